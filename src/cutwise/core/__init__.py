@@ -1,0 +1,1 @@
+"""The tally and all that follows from it by counting. NumPy only."""

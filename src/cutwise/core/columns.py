@@ -1,0 +1,58 @@
+"""What the rest of cutwise asks of a table of the user's, whether a file or a dataframe."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from cutwise.core.arrays import Floats, Ints
+from cutwise.core.errors import CutwiseError, unknown
+from cutwise.core.text import listed
+
+MISSING_SPELLINGS = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "\\n", ".", "-", "?"})
+"""Text that stands for a missing value, once stripped and case-folded."""
+
+
+@dataclass(frozen=True)
+class Categories:
+    """A column as its distinct values and, for each row, the index of its value. A blank is the value None."""
+
+    values: Sequence[Any]
+    codes: Ints
+
+
+class Columns(ABC):
+    """Named columns of equal length. Methods take a name as `find` does."""
+
+    @property
+    @abstractmethod
+    def names(self) -> Sequence[str]: ...
+
+    @abstractmethod
+    def __len__(self) -> int: ...
+
+    @abstractmethod
+    def numbers(self, name: str) -> Floats:
+        """The column with NaN where a value is missing. Any other text is an error that says where it is."""
+
+    @abstractmethod
+    def categories(self, name: str) -> Categories:
+        """The column's values as they are, spellings of missing included, since "NA" may be a label."""
+
+    @abstractmethod
+    def numeric_share(self, name: str) -> float:
+        """The share of the values that are present which read as numbers; 0 if none is present."""
+
+    @abstractmethod
+    def place(self, row: int, name: str) -> str:
+        """Where the user finds this value, such as "line 12" or "cell C7"."""
+
+    def find(self, name: str) -> str:
+        """The one column that `name` means: spelt exactly so, or else in another letter case."""
+        exact = [each for each in self.names if each == name]
+        found = exact or [each for each in self.names if each.strip().casefold() == name.strip().casefold()]
+        if not found:
+            raise unknown("column", name, self.names)
+        if len(found) > 1:
+            raise CutwiseError(f"{len(found)} columns are named {name!r} ({listed(found)}). Rename all but one.")
+        return found[0]

@@ -1,0 +1,1 @@
+"""Files, dataframes and engines in; tables out."""

@@ -1,0 +1,1 @@
+"""Intervals, resampling, guarantees, smoothing, comparison and calibration."""
