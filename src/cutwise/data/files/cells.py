@@ -1,0 +1,52 @@
+"""Columns made from cells that each have a type of their own, as in a workbook or in JSON."""
+
+import datetime
+import json
+from collections.abc import Sequence
+from typing import Any
+
+import polars as pl
+
+MIXED = pl.Struct({"stored number": pl.Float64, "shown text": pl.String})
+"""A column of numbers and text. The numbers stay apart, so that no decimal mark is looked for in them."""
+
+LARGEST_EXACT_INTEGER = 2**53
+
+_UNIFORM = (str, bool, datetime.date, datetime.datetime, datetime.time, datetime.timedelta)
+
+
+def column_of(values: Sequence[Any]) -> pl.Series:
+    kinds = set(map(type, values)) - {type(None)}
+    if kinds == {float}:
+        numbers = pl.Series(values, dtype=pl.Float64)
+        whole = ((numbers % 1 == 0) & (numbers.abs() < LARGEST_EXACT_INTEGER)).all()
+        return numbers.cast(pl.Int64) if whole else numbers
+    if kinds == {int} and all(abs(value or 0) < 2**63 for value in values):
+        return pl.Series(values, dtype=pl.Int64)
+    if len(kinds) == 1 and kinds.issubset(_UNIFORM):
+        return pl.Series(values)
+    numbers = pl.Series([float(value) if _is_number(value) else None for value in values], dtype=pl.Float64)
+    if numbers.null_count() == values.count(None):
+        return numbers
+    return mixed(numbers, pl.Series([None if value is None else shown(value) for value in values]))
+
+
+def mixed(numbers: pl.Series, text: pl.Series) -> pl.Series:
+    return pl.DataFrame(dict(zip(MIXED.to_schema(), (numbers, text), strict=True))).to_struct().cast(MIXED)
+
+
+def text_of(column: pl.Series) -> pl.Series:
+    """A mixed column as its text, and any other as it is."""
+    return column.struct[1].alias(column.name) if column.dtype == MIXED else column
+
+
+def shown(value: Any) -> str:
+    if isinstance(value, float):
+        return repr(value).removesuffix(".0")
+    if isinstance(value, list | dict):
+        return json.dumps(value, ensure_ascii=False, default=str)
+    return "" if value is None else str(value)
+
+
+def _is_number(value: Any) -> bool:
+    return type(value) is float or (type(value) is int and abs(value) <= LARGEST_EXACT_INTEGER)

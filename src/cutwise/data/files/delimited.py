@@ -1,0 +1,181 @@
+"""CSV, TSV and other delimited text. Every cell is kept as text."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import chain, islice
+
+import polars as pl
+
+from cutwise.core.errors import CutwiseError
+from cutwise.core.text import shortened
+from cutwise.data.files import limits
+from cutwise.data.files.decoding import Text
+from cutwise.data.files.header import find_header, names_in
+from cutwise.data.files.numerals import usual_mark
+from cutwise.data.files.quoting import LINE_END, Delimited
+from cutwise.data.files.sheet import Origin, Sheet, skipped
+
+_SEPARATORS = ",;\t|"
+_SEPARATOR_SAMPLE = 16_000
+_MARK_SAMPLE = 5_000
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class TextOrigin(Origin):
+    source: Delimited
+    header_row: int
+
+    def place(self, row: int, column: int) -> str:
+        return f"line {_line(self.source, int(self.rows[row]))}"
+
+
+def read_delimited(text: Text, wanted: Sequence[str], sep: str | None) -> Sheet:
+    source = Delimited(text, _checked(sep) if sep is not None else _detected(text))
+    strict = source.strict()
+    head, ends = zip(*islice(source.rows(strict), limits.HEADER_ROWS), strict=True)
+    limits.check_columns(max(map(len, head)))
+    top = find_header(head, wanted)
+    header = head[top]
+    if names_in(header, wanted) < len(wanted):
+        _refuse_unsplit(header, wanted)
+
+    # Polars takes text that starts with some letters after "x" for a zlib stream.
+    from_header = b"\n" + strict[ends[top] :] if top or strict.startswith(b"x") else strict
+    cells = _parsed(from_header, source, top, len(header))
+    _refuse_long_cells(cells, strict, source, top)
+    swallowed = _swallowed_rows(cells, source, top) if b'"' in strict else ()
+    empty = _empty_rows(cells)
+    rows = range(top + 1, top + 1 + len(cells))
+    first_cells = islice(chain.from_iterable(head[top + 1 :]), _MARK_SAMPLE)
+    return Sheet(
+        header,
+        (cells.filter(~empty) if empty.any() else cells).lazy(),
+        TextOrigin(
+            rows=(~empty).arg_true().to_numpy() + rows.start if empty.any() else rows,
+            source=source,
+            header_row=top,
+        ),
+        notes=(*skipped(top, int(empty.sum())), *swallowed),
+        usual_mark=usual_mark(first_cells, "," if source.separator == ";" else "."),
+        untyped=True,
+        unused=frozenset(
+            at for at, name in enumerate(header) if not name.strip() and _is_blank(cells[:, at]).all()
+        ),
+    )
+
+
+def _detected(text: Text) -> str:
+    from clevercsv import Detector
+
+    sample = text.utf8[:_SEPARATOR_SAMPLE].decode(errors="ignore")
+    dialect = Detector().detect(sample, delimiters=_SEPARATORS)
+    return (dialect and dialect.delimiter) or ","
+
+
+def _checked(sep: str) -> str:
+    separator = {"tab": "\t", "\\t": "\t", "space": " "}.get(sep.casefold(), sep)
+    if len(separator) != 1 or not separator.isascii() or separator in '"\r\n':
+        raise CutwiseError(
+            f"--sep takes one plain character, such as ';' or '|', or the word tab, not {sep!r}."
+        )
+    return separator
+
+
+def _refuse_unsplit(header: Sequence[str], wanted: Sequence[str]) -> None:
+    for separator in _SEPARATORS:
+        pieces = [piece.strip('" ') for cell in header for piece in cell.split(separator)]
+        if names_in(pieces, wanted) == len(wanted):
+            option = "tab" if separator == "\t" else repr(separator)
+            raise CutwiseError(
+                f"Its column names run together, as in {shortened(max(header, key=len), 60)!r}. "
+                f"Give --sep {option}, or remove any quotes around whole lines."
+            )
+
+
+def _parsed(from_header: bytes, source: Delimited, top: int, width: int) -> pl.DataFrame:
+    def parse(*, truncate: bool) -> pl.DataFrame:
+        return pl.read_csv(
+            from_header,
+            has_header=False,
+            separator=source.separator,
+            schema={str(at): pl.String for at in range(width)},
+            missing_columns="insert",
+            extra_columns="ignore" if truncate else "raise",
+            truncate_ragged_lines=truncate,
+        ).slice(1)
+
+    try:
+        return parse(truncate=False)
+    except (pl.exceptions.ComputeError, pl.exceptions.SchemaError):
+        cells = parse(truncate=True)
+        _refuse_long_rows(cells, source, top)
+        return cells
+
+
+def _refuse_long_rows(cells: pl.DataFrame, source: Delimited, top: int) -> None:
+    """Let pass only the rows whose cells beyond the header are trailing separators.
+
+    Where other rows leave the last column blank, a row that fills it and runs on may have slipped into it.
+    """
+    records = source.records().slice(top + 1)
+    trimmed = records["body"].str.replace(rf'(?:\x{ord(source.separator):02x} *(?:"")? *)+$', "")
+    trailing = records["body"].str.strip_prefix(trimmed).str.count_matches(source.separator, literal=True)
+    long = records["cells"] > cells.width
+    refused = records["cells"] - trailing > cells.width
+    last_blank = _is_blank(cells[:, -1])
+    if (last_blank & ~long & ~_empty_rows(cells)).any():
+        refused |= long & ~last_blank
+    for row in refused.arg_true().head(1):
+        raise CutwiseError(
+            f"There are {records['cells'][row]:,} cells at line {_line(source, top + 1 + row)} but "
+            f"{cells.width:,} in the header: {shortened(records['body'][row], 80)!r}. Put quotes around any "
+            f"text or number that has {source.separator!r} in it or, if that is no separator, give --sep."
+        )
+
+
+def _refuse_long_cells(cells: pl.DataFrame, strict: bytes, source: Delimited, top: int) -> None:
+    step = limits.CELL_BYTES // 2
+    if b'"' not in strict and all(
+        strict.find(b"\n", at, at + step) >= 0 for at in range(0, len(strict), step)
+    ):
+        return
+    too_long = cells.select(pl.any_horizontal(pl.all().str.len_bytes() > limits.CELL_BYTES)).to_series()
+    for row in too_long.arg_true().head(1):
+        raise CutwiseError(
+            f"A cell at line {_line(source, top + 1 + row)} is over the limit of {limits.CELL_BYTES:,} "
+            "bytes. Look there for a stray quote, or leave that column out."
+        )
+
+
+def _swallowed_rows(cells: pl.DataFrame, source: Delimited, top: int) -> tuple[str, ...]:
+    """Two stray quotes make valid CSV in which the rows between them are one cell. Such text can be real."""
+    if cells.width == 1 or source.text.utf8.count(b"\n") <= top + 1 + len(cells):
+        return ()
+    breaks = pl.all().str.count_matches("\n", literal=True)
+    separators = pl.all().str.count_matches(source.separator, literal=True)
+    like_rows = cells.select(pl.any_horizontal((breaks > 0) & (separators >= breaks * (cells.width - 1))))
+    return tuple(
+        f"A quoted cell from line {_line(source, top + 1 + row)} takes in lines that look like rows. "
+        "If they are rows, remove the quote."
+        for row in like_rows.to_series().arg_true().head(1)
+    )
+
+
+def _is_blank(column: pl.Series) -> pl.Series:
+    return column.str.strip_chars().fill_null("") == ""
+
+
+def _empty_rows(cells: pl.DataFrame) -> pl.Series:
+    empty = (cells[:, 0] < "!").fill_null(True)  # A quick sieve: blank text sorts before all that prints.
+    for column in cells:
+        if not empty.any():
+            break
+        empty &= _is_blank(column)
+    return empty
+
+
+def _line(source: Delimited, record: int) -> int:
+    """The line on which a record starts."""
+    if b'"' not in source.text.utf8:
+        return record + 1
+    return record + 1 + int(source.records()["body"].head(record).str.count_matches(LINE_END).sum())

@@ -1,0 +1,30 @@
+"""How much is read. Each limit is far above real use, and keeps a damaged file from taking the machine."""
+
+from cutwise.core.errors import CutwiseError
+
+COLUMNS = 16_384
+CELL_BYTES = 1_000_000
+HEADER_ROWS = 200
+TEXT_BYTES = 4_000_000_000
+WORKBOOK_BYTES = 1_000_000_000
+WORKBOOK_CELLS = 50_000_000
+ALWAYS_UNPACKED_BYTES = 100_000_000
+PACKING_RATIO = 200
+
+
+def unpacked_bytes(packed: int, most: int) -> int:
+    """The size to which a compressed file may unpack. Real tables shrink far less than the ratio allows."""
+    return min(most, max(ALWAYS_UNPACKED_BYTES, PACKING_RATIO * packed))
+
+
+def check_columns(count: int) -> None:
+    if count > COLUMNS:
+        raise CutwiseError(f"It has {count:,} columns, and the limit is {COLUMNS:,}. Save only those needed.")
+
+
+def check_cells(sheet: str, height: int, width: int) -> None:
+    if height * width > WORKBOOK_CELLS:
+        raise CutwiseError(
+            f"Sheet {sheet!r} spans {height:,} rows by {width:,} columns, and the limit is "
+            f"{WORKBOOK_CELLS:,} cells. Delete stray cells far from the table, or save it as CSV."
+        )

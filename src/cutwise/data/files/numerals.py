@@ -1,0 +1,157 @@
+"""Numbers written as text. A clean column costs one cast; the rest is spent on the cells that it fails on."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+
+import polars as pl
+
+from cutwise.core.columns import MISSING_SPELLINGS
+
+_EXPONENT = r"(?:[eE][-+]?[0-9]+|%)?"
+_WITH_POINT = (
+    r"^[-+]?(?:(?:(?:[0-9]+|[1-9][0-9]{0,2}(?:[, '][0-9]{3})+|[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3})"
+    rf"(?:\.[0-9]*)?|\.[0-9]+){_EXPONENT}|(?i:inf|infinity))$"
+)
+_WITH_COMMA = (
+    r"^[-+]?(?:(?:(?:[0-9]+|[1-9][0-9]{0,2}(?:[. '][0-9]{3})+)"
+    rf"(?:,[0-9]*)?|,[0-9]+){_EXPONENT}|(?i:inf|infinity))$"
+)
+_FORMS = {".": _WITH_POINT, ",": _WITH_COMMA}
+_OTHER = {".": ",", ",": "."}
+_LOOKALIKES = {
+    **dict.fromkeys("\u2212\u2013", "-"),
+    **dict.fromkeys("\u00a0\u2009\u202f\0\u200b\ufeff", " "),
+    "\u2019": "'",
+    "\u221e": "inf",
+    **{chr(ord(plain) + 0xFEE0): plain for plain in "0123456789.,+-%"},  # Full-width forms.
+}
+_TEXT = pl.col("text")
+
+
+class BadNumberError(Exception):
+    """A cell that cannot be read for certain. The sheet adds where it is."""
+
+    def __init__(self, row: int, reason: str) -> None:
+        self.row, self.reason = row, reason
+
+
+def usual_mark(cells: Iterable[str], otherwise: str) -> str:
+    """The decimal mark that most of these cells have, counting only those that can be read one way."""
+    forms = {mark: re.compile(form) for mark, form in _FORMS.items()}
+    fitting = ([mark for mark, form in forms.items() if form.match(cell.strip())] for cell in cells)
+    votes = Counter(marks[0] for marks in fitting if len(marks) == 1)
+    return max(votes, key=votes.__getitem__, default=otherwise)
+
+
+def share_of_numbers(text: pl.Series) -> float:
+    cells = _tidied(text.to_frame("text"))
+    return float(cells.select((_fits(".") | _fits(",")).mean()).item() or 0)
+
+
+def parse(text: pl.Series, decimal: str | None, usual: str) -> pl.Series:
+    """The numbers, null where missing. `decimal` is the user's word; `usual` is the whole file's mark."""
+    column = text.to_frame("text")
+    numbers = _select(column, _TEXT.cast(pl.Float64, strict=False)).to_series()
+    points_in_doubt = (decimal or usual) == ","
+    if numbers.null_count() == text.null_count() and not points_in_doubt:
+        return numbers
+
+    odd = numbers.is_null() & text.is_not_null()
+    if points_in_doubt or text.filter(odd).str.contains("[,\uff0c]").any():
+        odd |= text.str.contains(".", literal=True)
+    cells = _tidied(column.with_row_index("row").filter(odd))
+    cells = _select(cells, pl.all(), *(_fits(mark).alias(mark) for mark in _FORMS))
+    _refuse_text(cells)
+    mark = decimal or _column_mark(cells, usual)
+    _refuse_first(
+        cells.filter(~pl.col(mark)),
+        f"but the decimal mark is {mark!r} "
+        + (
+            "by --decimal. Correct that or the cell."
+            if decimal
+            else "in other rows. Use one mark throughout."
+        ),
+    )
+    plain = {_OTHER[mark]: "", " ": "", "'": "", mark: ".", "%": "e-2"}  # Dividing by 100 would round twice.
+    mended = _select(cells, _TEXT.str.replace_many(plain).cast(pl.Float64)).to_series()
+    numbers = numbers.scatter(cells["row"], mended)
+    _refuse_mixed_scales(cells, numbers)
+    return numbers
+
+
+def plain_numbers(text: pl.Series, mark: str) -> pl.Series:
+    """The column as numbers if nothing is lost by that, such as a leading zero or a long ID's end."""
+    whole = "-?(?:0|[1-9][0-9]{0,14})"
+    if text.null_count() == len(text):
+        return text
+    if text.str.contains(f"^{whole}$").all():
+        return text.cast(pl.Int64)
+    if text.str.contains(f"^{whole}(?:[{mark}][0-9]+)?(?:[eE][-+][0-9]{{1,2}})?$").all():
+        return text.str.replace(mark, ".", literal=True).cast(pl.Float64)
+    return text
+
+
+def _select(frame: pl.DataFrame, *columns: pl.Expr) -> pl.DataFrame:
+    """The streaming engine shares even a single column's work among the cores."""
+    return frame.lazy().select(*columns).collect(engine="streaming")
+
+
+def _fits(mark: str) -> pl.Expr:
+    return _TEXT.str.contains(_FORMS[mark])
+
+
+def _tidied(cells: pl.DataFrame) -> pl.DataFrame:
+    """The cells that are not missing, without padding, currency signs or typographic characters."""
+    return (
+        cells.lazy()
+        .with_columns(_TEXT.str.replace_many(_LOOKALIKES).str.strip_chars())
+        .filter(~_TEXT.str.to_lowercase().is_in(sorted(MISSING_SPELLINGS)))
+        .with_columns(_TEXT.str.replace(r"^([-+]?)[$€£¥₹] ?| ?[$€£¥₹]$| (%)$", "${1}${2}"))
+        .collect(engine="streaming")
+    )
+
+
+def _column_mark(cells: pl.DataFrame, usual: str) -> str:
+    """The decimal mark that the column itself shows. A cell such as 1,234 needs another that explains it."""
+    certain = {mark: cells.filter(pl.col(mark) & ~pl.col(_OTHER[mark]))["text"] for mark in _FORMS}
+    mark = max(certain, key=lambda each: len(certain[each]))
+    either_way = cells.filter(pl.col(".") & pl.col(","))
+    for sign in _FORMS:
+        explained = certain[mark].str.contains(sign, literal=True).any()
+        if not (explained or (sign == mark and (len(certain[mark]) or usual == mark))):
+            _refuse_first(
+                either_way.filter(_TEXT.str.contains(sign, literal=True)),
+                f"where {sign!r} may mark decimals or thousands. "
+                f"Give --decimal {sign} for decimals, or --decimal {_OTHER[sign]} for thousands.",
+            )
+    return mark
+
+
+def _refuse_text(cells: pl.DataFrame) -> None:
+    words = cells.filter(~pl.col(".") & ~pl.col(","))
+    fixes = {
+        "<>≤≥": "is a bound, not a number. Put the value to use in its place, or empty the cell.",
+        "#": "is a spreadsheet's error, not a number. Mend the formula, or empty the cell.",
+        "=": "is a formula that was never worked out. Open the file in a spreadsheet and save it again.",
+    }
+    for text in words["text"].head(1):
+        fix = next((fix for starts, fix in fixes.items() if text.startswith(tuple(starts))), None)
+        _refuse_first(
+            words, f"which {fix or 'is not a number. Correct or empty the cell, or remove the row.'}"
+        )
+
+
+def _refuse_mixed_scales(cells: pl.DataFrame, numbers: pl.Series) -> None:
+    """Among percentages, a bare 84.7 has more likely lost its sign than it means 8470%."""
+    percentages = cells.filter(_TEXT.str.ends_with("%"))["row"]
+    if len(percentages):
+        large = numbers.clone().scatter(percentages, None).fill_nan(None).abs() > 1
+        _refuse_first(
+            large.arg_true().to_frame("row"), "but other rows have a percent sign. Give it to all or to none."
+        )
+
+
+def _refuse_first(cells: pl.DataFrame, reason: str) -> None:
+    if len(cells):
+        raise BadNumberError(cells["row"][0], reason)
