@@ -24,6 +24,9 @@ class Categories:
 class Columns(ABC):
     """Named columns of equal length. Methods take a name as `find` does."""
 
+    notes: tuple[str, ...]
+    """What the user should know about how the table was read."""
+
     @property
     @abstractmethod
     def names(self) -> Sequence[str]: ...
@@ -47,6 +50,9 @@ class Columns(ABC):
     def place(self, row: int, name: str) -> str:
         """Where the user finds this value, such as "line 12" or "cell C7"."""
 
+    def has(self, name: str) -> bool:
+        return name.strip().casefold() in (each.strip().casefold() for each in self.names)
+
     def find(self, name: str) -> str:
         """The one column that `name` means: spelt exactly so, or else in another letter case."""
         exact = [each for each in self.names if each == name]
@@ -54,5 +60,7 @@ class Columns(ABC):
         if not found:
             raise unknown("column", name, self.names)
         if len(found) > 1:
-            raise CutwiseError(f"{len(found)} columns are named {name!r} ({listed(found)}). Rename all but one.")
+            raise CutwiseError(
+                f"{len(found)} columns are named {name!r} ({listed(found)}). Rename all but one."
+            )
         return found[0]

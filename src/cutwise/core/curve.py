@@ -1,0 +1,208 @@
+"""The ROC curve, and what any cut-off on it gives."""
+
+import math
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from numbers import Real
+from typing import Literal
+
+import numpy as np
+
+from cutwise.core.arrays import Bools, Floats, Ints
+from cutwise.core.decimals import grid, round_step
+from cutwise.core.errors import CutwiseError
+from cutwise.core.metrics import Confusion
+from cutwise.core.sample import Sample, Subject
+from cutwise.core.sorting import tally_of
+from cutwise.core.table import Table
+from cutwise.core.tally import Tally
+from cutwise.core.text import Displayed, Grid, amount
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Curve(Displayed):
+    """The exact ROC curve of one score. `cutwise.roc` makes one."""
+
+    subject: Subject
+    tally: Tally
+
+    @staticmethod
+    def of(sample: Sample) -> "Curve":
+        return Curve(sample.subject, tally_of(sample))
+
+    @property
+    def positives(self) -> float:
+        return self.tally.positives  # type: ignore[no-any-return]
+
+    @property
+    def negatives(self) -> float:
+        return self.tally.negatives  # type: ignore[no-any-return]
+
+    @property
+    def has_both_classes(self) -> bool:
+        return bool(self.positives and self.negatives)
+
+    @cached_property
+    def auc(self) -> float:
+        """The chance that a positive outranks a negative, ties counting half. NaN with only one class."""
+        return self.tally.auc() if self.has_both_classes else math.nan
+
+    @cached_property
+    def average_precision(self) -> float:
+        """The precision at each score, weighted by the share of the positives that have that score."""
+        return self.tally.average_precision() if self.positives else math.nan
+
+    @property
+    def tpr(self) -> Floats:
+        """The sensitivity, or recall, at each point, from flagging nobody to flagging everybody."""
+        return np.asarray(self.tally.confusion().sensitivity)
+
+    @property
+    def fpr(self) -> Floats:
+        return np.asarray(self.tally.confusion().fpr)
+
+    @property
+    def precision(self) -> Floats:
+        return np.asarray(self.tally.confusion().precision)
+
+    @property
+    def cutoffs(self) -> Floats:
+        """The cut-off at each point; NaN at the first, which flags nobody."""
+        return self.rows(self.tally).cutoffs
+
+    @property
+    def score_range(self) -> tuple[float, float]:
+        low, high = sorted(
+            self.subject.sign * float(end) + 0.0 for end in (self.tally.low[-1], self.tally.high[0])
+        )
+        return low, high
+
+    @property
+    def is_probability(self) -> bool:
+        """Whether the scores could be the probabilities of being positive."""
+        return 0 <= self.tally.low[-1] <= self.tally.high[0] <= 1 and not self.subject.lower_is_positive
+
+    @property
+    def is_complete(self) -> bool:
+        """Whether the tally has every distinct score. That of a curve left in an engine is an outline."""
+        return True
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        notes = list(self.subject.notes)
+        if self.subject.left_out.total:
+            notes.append(str(self.subject.left_out))
+        if self.is_complete and len(self.tally) == 1:
+            notes.append("Every row has the same score, so no cut-off can tell the classes apart.")
+        if self.is_complete and len(self.tally) == 2:
+            notes.append(
+                "The scores take only two values. If they are hard predictions, pass the probabilities behind "
+                "them instead: on two values the AUC is just the balanced accuracy."
+            )
+        if self.auc < 0.5:
+            end, change = ("high", "leave out") if self.subject.lower_is_positive else ("low", "pass")
+            notes.append(
+                f"The AUC is under 0.5. If {end} scores mean positive, {change} --lower-is-positive "
+                "(lower_is_positive=True in Python). Check the positive label too."
+            )
+        return tuple(notes)
+
+    def at(self, cutoff: float | None, *, prevalence: float | None = None) -> Confusion:
+        """The confusion matrix at a cut-off. None flags nobody."""
+        if cutoff is None:
+            return self.tally.confusion(np.zeros(1, int), prevalence)[0]
+        return self.table([cutoff], prevalence=prevalence).confusion[0]
+
+    def table(
+        self,
+        cutoffs: Iterable[float] | Literal["all"] | None = None,
+        *,
+        step: float | None = None,
+        prevalence: float | None = None,
+    ) -> Table:
+        """The figures at round cut-offs, at multiples of `step`, at the `cutoffs` given, or at "all"."""
+        if cutoffs is not None and step is not None:
+            raise CutwiseError("Give either the cut-offs or a step, not both.")
+        if isinstance(cutoffs, str) and cutoffs == "all":
+            tally = self.zoomed(lambda tally: tally.wide)
+            return self.rows(tally, prevalence=prevalence)[:: -self.subject.sign]
+        values = self.grid(step) if cutoffs is None else _checked(cutoffs)
+        signed = self.subject.sign * values
+        tally = self.split_at(signed)
+        return Table(self.subject, values, tally.confusion(tally.splits(signed), prevalence))
+
+    def grid(self, step: float | None = None) -> Floats:
+        low, high = self.score_range
+        if low >= 0 and 0.1 <= high <= 1:
+            low, high = 0, 1
+        return grid(low, high, round_step(low, high) if step is None else step)
+
+    def signed(self, cutoff: float | None) -> float:
+        """A cut-off as the tally takes it."""
+        return math.inf if cutoff is None else self.subject.sign * cutoff
+
+    def rows(self, tally: Tally, splits: Ints | None = None, prevalence: float | None = None) -> Table:
+        """The table of some splits of this curve's tally or of an outline of it."""
+        splits = np.arange(len(tally) + 1) if splits is None else splits
+        cutoffs = np.where(splits == 0, np.nan, self.subject.sign * tally.cutoffs(splits) + 0.0)
+        return Table(self.subject, cutoffs, tally.confusion(splits, prevalence))
+
+    @cached_property
+    def _outline_splits(self) -> Ints:
+        return np.unique(np.concatenate([[0, len(self.tally)], self.tally.spread(1024)]))
+
+    @cached_property
+    def outline(self) -> Tally:
+        """A few thousand exact points that trace the curve."""
+        return self.tally.keeping(self._outline_splits)
+
+    def zoomed(self, wanted: Callable[[Tally], Bools]) -> Tally:
+        """The outline, with every step that is `wanted` opened down to single scores."""
+        edges = self._outline_splits
+        if len(edges) > len(self.tally):
+            return self.tally
+        opened = np.flatnonzero(wanted(self.outline) & self.outline.wide)
+        return self.tally.keeping(
+            np.concatenate([edges, *(np.arange(*edges[step : step + 2]) for step in opened)])
+        )
+
+    def split_at(self, signed_cutoffs: Floats) -> Tally:
+        """An outline in which none of the cut-offs falls inside a step."""
+
+        def straddling(tally: Tally) -> Bools:
+            ordered = np.sort(signed_cutoffs)
+            inside: Bools = np.searchsorted(ordered, tally.high, "right") > np.searchsorted(
+                ordered, tally.low, "right"
+            )
+            return inside
+
+        return self.zoomed(straddling)
+
+    def near(self, cutoff: float | None) -> tuple[Tally, int]:
+        """A small outline that is finest next to a cut-off, and the cut-off's split in it."""
+        signed = self.signed(cutoff)
+        finest = self.split_at(np.array([signed]))
+        tally = finest.around(int(finest.splits(signed)))
+        return tally, int(tally.splits(signed))
+
+    def landmarks(self, most: int, cutoffs: Iterable[float | None] = ()) -> Tally:
+        """The whole tally if it has at most `most` steps; else about that many exact points, `cutoffs` among them."""
+        signed = np.array([self.signed(each) for each in cutoffs], np.float64)
+        tally = self.tally if self.is_complete else self.split_at(signed)
+        return tally.keeping(np.concatenate([tally.spread(most // 2), tally.splits(signed)]))
+
+    def _display(self) -> tuple[str, Grid]:
+        caption = (
+            f"ROC curve of {self.subject.score} for {self.subject.outcome}: AUC {self.auc:.3f}, average precision "
+            f"{self.average_precision:.3f}\n{amount(self.positives)} positives, {amount(self.negatives)} negatives"
+        )
+        return "\n".join([caption, *self.notes]), self.table().grid()
+
+
+def _checked(cutoffs: Iterable[float]) -> Floats:
+    values = list(cutoffs) if isinstance(cutoffs, Iterable) and not isinstance(cutoffs, str) else [cutoffs]
+    for each in values:
+        if not isinstance(each, Real) or not math.isfinite(each):
+            raise CutwiseError(f"A cut-off must be a finite number, not {each!r}.")
+    return np.array(values, np.float64)

@@ -1,0 +1,85 @@
+"""Cut-offs as people write them: the shortest decimal in a gap, and grids of exact decimals."""
+
+import math
+from decimal import Decimal
+from fractions import Fraction
+
+import numpy as np
+
+from cutwise.core.arrays import Bools, Floats
+from cutwise.core.errors import CutwiseError
+
+MOST_GRID_VALUES = 1_000_000
+
+
+def shortest_between(below: Floats, above: Floats) -> Floats:
+    """The shortest decimal x with below < x <= above, nearest the middle of the gap.
+
+    >>> shortest_between(np.array([0.41231, 0.1, 1.0]), np.array([0.41238, 0.7, 2.0])).tolist()
+    [0.41234, 0.4, 2.0]
+    """
+    found = above.copy()
+    pending = np.arange(len(above))
+    with np.errstate(all="ignore"):
+        # A power of ten wider than the gap has at most one multiple in it, which no decimal there is shorter than.
+        widest = np.floor(np.log10(np.clip(above - below, 1e-300, 1e300))) + 1
+        for finer in range(4):
+            for nearest in (True, False):
+                low, high, exponent = below[pending], above[pending], widest[pending] - finer
+                middle = (low / 2 + high / 2) / 10.0**exponent
+                digits = np.rint(middle)
+                if not nearest:
+                    digits += np.where(digits > middle, -1, 1)
+                candidate = _decimal(digits, exponent)
+                fits = _separates(candidate, low, high)
+                found[pending[fits]] = candidate[fits]
+                pending = pending[~fits]
+                if not len(pending):
+                    return found + 0.0
+    return found + 0.0
+
+
+def _decimal(digits: Floats, exponent: Floats) -> Floats:
+    """The double that typing digits x 10**exponent gives. Powers of ten are exact only up to 1e22."""
+    power = 10.0 ** np.abs(exponent)
+    values = np.where(exponent < 0, digits / power, digits * power)
+    for index in np.flatnonzero((np.abs(exponent) > 22) & np.isfinite(digits)):
+        values[index] = float(f"{digits[index]:.0f}e{exponent[index]:.0f}")
+    return values
+
+
+def _separates(cutoff: Floats, below: Floats, above: Floats) -> Bools:
+    fits: Bools = (below < cutoff) & (cutoff <= above)
+    # Scores that may have come as narrow floats are compared with the cut-off rounded to their type.
+    for narrow in (np.float32, np.float16):
+        representable = (below.astype(narrow) == below) & (above.astype(narrow) == above)
+        fits &= ~representable | (cutoff.astype(narrow) > below)
+    return fits
+
+
+def round_step(low: float, high: float) -> float:
+    """1, 2 or 5 times a power of ten, such that about ten steps span the range."""
+    tenth = Decimal(high / 10 - low / 10 or abs(high) or 1)
+    return next(
+        float(step)
+        for lead in (1, 2, 5, 10)
+        if (step := Decimal(lead).scaleb(tenth.adjusted())) >= tenth * Decimal("0.8")
+    )
+
+
+def grid(low: float, high: float, step: float) -> Floats:
+    """The multiples of `step` that span the range.
+
+    >>> grid(0.05, 0.3, 0.1).tolist()
+    [0.0, 0.1, 0.2, 0.3]
+    """
+    if not 0 < step < math.inf:
+        raise CutwiseError(f"The step must be a number above 0, not {step}.")
+    unit = Fraction(str(step))
+    first, last = math.floor(Fraction(str(low)) / unit), math.ceil(Fraction(str(high)) / unit)
+    if last - first > MOST_GRID_VALUES:
+        raise CutwiseError(
+            f"A step of {step} from {low:g} to {high:g} makes more than {MOST_GRID_VALUES:,} cut-offs. "
+            "Take a larger step, or every distinct score."
+        )
+    return np.array([count * unit.numerator / unit.denominator for count in range(first, last + 1)])

@@ -1,0 +1,294 @@
+"""What makes one cut-off better than another, and the limits that it has to meet."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from numbers import Real
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from cutwise.core.arrays import Bools, Floats
+from cutwise.core.errors import CutwiseError
+from cutwise.core.metrics import Confusion, Formula, Metric, Number, find_metric, like
+from cutwise.core.text import exactly
+
+ROUNDING = 1e-12
+"""Relative differences below this may be rounding error."""
+
+
+class Goal(ABC):
+    """A metric to make as good as it can be. Methods take arrays of counts."""
+
+    @property
+    @abstractmethod
+    def metric(self) -> Metric: ...
+
+    @property
+    def name(self) -> str:
+        return self.metric.name
+
+    @property
+    def description(self) -> str:
+        return f"the {'highest' if self.metric.better == 'higher' else 'lowest'} {self.metric.title}"
+
+    def merit(self, at: Confusion) -> Number:
+        """The metric, signed so that more is better."""
+        return self.metric(at) if self.metric.better == "higher" else -self.metric(at)
+
+    def ceiling(self, start: Confusion, end: Confusion) -> Floats:
+        """A merit that no cut-off between `start` and `end` exceeds; NaN if none is known."""
+        merit: Floats = self.merit(corners(start, end)).max(axis=0)
+        return merit
+
+    def stakes(self, at: Confusion) -> tuple[Floats, Floats]:
+        """The merit gained by flagging one more positive, and that lost by flagging one more negative."""
+        gain, change = slopes(self.merit, at)
+        return gain, -change
+
+
+@dataclass(frozen=True)
+class Best(Goal):
+    """The best value of a metric that improves with true positives and worsens with false ones."""
+
+    of: Metric
+
+    @property
+    def metric(self) -> Metric:
+        return self.of
+
+    def ceiling(self, start: Confusion, end: Confusion) -> Floats:
+        merit: Floats = self.merit(Confusion(end.tp, start.fp, end.fn, start.tn, start.prevalence))
+        return merit
+
+
+@dataclass(frozen=True)
+class Crossing(Goal):
+    """The cut-off at which a gap, which widens as more rows are flagged, is nearest to zero."""
+
+    called: str
+    where: str
+    gap: Formula
+
+    @property
+    def metric(self) -> Metric:
+        meaning = f"The distance from the point where {self.where}."
+        return Metric(self.called, "gap", meaning, lambda at: abs(self.gap(at)), "lower", "share")
+
+    @property
+    def description(self) -> str:
+        return self.where
+
+    def ceiling(self, start: Confusion, end: Confusion) -> Floats:
+        merit: Floats = np.minimum(np.minimum(-self.gap(start.population), self.gap(end.population)), 0)
+        return merit
+
+
+def _sensitivity_less_specificity(at: Confusion) -> Number:
+    return at.sensitivity - at.specificity
+
+
+def _flagged_less_positives(at: Confusion) -> Number:
+    return (at.fp - at.fn) / at.total
+
+
+CROSSINGS = {
+    "balance": Crossing("balance", "sensitivity meets specificity", _sensitivity_less_specificity),
+    "prevalence": Crossing("prevalence", "as many are flagged as are positive", _flagged_less_positives),
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Payoff(Goal):
+    """An amount for each row, by its outcome."""
+
+    tp: float = 0
+    fp: float = 0
+    fn: float = 0
+    tn: float = 0
+
+    def __post_init__(self) -> None:
+        for outcome, each in vars(self).items():
+            if not isinstance(each, Real) or not math.isfinite(each):
+                raise CutwiseError(f"The amount for {outcome} must be a finite number, not {each!r}.")
+        if self.tp == self.fn and self.fp == self.tn:
+            raise CutwiseError(
+                f"With these amounts ({self.terms or 'all 0'}) every cut-off comes out the same."
+            )
+
+    @property
+    def amounts(self) -> dict[str, float]:
+        """Those that are not zero."""
+        return {outcome: each for outcome, each in vars(self).items() if each}
+
+    @property
+    def terms(self) -> str:
+        return ", ".join(f"{outcome}={exactly(each)}" for outcome, each in self.amounts.items())
+
+    @property
+    def description(self) -> str:
+        return f"{super().description} with {self.terms}"
+
+    def total(self, at: Confusion) -> Number:
+        return sum(like(each, at.tp) * getattr(at, outcome) for outcome, each in self.amounts.items())
+
+
+@dataclass(frozen=True, kw_only=True)
+class Cost(Payoff):
+    """The lowest total cost: Cost(fp=1, fn=5) says that a miss is as bad as five false alarms."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if min(self.amounts.values()) < 0:
+            raise CutwiseError(f"Costs cannot be negative ({self.terms}). For gains and losses use --value.")
+
+    @property
+    def metric(self) -> Metric:
+        return Metric("cost", "cost", "The total cost of the outcomes.", self.total, "lower", "count")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Value(Payoff):
+    """The highest total value, or profit: gains are positive and losses negative, as in Value(tp=174, fp=-60)."""
+
+    @property
+    def metric(self) -> Metric:
+        return Metric("value", "value", "The gains less the losses.", self.total, "higher", "count")
+
+
+@dataclass(frozen=True)
+class Custom(Goal):
+    """The highest value of the user's own function of a confusion matrix."""
+
+    function: Formula
+
+    @property
+    def metric(self) -> Metric:
+        name = getattr(self.function, "__name__", "custom").replace("<lambda>", "custom")
+        return Metric(name, f"{name} score", "Your own function.", self._values, "higher", "ratio")
+
+    def _values(self, at: Confusion) -> Floats:
+        try:
+            return np.asarray(self.function(at), np.float64).reshape(at.tp.shape)
+        except (TypeError, ValueError):
+            # A function with `if` or `min` in it takes one cut-off at a time.
+            return np.array([self._value(at[index]) for index in np.ndindex(at.tp.shape)]).reshape(
+                at.tp.shape
+            )
+
+    def _value(self, at: Confusion) -> float:
+        try:
+            value = self.function(at)
+            return math.nan if value is None else float(value)
+        except ZeroDivisionError:
+            return math.nan
+        except TypeError as error:
+            if None in at.to_dict().values():
+                return math.nan
+            raise CutwiseError(
+                f"A goal function takes one confusion matrix and returns a number, as in "
+                f"`lambda at: at.tp - 2 * at.fp`. This one failed: {error}"
+            ) from error
+
+    def ceiling(self, start: Confusion, end: Confusion) -> Floats:
+        return np.full(start.tp.shape, np.nan)
+
+
+GoalLike: TypeAlias = str | Goal | Callable[[Confusion], Any]
+
+
+def find_goal(goal: GoalLike) -> Goal:
+    if isinstance(goal, Goal):
+        return goal
+    if callable(goal):
+        return Custom(goal)
+    if crossing := CROSSINGS.get(str(goal).strip().casefold()):
+        return crossing
+    metric = find_metric(goal, "goal", tuple(CROSSINGS))
+    if metric.better is None:
+        raise CutwiseError(f"{metric.name} has no better direction, so it can be a limit but not a goal.")
+    return Best(metric)
+
+
+def corners(start: Confusion, end: Confusion) -> Confusion:
+    """The box in which the curve runs from `start` to `end`. Every metric has its extremes at the corners."""
+    pairs = [(positives, negatives) for positives in (start, end) for negatives in (start, end)]
+    tp, fp, fn, tn = (
+        np.stack(each) for each in zip(*((p.tp, n.fp, p.fn, n.tn) for p, n in pairs), strict=True)
+    )
+    return Confusion(tp, fp, fn, tn, start.prevalence)
+
+
+def slopes(formula: Formula, at: Confusion) -> tuple[Floats, Floats]:
+    """How much a formula changes for one more true positive, and for one more false positive."""
+    positives, negatives = at.positives, at.negatives
+    tp, fp = np.clip(at.tp, 0.5, positives - 0.5), np.clip(at.fp, 0.5, negatives - 0.5)
+
+    def value(tp: Floats, fp: Floats) -> Floats:
+        return np.asarray(
+            formula(Confusion(tp, fp, positives - tp, negatives - fp, at.prevalence).population)
+        )
+
+    return 2 * (value(tp + 0.25, fp) - value(tp - 0.25, fp)), 2 * (
+        value(tp, fp + 0.25) - value(tp, fp - 0.25)
+    )
+
+
+@dataclass(frozen=True)
+class Limit:
+    """A floor under a metric or a ceiling over it."""
+
+    metric: Metric
+    bound: float
+    is_floor: bool
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.bound, Real) or not math.isfinite(self.bound):
+            raise CutwiseError(
+                f"The limit on {self.metric.name} must be a finite number, not {self.bound!r}."
+            )
+        if self.metric.scale == "share" and not 0 <= self.bound <= 1:
+            raise CutwiseError(
+                f"{self.metric.name} runs from 0 to 1, so {self} cannot be meant. Write 90% as 0.9."
+            )
+
+    def __str__(self) -> str:
+        return f"{self.metric.name} {'>=' if self.is_floor else '<='} {exactly(self.bound)}"
+
+    def margin(self, at: Confusion) -> Number:
+        """How far inside the limit the metric is."""
+        return (self.metric(at) - self.bound) * (1 if self.is_floor else -1)
+
+    def holds(self, at: Confusion) -> Bools:
+        met: Bools = self.margin(at) >= -ROUNDING * abs(self.bound)
+        return met
+
+    def may_hold(self, start: Confusion, end: Confusion) -> Bools:
+        box = corners(start, end)
+        possible: Bools = (self.holds(box) | np.isnan(self.metric(box))).any(axis=0)
+        return possible
+
+
+def find_limits(
+    at_least: Mapping[str, float] | None, at_most: Mapping[str, float] | None
+) -> tuple[Limit, ...]:
+    for bounds in (at_least, at_most):
+        if bounds is not None and not isinstance(bounds, Mapping):
+            raise CutwiseError(f"Limits are a mapping such as {{'sensitivity': 0.9}}, not {bounds!r}.")
+    return tuple(
+        Limit(find_metric(name), bound, is_floor)
+        for bounds, is_floor in ((at_least, True), (at_most, False))
+        for name, bound in (bounds or {}).items()
+    )
+
+
+@dataclass(frozen=True)
+class Nearest(Goal):
+    """As near to meeting a limit as any cut-off gets."""
+
+    limit: Limit
+
+    @property
+    def metric(self) -> Metric:
+        return replace(self.limit.metric, better="higher" if self.limit.is_floor else "lower")

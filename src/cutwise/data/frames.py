@@ -1,0 +1,183 @@
+"""Lists, arrays, series and dataframes in memory, as Columns."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence, Sized
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from cutwise.core.arrays import Array, Floats
+from cutwise.core.columns import MISSING_SPELLINGS, Categories, Columns
+from cutwise.core.errors import CutwiseError
+
+
+@dataclass(frozen=True, eq=False)
+class Frame(Columns):
+    """Columns by name. Each is converted when it is asked for."""
+
+    columns: Mapping[str, Any]
+    length: int
+    notes: tuple[str, ...] = ()
+
+    @property
+    def names(self) -> Sequence[str]:
+        return list(self.columns)
+
+    def __len__(self) -> int:
+        return self.length
+
+    def place(self, row: int, name: str) -> str:
+        return f"position {row}"
+
+    def numbers(self, name: str) -> Floats:
+        values = self._array(name)
+        if values.dtype.kind in "iu" and len(values) and max(-int(values.min()), int(values.max())) > 2**53:
+            raise CutwiseError(
+                f"{name!r} has integers beyond 2**53, which would merge as floats. Subtract an offset."
+            )
+        if values.dtype in (np.float32, np.float64):
+            return values
+        if values.dtype.kind in "biuf":
+            return values.astype(np.float64)
+        numbers = [_number(value) for value in _objects(values)]
+        if None in numbers:
+            row = numbers.index(None)
+            raise CutwiseError(
+                f"{name!r} must hold numbers, but {self.place(row, name)} has {str(values[row])!r}. "
+                "Correct it, or make it missing."
+            )
+        return np.array(numbers, np.float64)
+
+    def numeric_share(self, name: str) -> float:
+        values = self._array(name)
+        if values.dtype.kind in "biuf":
+            return float(not np.isnan(values).all())
+        column = self.categories(name)
+        numbers = [_number(value) for value in column.values]
+        rows = np.bincount(column.codes, minlength=len(numbers))
+        present = rows[[each is None or not math.isnan(each) for each in numbers]].sum()
+        return float(1 - rows[[each is None for each in numbers]].sum() / present) if present else 0.0
+
+    def categories(self, name: str) -> Categories:
+        values = self._array(name)
+        if values.dtype.kind not in "biuf":
+            index: dict[Any, int] = {}
+            try:
+                codes = np.array([index.setdefault(each, len(index)) for each in _objects(values)], np.int64)
+            except TypeError:
+                raise CutwiseError(f"{name!r} must have one value a row, not lists.") from None
+            return Categories(
+                [each.strip() or None if isinstance(each, str) else each for each in index], codes
+            )
+        low, high = values.min(), values.max()
+        is_high = values == high
+        if low != high and np.count_nonzero(is_high) + np.count_nonzero(values == low) == len(values):
+            return Categories([low.item(), high.item()], is_high.view(np.uint8))
+        distinct, codes = np.unique(values, return_inverse=True)
+        return Categories([None if each != each else each for each in distinct.tolist()], codes)
+
+    def _array(self, name: str) -> Array:
+        return as_array(self.columns[self.find(name)], name)
+
+
+def _objects(values: Array) -> list[Any]:
+    """Python's values, with None for every kind of blank: NaN, NaT and pandas' NA."""
+    items = values.astype(str).tolist() if values.dtype.kind in "mMS" else values.tolist()
+    return [
+        each if isinstance(each, str) or str(each) not in ("nan", "NaT", "<NA>") else None for each in items
+    ]
+
+
+def _number(value: Any) -> float | None:
+    """NaN for a missing value; None for one that is not a number."""
+    if value is None or (isinstance(value, str) and value.strip().casefold() in MISSING_SPELLINGS):
+        return math.nan
+    try:
+        return None if isinstance(value, str) and "_" in value else float(value)
+    except (TypeError, ValueError):
+        return None
+
+
+def as_array(values: Any, name: str) -> Array:
+    """One value a row, from anything that NumPy can take."""
+    if np.ma.isMaskedArray(values):
+        values = np.where(np.ma.getmaskarray(values), None, values.data)
+    if isinstance(values, Iterable) and not isinstance(values, Sized):
+        values = list(values)
+    try:
+        array = np.asarray(values)
+    except ValueError:
+        raise CutwiseError(f"{name!r} must have one value a row, but its rows differ in length.") from None
+    if array.dtype.kind == "U" and isinstance(values, Sequence):
+        array = np.asarray(values, object)
+    if array.ndim == 2 and array.shape[1] == 1:
+        return array[:, 0]
+    if array.ndim == 2:
+        raise CutwiseError(
+            f"{name!r} has {array.shape[1]} columns, and one is needed. "
+            "From predict_proba, pass the positive class's column: usually [:, 1]."
+        )
+    if array.ndim != 1:
+        raise CutwiseError(
+            f"{name!r} must be a list, array or series with one value a row, not {values!r:.60}."
+        )
+    return array
+
+
+def as_columns(data: Any) -> Columns:
+    """A file that `read` gave, a mapping of columns, or a dataframe. A lazy one is collected."""
+    if isinstance(data, Columns):
+        return data
+    if isinstance(data, Mapping):
+        return gather({str(name): values for name, values in data.items()})
+    import narwhals as nw
+
+    try:
+        frame = nw.from_native(data)
+    except TypeError:
+        raise CutwiseError(
+            f"The data must be a dataframe, not {type(data).__name__}. For a file, pass cutwise.read(path)."
+        ) from None
+    except nw.exceptions.DuplicateError as error:
+        raise CutwiseError(f"Some columns share a name. Rename them. {error}") from None
+    frame = frame.collect() if isinstance(frame, nw.LazyFrame) else frame
+    return Frame({str(series.name): series.to_native() for series in frame.iter_columns()}, len(frame))
+
+
+def gather(columns: Mapping[str, Any]) -> Frame:
+    """Separate arrays or series, which must describe the same rows."""
+    indexes = [(name, each.index) for name, each in columns.items() if hasattr(each, "iloc")]
+    arrays = {name: as_array(each, name) for name, each in columns.items()}
+    lengths = {len(each) for each in arrays.values()}
+    if len(lengths) > 1:
+        sizes = ", ".join(f"{name!r} has {len(each):,}" for name, each in arrays.items())
+        raise CutwiseError(f"The lengths differ: {sizes}. Give one value of each for every row.")
+    for name, index in indexes[1:]:
+        if not index.equals(indexes[0][1]):
+            raise CutwiseError(
+                f"{indexes[0][0]!r} and {name!r} have different pandas indexes, so their rows may not match. "
+                "Align them with .reindex(), or pass .to_numpy() to pair them by position."
+            )
+    return Frame(arrays, max(lengths, default=0))
+
+
+def named_columns(data: Any, given: Mapping[str, Any]) -> tuple[Columns, dict[str, str]]:
+    """The columns that arguments stand for, as names in `data` or as values, and each argument's name there."""
+    given = {argument: each for argument, each in given.items() if each is not None}
+    for argument, each in given.items():
+        if isinstance(each, str) and data is None:
+            raise CutwiseError(f"The {argument} is the column name {each!r}, so pass its dataframe as data=.")
+        if not isinstance(each, str) and data is not None:
+            raise CutwiseError(
+                f"With data=, the {argument} must be a column's name, not {type(each).__name__}."
+            )
+    if data is not None:
+        return as_columns(data), given
+    names = {argument: getattr(each, "name", None) for argument, each in given.items()}
+    taken = [*names.values(), *names]
+    chosen = {
+        argument: name if name and isinstance(name, str) and taken.count(name) == 1 else argument
+        for argument, name in names.items()
+    }
+    return gather({chosen[argument]: each for argument, each in given.items()}), chosen
