@@ -1,0 +1,151 @@
+"""Where the population's best cut-off lies, and which cut-offs do nearly as well as the chosen one."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from cutwise.core.arrays import Bools, Floats, Ints
+from cutwise.core.curve import Curve
+from cutwise.core.decimals import shortest_between
+from cutwise.core.goals import Crossing, Custom, Limit, corners, slopes
+from cutwise.core.metrics import Confusion, Formula
+from cutwise.core.search import Problem
+from cutwise.core.tally import Tally
+from cutwise.stats.bootstrap import resampled_splits
+from cutwise.stats.interval import Interval, z_for
+from cutwise.stats.isotonic import log_likelihoods
+
+DEVIANCE_95 = 2.29
+"""The 95th percentile of the likelihood ratio statistic for a monotone function (Banerjee and Wellner)."""
+
+NEARLY = 0.01
+
+
+def locate(curve: Curve, problem: Problem, cutoff: float | None) -> Interval:
+    """A 95% interval for the cut-off that solves the problem in the population. It includes `cutoff`."""
+    tally, chosen = curve.near(cutoff)
+    if isinstance(problem.goal, Custom):
+        splits = resampled_splits(tally, problem, 400, np.random.default_rng(0))
+        first, last = np.quantile(splits if len(splits) else [chosen], [0.025, 0.975], method="nearest")
+        method = "percentile bootstrap"
+    else:
+        if isinstance(problem.goal, Crossing):
+            first, last = _around_crossing(tally, problem.goal.gap, problem.prevalence)
+            method = "inverted score test"
+        else:
+            first, last = _around_optimum(tally, problem, chosen)
+            method = "isotonic likelihood ratio"
+        for limit in problem.limits:
+            first, last = _held_by(limit, tally.confusion(prevalence=problem.prevalence), first, last)
+        method += ", with score tests of the limits" * bool(problem.limits)
+    first, last = min(first, chosen), max(last, chosen)
+    # The scores inside a wide step were not tested, so they stay in.
+    first -= first > 0 and tally.wide[first - 1]
+    last += last < len(tally) and tally.wide[last]
+    below, above = tally.gaps(np.array([last, first]))
+    low, high = float(below[0]), float(above[1])
+    if curve.is_probability:
+        low, high = max(low, 0), min(high, 1)
+    low, high = sorted(curve.subject.sign * end + 0.0 for end in (low, high))
+    if cutoff is None:
+        return Interval(float("nan"), low, high, method)
+    return Interval(cutoff, min(low, cutoff), max(high, cutoff), method)
+
+
+def _hull(plausible: Bools, otherwise: int) -> tuple[int, int]:
+    splits = np.flatnonzero(plausible)
+    return (int(splits[0]), int(splits[-1])) if len(splits) else (otherwise, otherwise)
+
+
+def _around_optimum(tally: Tally, problem: Problem, chosen: int) -> tuple[int, int]:
+    """At a goal's optimum the risk passes the level at which flagging a row breaks even."""
+    gain, loss = problem.goal.stakes(tally.confusion(prevalence=problem.prevalence))
+    if not (gain > 0).any():
+        return 0, 0
+    if not (loss > 0).any():
+        return len(tally), len(tally)
+    with np.errstate(all="ignore"):
+        level = np.nan_to_num(loss / (gain + loss), nan=0.5)
+    flagged = log_likelihoods(tally.tp, tally.fp, level)
+    rest = log_likelihoods(
+        (tally.negatives - tally.fp)[::-1], (tally.positives - tally.tp)[::-1], 1 - level[::-1]
+    )
+    fit = flagged + rest[::-1]
+    return _hull(2 * (fit.max() - fit) <= DEVIANCE_95, chosen)
+
+
+def _z_scores(formula: Formula, at: Confusion) -> Floats:
+    """A formula over its standard error, with each class's variance taken at Agresti and Coull's centre."""
+    variance = 0
+    for slope, flagged, size in zip(
+        slopes(formula, at), (at.tp, at.fp), (at.positives, at.negatives), strict=True
+    ):
+        share = (flagged + 1) / (size + 2)
+        variance += slope**2 * size * share * (1 - share)
+    with np.errstate(all="ignore"):
+        return np.asarray(formula(at.population) / np.sqrt(variance))
+
+
+def _around_crossing(tally: Tally, gap: Formula, prevalence: float | None) -> tuple[int, int]:
+    """A split is the nearest to a crossing that lies between the middles of the steps on either side of it."""
+    at = tally.confusion()
+    tp, fp, fn, tn = ((each[1:] + each[:-1]) / 2 for each in at.counts)
+    z = _z_scores(gap, Confusion(tp, fp, fn, tn, prevalence))
+    return int(np.count_nonzero(z < -z_for(0.95))), int(np.count_nonzero(z <= z_for(0.95)))
+
+
+def _held_by(limit: Limit, at: Confusion, first: int, last: int) -> tuple[int, int]:
+    """Where a range of optima may be moved to by a limit, whose own position is uncertain too."""
+    z = _z_scores(limit.margin, at)
+    holds = limit.holds(at)
+    if not holds.any():
+        return first, last
+    maybe_from, maybe_to = _hull((z >= -z_for(0.95)) | holds, 0)
+    surely = z > z_for(0.95)
+    held_from, held_to = _hull(holds, 0)
+    if not surely.any():
+        return min(max(first, maybe_from), maybe_to, held_from), max(min(last, maybe_to), maybe_from, held_to)
+    surely_from, surely_to = _hull(surely, 0)
+    return min(max(first, maybe_from), surely_to), max(min(last, maybe_to), surely_from)
+
+
+@dataclass(frozen=True)
+class NearlyAsGood:
+    """Cut-offs at which the goal's metric is `worst` or better on these rows, and the roundest of them."""
+
+    low: float
+    high: float
+    roundest: float
+    worst: float
+
+
+def nearly_as_good(curve: Curve, problem: Problem, cutoff: float | None) -> NearlyAsGood | None:
+    """The unbroken run of cut-offs within 0.01 of the chosen one, or within 1% for amounts and ratios."""
+    if cutoff is None:
+        return None
+    metric = problem.goal.metric
+    merit = float(problem.goal.merit(curve.table([cutoff], prevalence=problem.prevalence).confusion)[0])
+    if not np.isfinite(merit):
+        return None
+    least = merit - NEARLY * (1 if metric.scale in ("share", "index") else abs(merit))
+
+    def is_sure(tally: Tally) -> Bools:
+        at = tally.confusion(prevalence=problem.prevalence)
+        return np.asarray((problem.merit(corners(at[:-1], at[1:])) >= least).all(axis=0))
+
+    def unsure(tally: Tally) -> Bools:
+        at = tally.confusion(prevalence=problem.prevalence)
+        return problem.may_reach(at[:-1], at[1:], least) & ~is_sure(tally)
+
+    signed = curve.signed(cutoff)
+    tally = curve.zoomed(unsure) if curve.is_complete else curve.split_at(np.array([signed]))
+    good = problem.merit(tally.confusion(prevalence=problem.prevalence)) >= least
+    good[0] = False
+    breaks: Ints = np.flatnonzero(~(good[:-1] & good[1:] & (~tally.wide | is_sure(tally))))
+    chosen = max(int(tally.splits(signed)), 1)
+    first, last = breaks[breaks < chosen].max() + 1, breaks[breaks >= chosen].min(initial=len(tally))
+    ends = np.array([last, first])
+    below, above = tally.gaps(ends)
+    roundest = float(shortest_between(below[:1], above[1:])[0])
+    inside = [curve.subject.sign * each + 0.0 for each in (roundest, signed, *tally.cutoffs(ends).tolist())]
+    return NearlyAsGood(min(inside), max(inside), inside[0], least if metric.better == "higher" else -least)
