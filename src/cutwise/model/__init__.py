@@ -1,0 +1,1 @@
+"""Logistic regression on a raw table."""

@@ -1,0 +1,168 @@
+"""From a raw table's columns to the numbers that a logistic model is fitted on."""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from cutwise.core.arrays import Array, Bools, Floats, Ints
+from cutwise.core.columns import MISSING_SPELLINGS, Columns
+from cutwise.core.errors import CutwiseError
+from cutwise.core.labels import meaning, plain
+from cutwise.core.sample import finite_or_missing
+
+MOST_LEVELS = 100
+MOST_TERMS = 1000
+BLANKS = MISSING_SPELLINGS - {"none"}
+"""In a feature, None is more often an answer ("Insurance: None") than the lack of one."""
+
+_IDENTIFIER = re.compile(
+    r"(?i:(^|[\W_])(id|key|no|nr|number|index|row|uuid|unnamed))([\W_]|$)|[a-z](Id|ID)$|^$"
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Feature:
+    """A column's numbers, or with `levels` each row's index among them. A blank is NaN, or index -1."""
+
+    name: str
+    values: Array
+    levels: tuple[str, ...] | None = None
+
+    @property
+    def present(self) -> Bools:
+        return ~np.isnan(self.values) if self.levels is None else self.values >= 0
+
+    @property
+    def terms(self) -> list[str]:
+        """The first level is the reference, and has no term."""
+        return [self.name] if self.levels is None else [f"{self.name} = {level}" for level in self.levels[1:]]
+
+    def on(self, rows: Ints) -> "Feature":
+        """The feature on some rows that have it, with only the levels that occur there."""
+        if self.levels is None:
+            return replace(self, values=self.values[rows])
+        occurring, codes = np.unique(self.values[rows], return_inverse=True)
+        return Feature(self.name, codes.astype(np.int16), tuple(self.levels[index] for index in occurring))
+
+
+def read_feature(columns: Columns, name: str, *, as_category: bool) -> Feature:
+    if not as_category and columns.numeric_share(name) > 0.5:
+        try:
+            values = columns.numbers(name).astype(np.float64, copy=False)
+        except CutwiseError as error:
+            raise CutwiseError(
+                f"{error} If it is no measurement, use --category or --ignore on it."
+            ) from None
+        present = finite_or_missing(columns, name, values)
+        if not (np.isin(values[present], (0, 1)).all() and _holds_booleans(columns, name)):
+            return Feature(name, values)
+    column = columns.categories(name)
+    meanings = [meaning(value) for value in column.values]
+    spellings = {
+        meant: str(plain(value))
+        for meant, value in sorted(zip(meanings, column.values, strict=True), key=str, reverse=True)
+        if meant not in BLANKS
+    }
+    index = {meant: place for place, meant in enumerate(sorted(spellings))}
+    codes = np.array([index.get(meant, -1) for meant in meanings], np.int32)[column.codes]
+    return Feature(name, codes, tuple(spellings[meant] for meant in index))
+
+
+def _holds_booleans(columns: Columns, name: str) -> bool:
+    return any(isinstance(value, bool) for value in columns.categories(name).values)
+
+
+def _is_identifier(columns: Columns, name: str) -> bool:
+    if not _IDENTIFIER.search(name):
+        return False
+    return len(columns.categories(name).values) > max(0.9 * len(columns), 10) and (
+        columns.numeric_share(name) < 1 or not (columns.numbers(name) % 1 > 0).any()
+    )
+
+
+def _unfit_for_use(feature: Feature) -> str | None:
+    present = feature.present
+    if present.mean() < 0.5:
+        return "mostly blank"
+    if feature.levels is None:
+        values = np.sort(feature.values[present])
+        return "an identifier" if len(values) > 20 and (np.diff(values) == 1).all() else None
+    if len(feature.levels) > max(present.sum() / 2, 5):
+        return "an identifier"
+    return f"{len(feature.levels):,} categories" if len(feature.levels) > MOST_LEVELS else None
+
+
+def select_features(
+    columns: Columns, names: Sequence[str], categories: Collection[str], *, insisted: bool
+) -> tuple[list[Feature], dict[str, str]]:
+    """The usable features, and why each other column was set aside. None is if the user named them."""
+    features, set_aside = [], {}
+    for name in names:
+        doubted = not insisted and name not in categories
+        if doubted and _is_identifier(columns, name):
+            set_aside[name] = "an identifier"
+            continue
+        feature = read_feature(columns, name, as_category=name in categories)
+        if doubted and (reason := _unfit_for_use(feature)):
+            set_aside[name] = reason
+        else:
+            features.append(feature)
+    if sum(len(feature.terms) for feature in features) > MOST_TERMS:
+        widest = max(features, key=lambda feature: len(feature.terms))
+        raise CutwiseError(
+            f"The model would have more than {MOST_TERMS:,} terms, {len(widest.terms):,} of them for "
+            f"{widest.name!r}. Leave out some columns, or group their categories."
+        )
+    return features, set_aside
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    """An intercept, then the terms that are not collinear with earlier ones: centred, and numbers scaled."""
+
+    matrix: Floats
+    kept: Bools
+    centres: Floats
+    scales: Floats
+    vif: Floats
+
+    @classmethod
+    def of(cls, features: Sequence[Feature]) -> "Design":
+        terms = [
+            (feature, level)
+            for feature in features
+            for level in ([None] if feature.levels is None else range(1, len(feature.levels)))
+        ]
+        matrix = np.ones((len(features[0].values), len(terms) + 1), order="F")
+        centres, scales = np.zeros(len(terms)), np.ones(len(terms))
+        for index, (feature, level) in enumerate(terms):
+            values = feature.values if level is None else feature.values == level
+            centres[index] = values.mean()
+            if level is None:
+                scales[index] = min(2 * values.std(), np.ptp(values))
+            matrix[:, index + 1] = (values - centres[index]) / scales[index]
+        products = matrix[:, 1:].T @ matrix[:, 1:]
+        correlations = products / np.sqrt(np.outer(products.diagonal(), products.diagonal()))
+        kept = _independent(correlations)
+        vif = np.linalg.inv(correlations[np.ix_(kept, kept)]).diagonal()
+        matrix = matrix if kept.all() else matrix[:, np.append(True, kept)]
+        return cls(matrix, kept, centres[kept], scales[kept], vif)
+
+    @property
+    def to_own_units(self) -> Floats:
+        """The matrix that turns coefficients of this design into those of the features as they came."""
+        change = np.diag(np.append(1, 1 / self.scales))
+        change[0, 1:] = -self.centres / self.scales
+        return change
+
+
+def _independent(correlations: Floats) -> Bools:
+    """Sweep the terms out in order, keeping each that still has variance of its own."""
+    left, kept = correlations.copy(), np.zeros(len(correlations), bool)
+    for index in range(len(left)):
+        if left[index, index] > 1e-10:
+            kept[index] = True
+            left -= np.outer(left[:, index], left[index]) / left[index, index]
+    return kept

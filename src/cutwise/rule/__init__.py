@@ -1,0 +1,1 @@
+"""The saved decision: its format, applying it, checking it, and its SQL."""

@@ -1,0 +1,75 @@
+"""What a choice puts into a rule file."""
+
+import numpy as np
+
+from cutwise.choice import Choice
+from cutwise.core.curve import Curve
+from cutwise.core.metrics import METRICS
+from cutwise.model.fitting import Fit
+from cutwise.rule.format import FORMAT, Labels, Promise, RuleFile, Scores
+from cutwise.stats.floors import GUARANTEED, as_floor
+from cutwise.stats.rates import PROPORTIONS, rate_intervals
+
+FALSE_ALARM_RISK = 0.05
+"""How often a check may call a rule broken although the population is unchanged."""
+
+
+def rule_file(choice: Choice) -> RuleFile:
+    curve, subject = choice.curve, choice.curve.subject
+    expected = choice.expected or choice.confusion
+    return RuleFile(
+        format=FORMAT,
+        score=subject.score,
+        operator=subject.operator,
+        cutoff=choice.cutoff,
+        labels=Labels(subject.label, subject.classes.positive, subject.classes.negative),
+        goal=choice.criterion.description if choice.criterion else "a given cut-off",
+        promises=_promises(choice),
+        expected={name: METRICS[name](expected) for name in PROPORTIONS},
+        scores=summarise(curve, choice.cutoff),
+        model=curve.model if isinstance(curve, Fit) else None,
+    )
+
+
+def _promises(choice: Choice) -> tuple[Promise, ...]:
+    """The floors that were guaranteed; else the bounds that the data support, on what the user cared about.
+
+    A plain floor is no promise: it fails in the population about half of the time, though nothing has changed.
+    """
+    limits = [as_floor(limit) or limit for limit in choice.limits]
+    confidence = choice.criterion and choice.criterion.confidence
+    if confidence and confidence >= 1 - FALSE_ALARM_RISK:
+        return tuple(
+            Promise(each.metric.name, ">=", each.bound, each.bound) for each in limits if as_floor(each)
+        )
+    asked = {
+        (each.metric.name, each.is_floor): each.bound for each in limits if each.metric.name in PROPORTIONS
+    }
+    wanted = list(asked)
+    if not any(name in GUARANTEED and is_floor for name, is_floor in asked):
+        wanted = [("sensitivity", True), ("specificity", True), *wanted]
+    level = 1 - 2 * FALSE_ALARM_RISK / max(len(wanted), 2)
+    intervals = rate_intervals(
+        choice.curve, choice.cutoff, prevalence=choice.prevalence, expected=choice.expected, level=level
+    )
+    promises = []
+    for name, is_floor in wanted:
+        bound = np.floor(intervals[name].low * 1e4) if is_floor else np.ceil(intervals[name].high * 1e4)
+        promises.append(
+            Promise(name, ">=" if is_floor else "<=", float(bound / 1e4), asked.get((name, is_floor)))
+        )
+    return tuple(promises)
+
+
+def summarise(curve: Curve, cutoff: float | None) -> Scores:
+    tally = curve.outline
+    flagged = (tally.tp + tally.fp) / (tally.positives + tally.negatives)
+    deciles = np.searchsorted(flagged, np.arange(1, 10) / 10)
+    marks = curve.rows(tally, np.unique(deciles))
+    return Scores(
+        rows=curve.subject.rows,
+        flag_rate=curve.at(cutoff).flag_rate,
+        median=curve.rows(tally, deciles[4:5]).cutoffs.item(),
+        marks=tuple(marks.cutoffs.tolist()),
+        flag_rates=tuple(marks.confusion.flag_rate.tolist()),
+    )

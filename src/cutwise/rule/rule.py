@@ -1,0 +1,127 @@
+"""A cut-off with all that is needed to put it to use."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from cutwise.choice import Choice
+from cutwise.core.columns import Columns
+from cutwise.core.curve import Curve
+from cutwise.core.errors import CutwiseError
+from cutwise.core.metrics import METRICS
+from cutwise.core.sample import Roles, take_sample
+from cutwise.core.text import Displayed, Grid, percent
+from cutwise.data.curves import is_lazy
+from cutwise.data.files.output import replacing
+from cutwise.data.frames import as_columns, gather
+from cutwise.rule import checking, deciding
+from cutwise.rule.checking import Check
+from cutwise.rule.deciding import Decisions
+from cutwise.rule.format import RuleFile, decode, encode
+from cutwise.rule.making import rule_file
+from cutwise.rule.sql import to_sql
+
+
+@dataclass(frozen=True, repr=False)
+class Rule(Displayed):
+    """A score column or a model, a cut-off, and what was promised of it. `terms` is what the file holds."""
+
+    terms: RuleFile
+
+    @classmethod
+    def of(cls, choice: Choice) -> "Rule":
+        """The rule of a choice, with the model if it was made on a `fit`."""
+        return cls(rule_file(choice))
+
+    @classmethod
+    def load(cls, path: str | Path) -> "Rule":
+        return cls(decode(Path(path)))
+
+    def save(self, path: str | Path) -> None:
+        with replacing(Path(path)) as temporary:
+            temporary.write_bytes(encode(self.terms))
+
+    @property
+    def cutoff(self) -> float | None:
+        return self.terms.cutoff
+
+    def reading(self, score: str) -> "Rule":
+        """The same rule, taking its scores from the column with this name."""
+        if self.terms.model is not None:
+            raise CutwiseError("This rule holds a model, which works out its own scores from the features.")
+        return Rule(msgspec.structs.replace(self.terms, score=score))
+
+    def decide(self, data: Any, *, capacity: int | None = None) -> Decisions:
+        """The decision on each row of a table, or on each of some scores, as arrays.
+
+        With `capacity`, at most that many of the rows that pass the cut-off are flagged, the highest first.
+        Rows that tie for the last places are all left unflagged.
+        """
+        return deciding.decide(self.terms, self._columns(data), capacity)
+
+    def apply(self, data: Any, *, capacity: int | None = None) -> Any:
+        """The dataframe with `flagged` added, and `probability` for a model. A lazy frame stays lazy."""
+        if is_lazy(data):
+            from cutwise.rule.engine import LazyDecisions
+
+            return LazyDecisions.of(self.terms, data, capacity).frame()
+        decisions = self.decide(data, capacity=capacity)
+        if isinstance(data, Columns | Mapping) or not hasattr(data, "columns"):
+            raise CutwiseError("apply adds columns to a dataframe. For anything else, use decide.")
+        return deciding.with_decisions(self.terms, data, decisions)
+
+    def sql(self) -> str:
+        """An expression that gives 1, 0, or NULL for a row that cannot be scored."""
+        return to_sql(self.terms)
+
+    def check(self, data: Any, labels: Any = None) -> Check:
+        """Whether the promises hold on new rows: a table, or scores.
+
+        `labels` names the table's label column if it is not the rule's, or gives the labels of the scores.
+        Without labels, only the shift in the scores is reported.
+        """
+        terms = self.terms
+        roles = Roles(
+            terms.labels.column, terms.score, terms.labels.classes, terms.operator == "<=", missing="drop"
+        )
+        if is_lazy(data):
+            from cutwise.rule.engine import lazy_curves
+
+            return checking.check(terms, *lazy_curves(terms, data, roles, labels))
+        columns = self._columns(data)
+        scores = deciding.decide(terms, columns).scores
+        if np.isnan(scores).all():
+            raise CutwiseError(
+                f"None of the {len(scores):,} rows can be scored, so there is nothing to check."
+            )
+        if isinstance(labels, str):
+            roles = replace(roles, label=columns.find(labels))
+        elif labels is not None:
+            columns = gather(
+                {roles.label: labels, f"{roles.label}'s scores": data if np.ndim(data) == 1 else scores}
+            )
+        labelled = Curve.of(take_sample(columns, roles, scores)) if columns.has(roles.label) else None
+        unlabelled = replace(gather({roles.label: np.zeros(len(scores), bool)}), notes=columns.notes)
+        scored = Curve.of(take_sample(unlabelled, replace(roles, positive=True), scores))
+        return checking.check(terms, labelled if labelled and labelled.subject.rows else None, scored)
+
+    def _columns(self, data: Any) -> Columns:
+        if isinstance(data, Columns | Mapping | str | Path) or hasattr(data, "columns"):
+            return as_columns(data)
+        return deciding.lone_scores(self.terms, data)
+
+    def _display(self) -> tuple[str, Grid]:
+        terms = self.terms
+        rows = [
+            [
+                METRICS[each.metric].title,
+                f"{each.operator} {percent(each.bound)}",
+                percent(terms.expected.get(each.metric)),
+            ]
+            for each in terms.promises
+        ]
+        return f"{terms.sentence} Goal: {terms.goal}.", Grid(["", "promised", "expected"], rows)

@@ -1,0 +1,50 @@
+"""A rule as a standard SQL expression that gives 1, 0, or NULL where the row cannot be scored."""
+
+import math
+import sys
+
+from cutwise.core.errors import CutwiseError
+from cutwise.core.labels import spellings
+from cutwise.model.logistic import Categorical, Numeric
+from cutwise.rule.deciding import sign, threshold
+from cutwise.rule.format import RuleFile
+
+
+def _quoted(text: str, mark: str) -> str:
+    if "\0" in text:
+        raise CutwiseError(f"{text!r} has a NUL character, which SQL cannot quote. Rename it.")
+    return mark + text.replace(mark, mark * 2) + mark
+
+
+def _literal(value: float) -> str:
+    """With an exponent, so that it is read as a double and not as a decimal."""
+    text = repr(max(min(float(value), sys.float_info.max), -sys.float_info.max))
+    return text if "e" in text else f"{text}e0"
+
+
+def _number(column: str) -> str:
+    """NULL for NaN and infinity, and for the text that SQLite allows in any column and would cast to 0."""
+    name = _quoted(column, '"')
+    cast = f"CAST({name} AS DOUBLE PRECISION)"
+    return f"CASE WHEN {cast} = {name} AND ABS({cast}) <= {_literal(math.inf)} THEN {cast} END"
+
+
+def _effect(feature: Numeric | Categorical) -> str:
+    if isinstance(feature, Numeric):
+        return f"{_literal(feature.coefficient)} * {_number(feature.column)}"
+    name = _quoted(feature.column, '"')
+    cases = " ".join(
+        f"WHEN {_quoted(spelling, chr(39))} THEN {_literal(effect)}"
+        for level, effect in feature.levels.items()
+        for spelling in spellings(level)
+    )
+    return f"CASE LOWER(TRIM(CAST({name} AS TEXT))) {cases} END"
+
+
+def to_sql(rule: RuleFile) -> str:
+    if rule.model is None:
+        return (
+            f"CAST({_number(rule.score)} {rule.operator} {_literal(sign(rule) * threshold(rule))} AS INTEGER)"
+        )
+    log_odds = "\n  + ".join([_literal(rule.model.intercept), *map(_effect, rule.model.features)])
+    return f"CAST({log_odds}\n  >= {_literal(threshold(rule))} AS INTEGER)"
