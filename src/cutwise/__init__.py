@@ -1,0 +1,64 @@
+"""Where do I cut this score, and what will happen if I do?"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from cutwise.choice import Choice, bootstrap_cutoffs, choose, cutoff_interval
+from cutwise.core.curve import Curve
+from cutwise.core.errors import CutwiseError, UnattainableError
+from cutwise.core.goals import Cost, Value
+from cutwise.core.metrics import Confusion
+from cutwise.core.table import Table
+from cutwise.data.curves import roc, roc_by
+from cutwise.model.fitting import Fit, fit
+from cutwise.rule.rule import Rule
+from cutwise.stats.auc import auc_interval, delong_variance, partial_auc, roc_band, sample_size
+from cutwise.stats.calibration import calibration, decision_curve
+from cutwise.stats.interval import Interval
+from cutwise.study import Comparison, Study, compare
+
+__all__ = [
+    "Choice",
+    "Comparison",
+    "Confusion",
+    "Cost",
+    "Curve",
+    "CutwiseError",
+    "Fit",
+    "Interval",
+    "Rule",
+    "Study",
+    "Table",
+    "UnattainableError",
+    "Value",
+    "auc_interval",
+    "bootstrap_cutoffs",
+    "calibration",
+    "choose",
+    "compare",
+    "cutoff_interval",
+    "decision_curve",
+    "delong_variance",
+    "fit",
+    "partial_auc",
+    "read",
+    "roc",
+    "roc_band",
+    "roc_by",
+    "sample_size",
+]
+
+
+if TYPE_CHECKING:
+    from cutwise import sklearn as sklearn
+    from cutwise.data.files import read
+    from cutwise.render import plot as plot
+else:
+
+    def __getattr__(name: str) -> object:
+        """These load Polars, matplotlib and scikit-learn, so they wait until they are used."""
+        if name == "read":
+            return import_module("cutwise.data.files").read
+        if name in ("plot", "sklearn"):
+            return import_module("cutwise.render.plot" if name == "plot" else "cutwise.sklearn")
+        raise AttributeError(f"module 'cutwise' has no attribute {name!r}")

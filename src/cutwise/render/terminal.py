@@ -1,0 +1,2 @@
+def to_text(r):
+    return ""
