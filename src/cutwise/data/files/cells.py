@@ -37,7 +37,7 @@ def mixed(numbers: pl.Series, text: pl.Series) -> pl.Series:
 
 def text_of(column: pl.Series) -> pl.Series:
     """A mixed column as its text, and any other as it is."""
-    return column.struct[1].alias(column.name) if column.dtype == MIXED else column
+    return column.struct[1] if column.dtype == MIXED else column
 
 
 def shown(value: Any) -> str:

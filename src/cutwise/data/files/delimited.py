@@ -1,7 +1,7 @@
 """CSV, TSV and other delimited text. Every cell is kept as text."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, islice
 
 import polars as pl
@@ -10,6 +10,7 @@ from cutwise.core.errors import CutwiseError
 from cutwise.core.text import shortened
 from cutwise.data.files import limits
 from cutwise.data.files.decoding import Text
+from cutwise.data.files.first_pass import RAGGED, first_pass, may_be_blank, scan
 from cutwise.data.files.header import find_header, names_in
 from cutwise.data.files.numerals import usual_mark
 from cutwise.data.files.quoting import LINE_END, Delimited
@@ -41,33 +42,55 @@ def read_delimited(text: Text, wanted: Sequence[str], sep: str | None) -> Sheet:
 
     # Polars takes text that starts with some letters after "x" for a zlib stream.
     from_header = b"\n" + strict[ends[top] :] if top or strict.startswith(b"x") else strict
-    cells = _parsed(from_header, source, top, len(header))
-    _refuse_long_cells(cells, strict, source, top)
-    swallowed = _swallowed_rows(cells, source, top) if b'"' in strict else ()
-    empty = _empty_rows(cells)
-    rows = range(top + 1, top + 1 + len(cells))
-    first_cells = islice(chain.from_iterable(head[top + 1 :]), _MARK_SAMPLE)
-    return Sheet(
+    below = [row + [""] * (len(header) - len(row)) for row in head[top + 1 :]]
+    first_cells = islice(chain.from_iterable(below), _MARK_SAMPLE)
+    sheet = Sheet(
         header,
-        (cells.filter(~empty) if empty.any() else cells).lazy(),
-        TextOrigin(
-            rows=(~empty).arg_true().to_numpy() + rows.start if empty.any() else rows,
-            source=source,
-            header_row=top,
-        ),
-        notes=(*skipped(top, int(empty.sum())), *swallowed),
+        scan(from_header, source.separator, [pl.String()] * len(header)),
+        TextOrigin(rows=range(0), source=source, header_row=top),
+        notes=skipped(top, 0),
         usual_mark=usual_mark(first_cells, "," if source.separator == ";" else "."),
         untyped=True,
-        unused=frozenset(
-            at for at, name in enumerate(header) if not name.strip() and _is_blank(cells[:, at]).all()
-        ),
     )
+    samples = {at: [row[at] for row in below] for at, name in enumerate(header) if names_in([name], wanted)}
+    unnamed = [at for at, name in enumerate(header) if not name.strip()]
+    if samples and all(any(row[at].strip() for row in below) for at in unnamed):
+        passed = first_pass(from_header, source.separator, len(header), samples)
+        if passed and _has_plain_lines(strict, top + 1 + passed[0]):
+            rows = range(top + 1, top + 1 + passed[0])
+            return replace(sheet, origin=replace(sheet.origin, rows=rows), preloaded=passed[1])
+    return _examined(sheet, _parsed(from_header, source, top, len(header)), source, top)
+
+
+def _examined(sheet: Sheet, cells: pl.DataFrame, source: Delimited, top: int) -> Sheet:
+    """The sheet with every cell loaded and checked, and without its empty rows and columns."""
+    notes: tuple[str, ...] = ()
+    if not _has_plain_lines(source.text.utf8, top + 1 + len(cells)):
+        _refuse_long_cells(cells, source, top)
+        notes = _swallowed_rows(cells, source, top)
+    filled = ~_empty_rows(cells)
+    unnamed = (at for at, name in enumerate(sheet.header) if not name.strip())
+    return replace(
+        sheet,
+        cells=cells.filter(filled).lazy(),
+        origin=replace(sheet.origin, rows=filled.arg_true().to_numpy() + (top + 1)),
+        notes=(*skipped(top, int((~filled).sum())), *notes),
+        unused=frozenset(at for at in unnamed if _is_blank(cells[:, at]).all()),
+    )
+
+
+def _has_plain_lines(utf8: bytes, records: int) -> bool:
+    """Whether each record is one line, and no line long enough to hold an overlong cell."""
+    step = limits.CELL_BYTES // 2
+    if any(utf8.find(b"\n", at, at + step) < 0 for at in range(0, len(utf8) - step, step)):
+        return False
+    return b'"' not in utf8 or utf8.count(b"\n") + (not utf8.endswith(b"\n")) == records
 
 
 def _detected(text: Text) -> str:
     from clevercsv import Detector
 
-    sample = text.utf8[:_SEPARATOR_SAMPLE].decode(errors="ignore")
+    sample = text.utf8[:_SEPARATOR_SAMPLE].decode(errors="ignore").replace("\0", "")  # CleverCSV refuses NUL.
     dialect = Detector().detect(sample, delimiters=_SEPARATORS)
     return (dialect and dialect.delimiter) or ","
 
@@ -82,10 +105,10 @@ def _checked(sep: str) -> str:
 
 
 def _refuse_unsplit(header: Sequence[str], wanted: Sequence[str]) -> None:
-    for separator in _SEPARATORS:
+    for separator in _SEPARATORS + " ":
         pieces = [piece.strip('" ') for cell in header for piece in cell.split(separator)]
-        if names_in(pieces, wanted) == len(wanted):
-            option = "tab" if separator == "\t" else repr(separator)
+        if names_in(pieces, wanted) == len(wanted) and (separator != " " or len(header) == 1):
+            option = {"\t": "tab", " ": "space"}.get(separator, repr(separator))
             raise CutwiseError(
                 f"Its column names run together, as in {shortened(max(header, key=len), 60)!r}. "
                 f"Give --sep {option}, or remove any quotes around whole lines."
@@ -93,21 +116,11 @@ def _refuse_unsplit(header: Sequence[str], wanted: Sequence[str]) -> None:
 
 
 def _parsed(from_header: bytes, source: Delimited, top: int, width: int) -> pl.DataFrame:
-    def parse(*, truncate: bool) -> pl.DataFrame:
-        return pl.read_csv(
-            from_header,
-            has_header=False,
-            separator=source.separator,
-            schema={str(at): pl.String for at in range(width)},
-            missing_columns="insert",
-            extra_columns="ignore" if truncate else "raise",
-            truncate_ragged_lines=truncate,
-        ).slice(1)
-
+    kinds = [pl.String()] * width
     try:
-        return parse(truncate=False)
-    except (pl.exceptions.ComputeError, pl.exceptions.SchemaError):
-        cells = parse(truncate=True)
+        return scan(from_header, source.separator, kinds).collect()
+    except RAGGED:
+        cells = scan(from_header, source.separator, kinds, truncate=True).collect()
         _refuse_long_rows(cells, source, top)
         return cells
 
@@ -133,12 +146,7 @@ def _refuse_long_rows(cells: pl.DataFrame, source: Delimited, top: int) -> None:
         )
 
 
-def _refuse_long_cells(cells: pl.DataFrame, strict: bytes, source: Delimited, top: int) -> None:
-    step = limits.CELL_BYTES // 2
-    if b'"' not in strict and all(
-        strict.find(b"\n", at, at + step) >= 0 for at in range(0, len(strict), step)
-    ):
-        return
+def _refuse_long_cells(cells: pl.DataFrame, source: Delimited, top: int) -> None:
     too_long = cells.select(pl.any_horizontal(pl.all().str.len_bytes() > limits.CELL_BYTES)).to_series()
     for row in too_long.arg_true().head(1):
         raise CutwiseError(
@@ -149,7 +157,7 @@ def _refuse_long_cells(cells: pl.DataFrame, strict: bytes, source: Delimited, to
 
 def _swallowed_rows(cells: pl.DataFrame, source: Delimited, top: int) -> tuple[str, ...]:
     """Two stray quotes make valid CSV in which the rows between them are one cell. Such text can be real."""
-    if cells.width == 1 or source.text.utf8.count(b"\n") <= top + 1 + len(cells):
+    if cells.width == 1:
         return ()
     breaks = pl.all().str.count_matches("\n", literal=True)
     separators = pl.all().str.count_matches(source.separator, literal=True)
@@ -166,7 +174,7 @@ def _is_blank(column: pl.Series) -> pl.Series:
 
 
 def _empty_rows(cells: pl.DataFrame) -> pl.Series:
-    empty = (cells[:, 0] < "!").fill_null(True)  # A quick sieve: blank text sorts before all that prints.
+    empty = cells.select(may_be_blank(pl.first())).to_series()
     for column in cells:
         if not empty.any():
             break

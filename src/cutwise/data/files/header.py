@@ -45,7 +45,7 @@ def find_header(rows: Sequence[Row], wanted: Sequence[str]) -> int:
     candidates = [at for at in filled if found[at] == most]
     likely = [at for at in wide if found[at] == most] or candidates
     above_data = [at for at in likely if at < data_start]
-    return max(above_data, key=lambda at: (filled[at], at - 1 not in filled), default=likely[0])
+    return max(above_data, key=lambda at: (filled[at], at > 0 and at - 1 not in filled), default=likely[0])
 
 
 def _is_remark(row: Row) -> bool:

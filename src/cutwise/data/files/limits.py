@@ -22,9 +22,8 @@ def check_columns(count: int) -> None:
         raise CutwiseError(f"It has {count:,} columns, and the limit is {COLUMNS:,}. Save only those needed.")
 
 
-def check_cells(sheet: str, height: int, width: int) -> None:
-    if height * width > WORKBOOK_CELLS:
-        raise CutwiseError(
-            f"Sheet {sheet!r} spans {height:,} rows by {width:,} columns, and the limit is "
-            f"{WORKBOOK_CELLS:,} cells. Delete stray cells far from the table, or save it as CSV."
-        )
+def too_many_cells() -> CutwiseError:
+    return CutwiseError(
+        f"A sheet spans more than the limit of {WORKBOOK_CELLS:,} cells. "
+        "Delete stray cells far from the table, or save it as CSV."
+    )

@@ -26,6 +26,7 @@ _LOOKALIKES = {
     "\u221e": "inf",
     **{chr(ord(plain) + 0xFEE0): plain for plain in "0123456789.,+-%"},  # Full-width forms.
 }
+_BOOKKEEPERS_MINUS = r"^(?:\([$€£¥₹]?([0-9][^()]*)\)|([0-9][0-9.,]*)-)$"
 _TEXT = pl.col("text")
 
 
@@ -52,6 +53,11 @@ def share_of_numbers(text: pl.Series) -> float:
 def parse(text: pl.Series, decimal: str | None, usual: str) -> pl.Series:
     """The numbers, null where missing. `decimal` is the user's word; `usual` is the whole file's mark."""
     column = text.to_frame("text")
+    if (decimal or usual_mark(text.head(100).drop_nulls(), ".")) == ",":
+        swapped = _TEXT.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+        numbers = _select(column, pl.when(~_TEXT.str.contains(".", literal=True)).then(swapped)).to_series()
+        if numbers.null_count() == text.null_count():
+            return numbers
     numbers = _select(column, _TEXT.cast(pl.Float64, strict=False)).to_series()
     points_in_doubt = (decimal or usual) == ","
     if numbers.null_count() == text.null_count() and not points_in_doubt:
@@ -108,6 +114,7 @@ def _tidied(cells: pl.DataFrame) -> pl.DataFrame:
         .with_columns(_TEXT.str.replace_many(_LOOKALIKES).str.strip_chars())
         .filter(~_TEXT.str.to_lowercase().is_in(sorted(MISSING_SPELLINGS)))
         .with_columns(_TEXT.str.replace(r"^([-+]?)[$€£¥₹] ?| ?[$€£¥₹]$| (%)$", "${1}${2}"))
+        .with_columns(_TEXT.str.replace(_BOOKKEEPERS_MINUS, "-${1}${2}"))
         .collect(engine="streaming")
     )
 

@@ -25,7 +25,8 @@ _SIGNATURES = {
     "SPSS": rb"\$FL[23]",
     "Stata": rb"<stata_dta>|[\x68-\x73][\x01\x02]\x01",
 }
-_JSON_LINES = rb'\s*\{\s*["}]'
+# A remark or a code fence may come first, so that it is refused as a line of JSON and not of CSV.
+_JSON_LINES = rb'\s*(?:(?:#|//|```).*\s+)?\{\s*["}]'
 _OTHER_TEXT = {
     "a web page or XML": rb"(?i)\s*<(?:\?xml|!doctype|html|table)",
     "a JSON document": rb"\s*\[\s*[{\[\]]",

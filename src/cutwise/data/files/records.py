@@ -96,7 +96,8 @@ def read_statistical(data: bytes, kind: str, encoding: str | None) -> Sheet:
         raise CutwiseError(
             f"It cannot be read as {kind} data ({error}). Save it again, or check --encoding."
         ) from error
-    columns = [_labelled(column, about.variable_value_labels.get(column.name, {})) for column in frame]
+    labels = about.variable_value_labels
+    columns = {column.name: _labelled(column, labels.get(column.name, {})) for column in frame}
     return Sheet(frame.columns, pl.LazyFrame(columns), Origin(rows=range(len(frame))))
 
 
@@ -106,4 +107,4 @@ def _labelled(codes: pl.Series, labels: Mapping[Any, str]) -> pl.Series:
     if not (labels and codes.dtype.is_numeric() and set(present) <= set(labels)):
         return codes
     text = codes.replace_strict(present, [labels[code] for code in present], return_dtype=pl.String)
-    return mixed(codes, text).alias(codes.name)
+    return mixed(codes, text)

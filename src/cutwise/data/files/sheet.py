@@ -1,8 +1,8 @@
 """A table that was read from a file."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -43,6 +43,8 @@ class Sheet(Columns):
     decimal: str | None = None
     untyped: bool = False
     """Whether the format has nothing but text, so that text may stand for numbers."""
+    preloaded: Mapping[int, pl.Series] = field(default_factory=dict)
+    """Columns of delimited text, by position, that were already read as plain numbers, codes or text."""
     unused: frozenset[int] = frozenset()
     """The positions that have neither a name nor a value, as a trailing separator leaves."""
 
@@ -59,7 +61,7 @@ class Sheet(Columns):
     @property
     def has_text(self) -> bool:
         return any(
-            kind in (pl.String, pl.Categorical, pl.Enum, MIXED)
+            isinstance(kind, pl.String | pl.Categorical | pl.Enum) or kind == MIXED
             for kind in self.cells.collect_schema().dtypes()
         )
 
@@ -70,7 +72,9 @@ class Sheet(Columns):
         return self.origin.place(int(row), self._position(name))
 
     def numbers(self, name: str) -> Floats:
-        column = self._column(name)
+        column = self._column(name, as_numbers=(self.decimal or self.usual_mark) == ".")
+        if isinstance(column.dtype, pl.Categorical):
+            column = column.cast(pl.String)
         try:
             return self._as_numbers(column).to_numpy()
         except numerals.BadNumberError as bad:
@@ -86,7 +90,7 @@ class Sheet(Columns):
             )
         if column.dtype.is_float():
             column = column.fill_nan(None)
-        elif not (column.dtype.is_integer() or column.dtype == pl.Boolean):
+        elif not (column.dtype.is_integer() or isinstance(column.dtype, pl.Boolean | pl.Categorical)):
             with _refusing_damage():
                 column = column.cast(pl.String)
         distinct, codes = _encoded(column)
@@ -98,24 +102,33 @@ class Sheet(Columns):
 
     def numeric_share(self, name: str) -> float:
         """A long column of text is judged on 100,000 or more cells, evenly spread."""
-        column = text_of(self._column(name)).drop_nulls()
-        if column.dtype == pl.String:
-            return numerals.share_of_numbers(column.gather_every(max(1, len(column) // _SHARE_SAMPLE)))
+        column = text_of(self._column(name, as_numbers=True)).drop_nulls()
+        if isinstance(column.dtype, pl.String | pl.Categorical):
+            sample = column.gather_every(max(1, len(column) // _SHARE_SAMPLE))
+            return numerals.share_of_numbers(sample.cast(pl.String))
         return float(column.dtype.is_numeric() and column.cast(pl.Float64).is_not_nan().any())
 
     def to_polars(self) -> pl.DataFrame:
         """Every column. One of text becomes numbers only where all of it is plain numbers, so 007 stays."""
         columns = [self._typed(column) for column in self.stored_columns()]
-        return pl.DataFrame(dict(zip(_distinct(self.names), columns, strict=True)))
+        return pl.DataFrame(dict(zip(_distinct(self.stored_names()), columns, strict=True)))
 
     def to_pandas(self) -> Any:
         """As `to_polars`. Needs pandas and pyarrow."""
         return self.to_polars().to_pandas()
 
+    def stored_names(self) -> list[str]:
+        """The names as the file has them, padding and all."""
+        return [self.header[at] for at in self._positions]
+
     def stored_columns(self) -> list[pl.Series]:
         """The column of each name, as the file has it."""
         with _refusing_damage():
-            return self.cells.select(pl.nth(self._positions)).collect().get_columns()
+            return (
+                self._loaded.select(pl.nth(at).alias(str(at)) for at in self._positions)
+                .collect()
+                .get_columns()
+            )
 
     @cached_property
     def _positions(self) -> list[int]:
@@ -124,10 +137,18 @@ class Sheet(Columns):
     def _position(self, name: str) -> int:
         return self._positions[self.names.index(self.find(name))]
 
-    def _column(self, name: str) -> pl.Series:
-        with _refusing_damage():
-            column = self.cells.select(pl.nth(self._position(name))).collect().to_series()
-        return column.cast(pl.String) if column.dtype in (pl.Categorical, pl.Enum, pl.Null) else column
+    @cached_property
+    def _loaded(self) -> pl.LazyFrame:
+        """Text is parsed once for all its columns. Parquet gives them one at a time."""
+        return self.cells.collect().lazy() if self.untyped else self.cells
+
+    def _column(self, name: str, *, as_numbers: bool = False) -> pl.Series:
+        position = self._position(name)
+        column = self.preloaded.get(position)
+        if column is None or (column.dtype.is_float() and not as_numbers):
+            with _refusing_damage():
+                column = self._loaded.select(pl.nth(position).alias("cells")).collect().to_series()
+        return column.cast(pl.String) if isinstance(column.dtype, pl.Enum | pl.Null) else column
 
     def _as_numbers(self, column: pl.Series) -> pl.Series:
         if column.dtype == pl.String:
@@ -163,6 +184,9 @@ def _exactly_widened(integers: pl.Series) -> pl.Series:
 
 def _encoded(column: pl.Series) -> tuple[list[Any], Ints]:
     """The distinct values in order of appearance, and each row's index among them."""
+    if isinstance(column.dtype, pl.Categorical):
+        stored, codes = _encoded(column.to_physical())
+        return [None if each is None else column.dtype.categories[each] for each in stored], codes
     first = column.head(1000).unique(maintain_order=True)
     if len(first) <= _FEW_VALUES:  # Labels: a comparison for each is several times quicker than hashing.
         matches = [column.eq_missing(first[at : at + 1]) for at in range(len(first))]

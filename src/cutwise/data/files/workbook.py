@@ -63,6 +63,8 @@ def read_workbook(data: bytes, wanted: Sequence[str], sheet: str | None) -> Shee
     except PasswordError:
         raise CutwiseError("It is protected by a password. Save a copy without one.") from None
     except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, OSError, SyntaxError) as error:
+        if str(error).startswith("Cell limit exceeded"):
+            raise limits.too_many_cells() from error
         raise CutwiseError(
             f"It is damaged, or not a workbook ({error}). Open it in a spreadsheet and save it again."
         ) from error
@@ -97,7 +99,9 @@ def _grid(book: CalamineWorkbook, package: Package, name: str) -> Grid:
     sheet = book.get_sheet_by_name(name, load_merged_cells=False)
     corners = [sheet.end or (0, 0), *formulas]
     height, width = (1 + max(along) for along in zip(*corners, strict=True))
-    limits.check_cells(name, height, width)
+    if height * width > limits.WORKBOOK_CELLS:
+        raise limits.too_many_cells()
+    limits.check_columns(width)
     rows = sheet.to_python(skip_empty_area=False, preserve_errors=True, empty_as_none=True)
     grid: Grid = [
         [cell.value if type(cell) is CellError else cell for cell in row] + [None] * (width - len(row))

@@ -63,7 +63,7 @@ def write_with(sheet: Sheet, added: Mapping[str, Array], path: str | Path) -> No
     else:
         marked = [_as_text(column, sheet.decimal or sheet.usual_mark) for column in extra]
         columns = [*map(text_of, sheet.stored_columns()), *marked]
-        _write_bytes(_delimited([*sheet.names, *extra.columns], columns, kind), path)
+        _write_bytes(_delimited([*sheet.stored_names(), *extra.columns], columns, kind), path)
 
 
 def _added_column(values: Array) -> pl.Series:
