@@ -63,15 +63,11 @@ class Criterion:
         cutoff, confusion = next(iter(ties[best : best + 1]))
         return Choice(curve, cutoff, confusion, ties, self, in_sample)
 
-    def _guaranteed(
-        self, curve: Curve, confidence: float, candidates: Table | None
-    ) -> tuple[Problem, Table | None]:
+    def _guaranteed(self, curve: Curve, confidence: float, candidates: Table | None) -> tuple[Problem, Table | None]:
         """What has to be true of the sample, and at which cut-offs, for the floors to hold beyond it."""
         guarantee = Guarantee.of(self.problem.limits, confidence)
         if curve.tally.weighted:
-            raise CutwiseError(
-                "A confidence rests on counting rows, so it does not hold with weights. Drop one."
-            )
+            raise CutwiseError("A confidence rests on counting rows, so it does not hold with weights. Drop one.")
         if guarantee.predictive and self.problem.prevalence is not None:
             raise CutwiseError(
                 "Precision and NPV can be guaranteed only at the sample's own prevalence. "
@@ -82,9 +78,7 @@ class Criterion:
         limits += guarantee.raised_floors(curve)
         if guarantee.predictive:
             candidates = guarantee.sift(fixed_sequence(curve) if candidates is None else candidates)
-            limits += [
-                replace(each, bound=each.metric(candidates.confusion).min()) for each in guarantee.predictive
-            ]
+            limits += [replace(each, bound=each.metric(candidates.confusion).min()) for each in guarantee.predictive]
         return replace(self.problem, limits=tuple(limits)), candidates
 
     def _unattainable(self, curve: Curve, problem: Problem, candidates: Table | None) -> UnattainableError:
@@ -93,11 +87,7 @@ class Criterion:
             best = nearest.solve(curve) if candidates is None else nearest.solve_among(candidates)
             if not len(best) or not limit.holds(best.confusion)[0]:
                 value = limit.metric(best.confusion[0]) if len(best) else None
-                needs = (
-                    f" (which takes {limit.bound:.4g} in these rows)"
-                    if limit not in self.problem.limits
-                    else ""
-                )
+                needs = f" (which takes {limit.bound:.4g} in these rows)" if limit not in self.problem.limits else ""
                 return UnattainableError(
                     f"No cut-off{' on the grid' * (self.step is not None)} meets "
                     f"{' and '.join(map(str, self.problem.limits))}"
@@ -105,9 +95,7 @@ class Criterion:
                     f"The best attainable {limit.metric.name}{' within the other limits' * bool(count)} is "
                     f"{'undefined' if value is None else f'{value:.4g}'}, short of the limit{needs}. Relax it."
                 )
-        return UnattainableError(
-            f"The goal, {self.description}, is undefined at every cut-off that is allowed."
-        )
+        return UnattainableError(f"The goal, {self.description}, is undefined at every cut-off that is allowed.")
 
 
 def _smooth_choice(curve: Curve, problem: Problem, candidates: Table | None, exact: Table) -> Table:
@@ -182,11 +170,7 @@ class Choice(Displayed):
         criterion, problem = self.criterion, self.in_sample
         if criterion is None or problem is None or self.curve.tally.weighted:
             return None
-        grid = (
-            None
-            if criterion.step is None
-            else np.sort(self.curve.subject.sign * self.curve.grid(criterion.step))
-        )
+        grid = None if criterion.step is None else np.sort(self.curve.subject.sign * self.curve.grid(criterion.step))
 
         def pick(tally: Tally) -> float | None:
             splits = np.arange(len(tally) + 1) if grid is None else tally.splits(grid[::-1])
@@ -200,9 +184,7 @@ class Choice(Displayed):
             return float(tally.cutoffs(splits[[best]])[0] if grid is None else grid[::-1][best])
 
         tally, repeats = self.curve.near(self.cutoff)[0], 3 if criterion.smooth else 10
-        return cross_validate(
-            tally, pick, prevalence=self.prevalence, repeats=repeats, rng=np.random.default_rng(0)
-        )
+        return cross_validate(tally, pick, prevalence=self.prevalence, repeats=repeats, rng=np.random.default_rng(0))
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -223,20 +205,12 @@ class Choice(Displayed):
                 "Add a limit (--at-least, --at-most), or choose a goal that weighs both kinds of error."
             )
         elif len(self.ties) > 1:
-            listing = ", ".join(exactly(cutoff) for cutoff, _ in self.ties[:5]) + ", ..." * (
-                len(self.ties) > 5
-            )
-            notes.append(
-                f"{len(self.ties):,} cut-offs tie ({listing}); the chosen one raises the fewest false alarms."
-            )
+            listing = ", ".join(exactly(cutoff) for cutoff, _ in self.ties[:5]) + ", ..." * (len(self.ties) > 5)
+            notes.append(f"{len(self.ties):,} cut-offs tie ({listing}); the chosen one raises the fewest false alarms.")
         if isinstance(self.goal, Custom) and not self.curve.is_complete:
-            notes.append(
-                "Your own goal was tried on the outline's points only, so its optimum is approximate."
-            )
+            notes.append("Your own goal was tried on the outline's points only, so its optimum is approximate.")
         if self.criterion.confidence and (plain := [str(each) for each in self.limits if not as_floor(each)]):
-            notes.append(
-                f"The confidence does not extend to {' and '.join(plain)}, which holds in these rows."
-            )
+            notes.append(f"The confidence does not extend to {' and '.join(plain)}, which holds in these rows.")
         return notes
 
     def _display(self) -> tuple[str, Grid]:
@@ -299,9 +273,7 @@ def cutoff_interval(
     """The best cut-off, with a 95% interval for the population's. The value is NaN if it flags nobody."""
     interval = choose(curve, goal, at_least=at_least, at_most=at_most, prevalence=prevalence).interval
     if interval is None:
-        raise CutwiseError(
-            "The interval for a cut-off rests on counting rows, so it does not hold with weights."
-        )
+        raise CutwiseError("The interval for a cut-off rests on counting rows, so it does not hold with weights.")
     return interval
 
 

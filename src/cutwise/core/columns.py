@@ -50,17 +50,23 @@ class Columns(ABC):
     def place(self, row: int, name: str) -> str:
         """Where the user finds this value, such as "line 12" or "cell C7"."""
 
-    def has(self, name: str) -> bool:
-        return name.strip().casefold() in (each.strip().casefold() for each in self.names)
-
     def find(self, name: str) -> str:
-        """The one column that `name` means: spelt exactly so, or else in another letter case."""
-        exact = [each for each in self.names if each == name]
-        found = exact or [each for each in self.names if each.strip().casefold() == name.strip().casefold()]
-        if not found:
-            raise unknown("column", name, self.names)
-        if len(found) > 1:
-            raise CutwiseError(
-                f"{len(found)} columns are named {name!r} ({listed(found)}). Rename all but one."
-            )
-        return found[0]
+        return find_column(self.names, name)
+
+
+def _folded(name: str) -> str:
+    return name.strip().casefold()
+
+
+def has_column(names: Sequence[str], name: str) -> bool:
+    return _folded(name) in map(_folded, names)
+
+
+def find_column(names: Sequence[str], name: str) -> str:
+    """The one column that `name` means: spelt exactly so, or else in another letter case."""
+    found = [each for each in names if each == name] or [each for each in names if _folded(each) == _folded(name)]
+    if not found:
+        raise unknown("column", name, names)
+    if len(found) > 1:
+        raise CutwiseError(f"{len(found)} columns are named {name!r} ({listed(found)}). Rename all but one.")
+    return found[0]

@@ -73,9 +73,7 @@ class Curve(Displayed):
 
     @property
     def score_range(self) -> tuple[float, float]:
-        low, high = sorted(
-            self.subject.sign * float(end) + 0.0 for end in (self.tally.low[-1], self.tally.high[0])
-        )
+        low, high = sorted(self.subject.sign * float(end) + 0.0 for end in (self.tally.low[-1], self.tally.high[0]))
         return low, high
 
     @property
@@ -163,18 +161,14 @@ class Curve(Displayed):
         if len(edges) > len(self.tally):
             return self.tally
         opened = np.flatnonzero(wanted(self.outline) & self.outline.wide)
-        return self.tally.keeping(
-            np.concatenate([edges, *(np.arange(*edges[step : step + 2]) for step in opened)])
-        )
+        return self.tally.keeping(np.concatenate([edges, *(np.arange(*edges[step : step + 2]) for step in opened)]))
 
     def split_at(self, signed_cutoffs: Floats) -> Tally:
         """An outline in which none of the cut-offs falls inside a step."""
 
         def straddling(tally: Tally) -> Bools:
             ordered = np.sort(signed_cutoffs)
-            inside: Bools = np.searchsorted(ordered, tally.high, "right") > np.searchsorted(
-                ordered, tally.low, "right"
-            )
+            inside: Bools = np.searchsorted(ordered, tally.high, "right") > np.searchsorted(ordered, tally.low, "right")
             return inside
 
         return self.zoomed(straddling)

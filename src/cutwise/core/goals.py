@@ -113,9 +113,7 @@ class Payoff(Goal):
             if not isinstance(each, Real) or not math.isfinite(each):
                 raise CutwiseError(f"The amount for {outcome} must be a finite number, not {each!r}.")
         if self.tp == self.fn and self.fp == self.tn:
-            raise CutwiseError(
-                f"With these amounts ({self.terms or 'all 0'}) every cut-off comes out the same."
-            )
+            raise CutwiseError(f"With these amounts ({self.terms or 'all 0'}) every cut-off comes out the same.")
 
     @property
     def amounts(self) -> dict[str, float]:
@@ -173,9 +171,7 @@ class Custom(Goal):
             return np.asarray(self.function(at), np.float64).reshape(at.tp.shape)
         except (TypeError, ValueError):
             # A function with `if` or `min` in it takes one cut-off at a time.
-            return np.array([self._value(at[index]) for index in np.ndindex(at.tp.shape)]).reshape(
-                at.tp.shape
-            )
+            return np.array([self._value(at[index]) for index in np.ndindex(at.tp.shape)]).reshape(at.tp.shape)
 
     def _value(self, at: Confusion) -> float:
         try:
@@ -214,9 +210,7 @@ def find_goal(goal: GoalLike) -> Goal:
 def corners(start: Confusion, end: Confusion) -> Confusion:
     """The box in which the curve runs from `start` to `end`. Every metric has its extremes at the corners."""
     pairs = [(positives, negatives) for positives in (start, end) for negatives in (start, end)]
-    tp, fp, fn, tn = (
-        np.stack(each) for each in zip(*((p.tp, n.fp, p.fn, n.tn) for p, n in pairs), strict=True)
-    )
+    tp, fp, fn, tn = (np.stack(each) for each in zip(*((p.tp, n.fp, p.fn, n.tn) for p, n in pairs), strict=True))
     return Confusion(tp, fp, fn, tn, start.prevalence)
 
 
@@ -226,13 +220,9 @@ def slopes(formula: Formula, at: Confusion) -> tuple[Floats, Floats]:
     tp, fp = np.clip(at.tp, 0.5, positives - 0.5), np.clip(at.fp, 0.5, negatives - 0.5)
 
     def value(tp: Floats, fp: Floats) -> Floats:
-        return np.asarray(
-            formula(Confusion(tp, fp, positives - tp, negatives - fp, at.prevalence).population)
-        )
+        return np.asarray(formula(Confusion(tp, fp, positives - tp, negatives - fp, at.prevalence).population))
 
-    return 2 * (value(tp + 0.25, fp) - value(tp - 0.25, fp)), 2 * (
-        value(tp, fp + 0.25) - value(tp, fp - 0.25)
-    )
+    return 2 * (value(tp + 0.25, fp) - value(tp - 0.25, fp)), 2 * (value(tp, fp + 0.25) - value(tp, fp - 0.25))
 
 
 @dataclass(frozen=True)
@@ -245,13 +235,9 @@ class Limit:
 
     def __post_init__(self) -> None:
         if not isinstance(self.bound, Real) or not math.isfinite(self.bound):
-            raise CutwiseError(
-                f"The limit on {self.metric.name} must be a finite number, not {self.bound!r}."
-            )
+            raise CutwiseError(f"The limit on {self.metric.name} must be a finite number, not {self.bound!r}.")
         if self.metric.scale == "share" and not 0 <= self.bound <= 1:
-            raise CutwiseError(
-                f"{self.metric.name} runs from 0 to 1, so {self} cannot be meant. Write 90% as 0.9."
-            )
+            raise CutwiseError(f"{self.metric.name} runs from 0 to 1, so {self} cannot be meant. Write 90% as 0.9.")
 
     def __str__(self) -> str:
         return f"{self.metric.name} {'>=' if self.is_floor else '<='} {exactly(self.bound)}"
@@ -270,9 +256,7 @@ class Limit:
         return possible
 
 
-def find_limits(
-    at_least: Mapping[str, float] | None, at_most: Mapping[str, float] | None
-) -> tuple[Limit, ...]:
+def find_limits(at_least: Mapping[str, float] | None, at_most: Mapping[str, float] | None) -> tuple[Limit, ...]:
     for bounds in (at_least, at_most):
         if bounds is not None and not isinstance(bounds, Mapping):
             raise CutwiseError(f"Limits are a mapping such as {{'sensitivity': 0.9}}, not {bounds!r}.")

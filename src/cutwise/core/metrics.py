@@ -93,9 +93,7 @@ class Confusion(Displayed):
 
     def __post_init__(self) -> None:
         if self.prevalence is not None and not 0 < self.prevalence < 1:
-            raise CutwiseError(
-                f"The prevalence must lie between 0 and 1, as 0.02 does, not {self.prevalence}."
-            )
+            raise CutwiseError(f"The prevalence must lie between 0 and 1, as 0.02 does, not {self.prevalence}.")
 
     @metric("accuracy", "higher", "share", "acc")
     def accuracy(self) -> Number:
@@ -224,8 +222,7 @@ class Confusion(Displayed):
     def population(self) -> "Confusion":
         """The counts as formulas take them: arrays that cannot overflow, rescaled to the prevalence."""
         ready = self.prevalence is None and all(
-            isinstance(each, np.ndarray) and (each.dtype == np.float64 or each.dtype == object)
-            for each in self.counts
+            isinstance(each, np.ndarray) and (each.dtype == np.float64 or each.dtype == object) for each in self.counts
         )
         return self if ready else self._rescaled
 

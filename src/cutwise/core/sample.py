@@ -13,6 +13,9 @@ from cutwise.core.text import amount, counted, exactly
 
 Missing: TypeAlias = Literal["raise", "drop"]
 
+NO_ROWS = "There are no rows. Give at least one positive and one negative."
+WHOLE_COUNTS = "Counts are whole numbers of rows; pass sampling weights as weights."
+
 
 @dataclass(frozen=True)
 class LeftOut:
@@ -100,7 +103,7 @@ class Sample:
 def read_labels(columns: Columns, label: str, positive: Any) -> tuple[Classes, Bools, Bools]:
     """The classes, which rows are positive, and which rows have a label at all."""
     if not len(columns):
-        raise CutwiseError("There are no rows. Give at least one positive and one negative.")
+        raise CutwiseError(NO_ROWS)
     column = columns.categories(label)
     classes = find_classes(
         column.values,
@@ -152,9 +155,7 @@ def take_sample(columns: Columns, roles: Roles, scores: Floats | None = None) ->
     for values in (counts, weights):
         if values is not None:
             kept &= values > 0
-    subject = Subject(
-        label, score, classes, roles.lower_is_positive, size(kept), left_out, notes=columns.notes
-    )
+    subject = Subject(label, score, classes, roles.lower_is_positive, size(kept), left_out, notes=columns.notes)
     sample = Sample(subject, is_positive, scores, whole_counts, weights)
     return sample if kept.all() else replace(sample.where(kept), kept=kept)
 
@@ -181,8 +182,7 @@ def _multipliers(columns: Columns, name: str | None, *, whole: bool) -> Floats |
     finite_or_missing(columns, name, values)
     refuse_rows(columns, name, values < 0, "negative", "Counts and weights must be 0 or more.")
     if whole:
-        fix = "Counts are whole numbers of rows; pass sampling weights as weights."
-        refuse_rows(columns, name, values % 1 > 0, "fractional", fix)
+        refuse_rows(columns, name, values % 1 > 0, "fractional", WHOLE_COUNTS)
         if np.nansum(values) > 2**53:
             raise CutwiseError(f"{name!r} adds up to more than 2**53 rows. Pass it as weights instead.")
     return values

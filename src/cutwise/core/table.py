@@ -35,9 +35,7 @@ class Table(Displayed):
 
     def including(self, other: "Table") -> "Table":
         """Both tables' rows in order of rows flagged. Where the counts are the same, `other`'s cut-offs stand."""
-        same = np.isin(
-            self.confusion.tp + 1j * self.confusion.fp, other.confusion.tp + 1j * other.confusion.fp
-        )
+        same = np.isin(self.confusion.tp + 1j * self.confusion.fp, other.confusion.tp + 1j * other.confusion.fp)
         own = self[~same | np.isnan(self.cutoffs)]
         tp, fp, fn, tn = map(np.concatenate, zip(own.confusion.counts, other.confusion.counts, strict=True))
         cutoffs = np.concatenate([own.cutoffs, other.cutoffs])
@@ -73,6 +71,4 @@ class Table(Displayed):
         caption = f"Cut-offs on {self.subject.score}, to find {self.subject.outcome}"
         if len(self) <= 30:
             return caption, self.grid()
-        return f"{caption} (21 of {len(self):,} rows)", self[
-            np.linspace(0, len(self) - 1, 21).astype(int)
-        ].grid()
+        return f"{caption} (21 of {len(self):,} rows)", self[np.linspace(0, len(self) - 1, 21).astype(int)].grid()

@@ -99,9 +99,7 @@ class Tally:
     def gaps(self, splits: Ints) -> tuple[Floats, Floats]:
         """The scores on either side of each split. Beyond the ends, a gap is as wide as its neighbour."""
         with np.errstate(over="ignore"):
-            top, bottom = (
-                (self.low[0] - self.high[1], self.low[-2] - self.high[-1]) if len(self) > 1 else (1.0, 1.0)
-            )
+            top, bottom = (self.low[0] - self.high[1], self.low[-2] - self.high[-1]) if len(self) > 1 else (1.0, 1.0)
             below = np.where(splits < len(self), self.high[splits % len(self)], self.low[-1] - bottom)
             return below, np.where(splits > 0, self.low[splits - 1], self.high[0] + top)
 

@@ -53,16 +53,12 @@ def roc_by(labels: Any, scores: Any, by: Any, *, data: Any = None, **options: An
     return curves_by(source, roles, names["segment"])
 
 
-def _sources(
-    data: Any, given: Mapping[str, Any], options: Mapping[str, Any]
-) -> tuple[Any, Roles, dict[str, str]]:
+def _sources(data: Any, given: Mapping[str, Any], options: Mapping[str, Any]) -> tuple[Any, Roles, dict[str, str]]:
     if is_lazy(data) and all(isinstance(each, str | None) for each in given.values()):
         source, names = data, dict(given)
     else:
         source, names = named_columns(data, given)
-    roles = Roles(
-        names["label"], names["score"], counts=names.get("counts"), weights=names.get("weights"), **options
-    )
+    roles = Roles(names["label"], names["score"], counts=names.get("counts"), weights=names.get("weights"), **options)
     return source, roles, names
 
 

@@ -33,9 +33,7 @@ class Frame(Columns):
     def numbers(self, name: str) -> Floats:
         values = self._array(name)
         if values.dtype.kind in "iu" and len(values) and max(-int(values.min()), int(values.max())) > 2**53:
-            raise CutwiseError(
-                f"{name!r} has integers beyond 2**53, which would merge as floats. Subtract an offset."
-            )
+            raise CutwiseError(f"{name!r} has integers beyond 2**53, which would merge as floats. Subtract an offset.")
         if values.dtype in (np.float32, np.float64):
             return values
         if values.dtype.kind in "biuf":
@@ -67,9 +65,7 @@ class Frame(Columns):
                 codes = np.array([index.setdefault(each, len(index)) for each in _objects(values)], np.int64)
             except TypeError:
                 raise CutwiseError(f"{name!r} must have one value a row, not lists.") from None
-            return Categories(
-                [each.strip() or None if isinstance(each, str) else each for each in index], codes
-            )
+            return Categories([each.strip() or None if isinstance(each, str) else each for each in index], codes)
         low, high = values.min(), values.max()
         is_high = values == high
         if low != high and np.count_nonzero(is_high) + np.count_nonzero(values == low) == len(values):
@@ -84,9 +80,7 @@ class Frame(Columns):
 def _objects(values: Array) -> list[Any]:
     """Python's values, with None for every kind of blank: NaN, NaT and pandas' NA."""
     items = values.astype(str).tolist() if values.dtype.kind in "mMS" else values.tolist()
-    return [
-        each if isinstance(each, str) or str(each) not in ("nan", "NaT", "<NA>") else None for each in items
-    ]
+    return [each if isinstance(each, str) or str(each) not in ("nan", "NaT", "<NA>") else None for each in items]
 
 
 def _number(value: Any) -> float | None:
@@ -119,9 +113,7 @@ def as_array(values: Any, name: str) -> Array:
             "From predict_proba, pass the positive class's column: usually [:, 1]."
         )
     if array.ndim != 1:
-        raise CutwiseError(
-            f"{name!r} must be a list, array or series with one value a row, not {values!r:.60}."
-        )
+        raise CutwiseError(f"{name!r} must be a list, array or series with one value a row, not {values!r:.60}.")
     return array
 
 
@@ -169,9 +161,7 @@ def named_columns(data: Any, given: Mapping[str, Any]) -> tuple[Columns, dict[st
         if isinstance(each, str) and data is None:
             raise CutwiseError(f"The {argument} is the column name {each!r}, so pass its dataframe as data=.")
         if not isinstance(each, str) and data is not None:
-            raise CutwiseError(
-                f"With data=, the {argument} must be a column's name, not {type(each).__name__}."
-            )
+            raise CutwiseError(f"With data=, the {argument} must be a column's name, not {type(each).__name__}.")
     if data is not None:
         return as_columns(data), given
     names = {argument: getattr(each, "name", None) for argument, each in given.items()}

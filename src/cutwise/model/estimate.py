@@ -35,9 +35,7 @@ def estimate(matrix: Floats, outcomes: Bools, weights: Floats | None, *, penalis
     weights = None if weights is None else np.append(weights, 2 * halves)
     if fit := _newton(np.vstack([matrix, made_up]), np.append(outcomes, halves), weights, 200):
         return Estimate(fit.coefficients, None)
-    raise CutwiseError(
-        "The logistic fit did not converge. Look for features with extreme values, and ignore them."
-    )
+    raise CutwiseError("The logistic fit did not converge. Look for features with extreme values, and ignore them.")
 
 
 def _newton(matrix: Floats, outcomes: Floats, weights: Floats | None, iterations: int) -> Estimate | None:

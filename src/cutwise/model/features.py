@@ -17,9 +17,7 @@ MOST_TERMS = 1000
 BLANKS = MISSING_SPELLINGS - {"none"}
 """In a feature, None is more often an answer ("Insurance: None") than the lack of one."""
 
-_IDENTIFIER = re.compile(
-    r"(?i:(^|[\W_])(id|key|no|nr|number|index|row|uuid|unnamed))([\W_]|$)|[a-z](Id|ID)$|^$"
-)
+_IDENTIFIER = re.compile(r"(?i:(^|[\W_])(id|key|no|nr|number|index|row|uuid|unnamed))([\W_]|$)|[a-z](Id|ID)$|^$")
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,9 +50,7 @@ def read_feature(columns: Columns, name: str, *, as_category: bool) -> Feature:
         try:
             values = columns.numbers(name).astype(np.float64, copy=False)
         except CutwiseError as error:
-            raise CutwiseError(
-                f"{error} If it is no measurement, use --category or --ignore on it."
-            ) from None
+            raise CutwiseError(f"{error} If it is no measurement, use --category or --ignore on it.") from None
         present = finite_or_missing(columns, name, values)
         if not (np.isin(values[present], (0, 1)).all() and _holds_booleans(columns, name)):
             return Feature(name, values)

@@ -162,15 +162,11 @@ def _complete_rows(columns: Columns, roles: Roles, features: Sequence[Feature]) 
     placeholder = np.zeros(len(columns))
     for feature in features:
         if roles.missing == "raise":
-            refuse_rows(
-                columns, feature.name, ~feature.present, "missing", "Fill them in, or pass missing='drop'."
-            )
+            refuse_rows(columns, feature.name, ~feature.present, "missing", "Fill them in, or pass missing='drop'.")
         placeholder[~feature.present] = np.nan
     sample = take_sample(columns, roles, placeholder)
     if sample.subject.rows > MOST_COUNTED_ROWS and sample.counts is not None:
-        raise CutwiseError(
-            f"The counts add up to more than {MOST_COUNTED_ROWS:,} rows. Pass them as weights."
-        )
+        raise CutwiseError(f"The counts add up to more than {MOST_COUNTED_ROWS:,} rows. Pass them as weights.")
     repeats = np.repeat(np.arange(len(sample.scores)), 1 if sample.counts is None else sample.counts)
     rows = np.arange(len(columns))[... if sample.kept is None else sample.kept][repeats]
     weights = None if sample.weights is None else sample.weights[repeats]
@@ -212,9 +208,7 @@ def _terms(features: Sequence[Feature], design: Design, whole: Estimate) -> tupl
         if errors is not None:
             error = float(errors[index])
             reach, p = z_for(0.95) * error, math.erfc(abs(value) / error / math.sqrt(2))
-            term = replace(
-                term, std_error=error, low=odds(value - reach), high=odds(value + reach), p=max(p, 1e-300)
-            )
+            term = replace(term, std_error=error, low=odds(value - reach), high=odds(value + reach), p=max(p, 1e-300))
         terms.append(term)
     return tuple(terms)
 
@@ -236,9 +230,7 @@ def _model(features: Sequence[Feature], design: Design, terms: Sequence[Term]) -
 def _own_auc(feature: Feature, sample: Sample) -> float:
     scores: Floats = feature.values
     if feature.levels is not None:
-        scores = (np.bincount(feature.values, sample.is_positive) / np.bincount(feature.values))[
-            feature.values
-        ]
+        scores = (np.bincount(feature.values, sample.is_positive) / np.bincount(feature.values))[feature.values]
     auc = tally_of(replace(sample, scores=scores)).auc()
     return max(auc, 1 - auc)
 

@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 
 from cutwise.core.curve import Curve
+from cutwise.core.errors import CutwiseError
 from cutwise.core.metrics import METRICS, Confusion
 from cutwise.core.text import Displayed, Grid, counted, percent
 from cutwise.rule.format import Promise, RuleFile
@@ -76,11 +77,7 @@ class Check(Displayed):
         if self.verdict is None:
             return f"No labels in these {rows}, so no verdict: a shift in the scores alone does not show a broken rule."
         if self.verdict == "too early":
-            more = (
-                f"about {counted(self.more_rows, 'more labelled row')}"
-                if self.more_rows
-                else "many more rows"
-            )
+            more = f"about {counted(self.more_rows, 'more labelled row')}" if self.more_rows else "many more rows"
             return f"Too early to tell from {rows}: if the figures stay as they are, {more} would settle it."
         return f"The rule {'holds' if self.verdict == 'holds' else 'is broken'} on these {rows}."
 
@@ -105,9 +102,7 @@ class Check(Displayed):
             ]
             for each in self.findings
         ]
-        return "\n".join(lines), Grid(
-            ["promise", "expected", "now", "cases", "range", "verdict"] if rows else [], rows
-        )
+        return "\n".join(lines), Grid(["promise", "expected", "now", "cases", "range", "verdict"] if rows else [], rows)
 
 
 def _on_course(finding: Finding) -> bool:
@@ -128,9 +123,7 @@ def judge(promise: Promise, at: Confusion, breaking_risk: float) -> Finding:
 
     more_rows = None
     if verdict(1) == "too early":
-        more = bisect_left(
-            range(MOST_FORESEEN), True, key=lambda more: verdict(1 + more / at.total) != "too early"
-        )
+        more = bisect_left(range(MOST_FORESEEN), True, key=lambda more: verdict(1 + more / at.total) != "too early")
         more_rows = more if more < MOST_FORESEEN else None
     low, high = lower_bound(good, bad, FALSE_ALARM_RISK), 1 - lower_bound(bad, good, breaking_risk)
     low, high = (low, high) if is_floor else (1 - high, 1 - low)
@@ -139,11 +132,12 @@ def judge(promise: Promise, at: Confusion, breaking_risk: float) -> Finding:
 
 def check(rule: RuleFile, labelled: Curve | None, scored: Curve) -> Check:
     """`scored` has every row with a score, and `labelled` those that also have a label."""
+    if not scored.subject.rows:
+        raise CutwiseError("None of the rows can be scored, so there is nothing to check.")
+    labelled = labelled if labelled and labelled.subject.rows else None
     then, now = rule.scores, summarise(scored, rule.cutoff)
     rates = (then.flag_rates, scored.table(then.marks).confusion.flag_rate)
-    before, after = (
-        np.maximum(np.diff([0, *each, 1]), 0.5 / (min(then.rows, now.rows) + 1)) for each in rates
-    )
+    before, after = (np.maximum(np.diff([0, *each, 1]), 0.5 / (min(then.rows, now.rows) + 1)) for each in rates)
     stability = float(((after - before) * np.log(after / before)).sum())
     shift = Shift(then.flag_rate, now.flag_rate, then.median, now.median, stability)
     subject = (labelled or scored).subject

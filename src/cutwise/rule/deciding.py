@@ -1,7 +1,7 @@
 """A rule's decision on each row.
 
-This, the engines and the SQL all compare the same number, summed in the same order, with the same threshold: the signed score, or a
-model's log odds.
+This, the engines and the SQL all compare the same number, summed in the same order, with the same threshold:
+the signed score, or a model's log odds.
 """
 
 import math
@@ -46,9 +46,7 @@ def added_columns(rule: RuleFile) -> list[str]:
 def refuse_overwriting(rule: RuleFile, names: list[str]) -> None:
     for name in names:
         if name.strip().casefold() in added_columns(rule):
-            raise CutwiseError(
-                f"The table already has a column {name!r}, which will not be overwritten. Rename it."
-            )
+            raise CutwiseError(f"The table already has a column {name!r}, which will not be overwritten. Rename it.")
 
 
 def check_capacity(capacity: int | None) -> None:

@@ -86,13 +86,11 @@ def decode(path: Path) -> RuleFile:
         with path.open("rb") as file:
             content = file.read(MOST_BYTES + 1)
         if len(content) > MOST_BYTES:
-            raise CutwiseError(
-                f"{path} is over {MOST_BYTES >> 20} MB, so it is no rule file. The rule comes first."
-            )
+            raise CutwiseError(f"{path} is over {MOST_BYTES >> 20} MB, so it is no rule file. The rule comes first.")
         text = content.decode("utf-8-sig")
         if (version := msgspec.json.decode(text, type=_Versioned).format) > FORMAT:
             raise CutwiseError(
-                f"{path} is a rule of format {version}, newer than the {FORMAT} that this release reads. Upgrade cutwise."
+                f"{path} is a rule of format {version}, newer than this release's {FORMAT}. Upgrade cutwise."
             )
         return msgspec.json.decode(text, type=RuleFile)
     except OSError as error:

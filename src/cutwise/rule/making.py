@@ -39,12 +39,8 @@ def _promises(choice: Choice) -> tuple[Promise, ...]:
     limits = [as_floor(limit) or limit for limit in choice.limits]
     confidence = choice.criterion and choice.criterion.confidence
     if confidence and confidence >= 1 - FALSE_ALARM_RISK:
-        return tuple(
-            Promise(each.metric.name, ">=", each.bound, each.bound) for each in limits if as_floor(each)
-        )
-    asked = {
-        (each.metric.name, each.is_floor): each.bound for each in limits if each.metric.name in PROPORTIONS
-    }
+        return tuple(Promise(each.metric.name, ">=", each.bound, each.bound) for each in limits if as_floor(each))
+    asked = {(each.metric.name, each.is_floor): each.bound for each in limits if each.metric.name in PROPORTIONS}
     wanted = list(asked)
     if not any(name in GUARANTEED and is_floor for name, is_floor in asked):
         wanted = [("sensitivity", True), ("specificity", True), *wanted]
@@ -55,9 +51,7 @@ def _promises(choice: Choice) -> tuple[Promise, ...]:
     promises = []
     for name, is_floor in wanted:
         bound = np.floor(intervals[name].low * 1e4) if is_floor else np.ceil(intervals[name].high * 1e4)
-        promises.append(
-            Promise(name, ">=" if is_floor else "<=", float(bound / 1e4), asked.get((name, is_floor)))
-        )
+        promises.append(Promise(name, ">=" if is_floor else "<=", float(bound / 1e4), asked.get((name, is_floor))))
     return tuple(promises)
 
 

@@ -9,7 +9,7 @@ import msgspec
 import numpy as np
 
 from cutwise.choice import Choice
-from cutwise.core.columns import Columns
+from cutwise.core.columns import Columns, has_column
 from cutwise.core.curve import Curve
 from cutwise.core.errors import CutwiseError
 from cutwise.core.metrics import METRICS
@@ -85,29 +85,21 @@ class Rule(Displayed):
         Without labels, only the shift in the scores is reported.
         """
         terms = self.terms
-        roles = Roles(
-            terms.labels.column, terms.score, terms.labels.classes, terms.operator == "<=", missing="drop"
-        )
+        roles = Roles(terms.labels.column, terms.score, terms.labels.classes, terms.operator == "<=", missing="drop")
         if is_lazy(data):
             from cutwise.rule.engine import lazy_curves
 
             return checking.check(terms, *lazy_curves(terms, data, roles, labels))
         columns = self._columns(data)
         scores = deciding.decide(terms, columns).scores
-        if np.isnan(scores).all():
-            raise CutwiseError(
-                f"None of the {len(scores):,} rows can be scored, so there is nothing to check."
-            )
         if isinstance(labels, str):
             roles = replace(roles, label=columns.find(labels))
         elif labels is not None:
-            columns = gather(
-                {roles.label: labels, f"{roles.label}'s scores": data if np.ndim(data) == 1 else scores}
-            )
-        labelled = Curve.of(take_sample(columns, roles, scores)) if columns.has(roles.label) else None
+            columns = gather({roles.label: labels, f"{roles.label}'s scores": data if np.ndim(data) == 1 else scores})
+        labelled = Curve.of(take_sample(columns, roles, scores)) if has_column(columns.names, roles.label) else None
         unlabelled = replace(gather({roles.label: np.zeros(len(scores), bool)}), notes=columns.notes)
         scored = Curve.of(take_sample(unlabelled, replace(roles, positive=True), scores))
-        return checking.check(terms, labelled if labelled and labelled.subject.rows else None, scored)
+        return checking.check(terms, labelled, scored)
 
     def _columns(self, data: Any) -> Columns:
         if isinstance(data, Columns | Mapping | str | Path) or hasattr(data, "columns"):

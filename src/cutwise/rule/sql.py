@@ -43,8 +43,6 @@ def _effect(feature: Numeric | Categorical) -> str:
 
 def to_sql(rule: RuleFile) -> str:
     if rule.model is None:
-        return (
-            f"CAST({_number(rule.score)} {rule.operator} {_literal(sign(rule) * threshold(rule))} AS INTEGER)"
-        )
+        return f"CAST({_number(rule.score)} {rule.operator} {_literal(sign(rule) * threshold(rule))} AS INTEGER)"
     log_odds = "\n  + ".join([_literal(rule.model.intercept), *map(_effect, rule.model.features)])
     return f"CAST({log_odds}\n  >= {_literal(threshold(rule))} AS INTEGER)"

@@ -31,9 +31,7 @@ def delong_variance(curve: Curve) -> float | None:
         for kind, centre in enumerate((1 - curve.auc, curve.auc)):
             others = tally.sums[1 - kind, block]
             placements = (others[1:] + others[:-1]) / (2 * totals[1 - kind]) - centre
-            scatter[kind] += np.einsum(
-                "i,i", np.diff(tally.squares[kind, block]).astype(float), placements**2
-            )
+            scatter[kind] += np.einsum("i,i", np.diff(tally.squares[kind, block]).astype(float), placements**2)
     return float(sum(s / total**2 * n / (n - 1) for s, total, n in zip(scatter, totals, sizes, strict=True)))
 
 
@@ -154,8 +152,6 @@ def sample_size(
         raise CutwiseError(f"The negatives per positive must be above 0, not {ratio}.")
     square = (1.414 * NORMAL.inv_cdf(auc)) ** 2
     variance = 0.0099 * math.exp(-square / 2) * (5 * square + 8 + (square + 8) / ratio)
-    reach = z_for(1 - alpha) * math.sqrt(0.0792 * (1 + 1 / ratio)) + NORMAL.inv_cdf(power) * math.sqrt(
-        variance
-    )
+    reach = z_for(1 - alpha) * math.sqrt(0.0792 * (1 + 1 / ratio)) + NORMAL.inv_cdf(power) * math.sqrt(variance)
     positives = (reach / (auc - 0.5)) ** 2
     return SampleSize(positives, positives * ratio)

@@ -87,6 +87,4 @@ def decision_curve(curve: Curve, *, prevalence: float | None = None) -> Decision
         curve.table(thresholds, prevalence=prevalence).confusion.population,
         thresholds / (1 - thresholds),
     )
-    return DecisionCurve(
-        thresholds, (at.tp - odds * at.fp) / at.total, (at.positives - odds * at.negatives) / at.total
-    )
+    return DecisionCurve(thresholds, (at.tp - odds * at.fp) / at.total, (at.positives - odds * at.negatives) / at.total)

@@ -44,9 +44,7 @@ def paired(names: tuple[str, str], curves: tuple[Curve, Curve], sample: Sample, 
     tally, variance = curves[0].tally, 0.0
     if min(tally.effective_sizes) > 1:
         classes = (sample.is_positive, ~sample.is_positive)
-        for rows, total, size in zip(
-            classes, tally.sums[:2, -1].tolist(), tally.effective_sizes, strict=True
-        ):
+        for rows, total, size in zip(classes, tally.sums[:2, -1].tolist(), tally.effective_sizes, strict=True):
             variance += float(squares[rows].sum()) / total**2 * size / (size - 1)
     return _test(names, curves, variance, None, "paired DeLong")
 

@@ -48,9 +48,7 @@ def p_value(successes: Number, failures: Number, floor: float) -> Number:
     """The chance of this many successes or more if the true share is only `floor`."""
     from scipy.special import betainc
 
-    return np.where(
-        successes > 0, betainc(np.maximum(successes, 1e-9), failures + 1, floor), float(floor > 0)
-    )
+    return np.where(successes > 0, betainc(np.maximum(successes, 1e-9), failures + 1, floor), float(floor > 0))
 
 
 def rows_needed(floor: float, risk: float) -> int:
@@ -118,9 +116,7 @@ class Guarantee:
         sizes and carried on for as long as the tests pass (the fallback procedure), so none is spent twice.
         """
         order = slice(None, None, 1 if floor.metric.name == "precision" else -1)
-        successes, failures = (
-            np.asarray(each) for each in successes_and_failures(floor.metric.name, at[order])
-        )
+        successes, failures = (np.asarray(each) for each in successes_and_failures(floor.metric.name, at[order]))
         sizes, p = successes + failures, p_value(successes, failures, floor.bound)
         smallest = max(rows_needed(floor.bound, self.risk / MOST_STARTS), 1)
         starts = np.geomspace(smallest, max(sizes[-1] / 4, smallest), MOST_STARTS)
@@ -150,9 +146,7 @@ class Guarantee:
         low, high = 0.0, floor.bound
         for _ in range(12):
             middle = (low + high) / 2
-            low, high = (
-                (middle, high) if self.shown(Limit(floor.metric, middle, True), at).any() else (low, middle)
-            )
+            low, high = (middle, high) if self.shown(Limit(floor.metric, middle, True), at).any() else (low, middle)
         return UnattainableError(
             f"No cut-off is shown to have {floor} with {100 * self.confidence:g}% confidence; these data support "
             f"about {percent(low)}. That floor takes at least {rows_needed(floor.bound, self.risk / MOST_STARTS):,} "
@@ -169,9 +163,7 @@ def fixed_sequence(curve: Curve) -> Table:
 
     def holding_a_target(tally: Tally) -> Bools:
         flagged = tally.tp + tally.fp
-        inside: Bools = np.searchsorted(targets, flagged[1:]) > np.searchsorted(
-            targets, flagged[:-1], "right"
-        )
+        inside: Bools = np.searchsorted(targets, flagged[1:]) > np.searchsorted(targets, flagged[:-1], "right")
         return inside
 
     tally = curve.zoomed(holding_a_target)

@@ -67,9 +67,7 @@ def _around_optimum(tally: Tally, problem: Problem, chosen: int) -> tuple[int, i
     with np.errstate(all="ignore"):
         level = np.nan_to_num(loss / (gain + loss), nan=0.5)
     flagged = log_likelihoods(tally.tp, tally.fp, level)
-    rest = log_likelihoods(
-        (tally.negatives - tally.fp)[::-1], (tally.positives - tally.tp)[::-1], 1 - level[::-1]
-    )
+    rest = log_likelihoods((tally.negatives - tally.fp)[::-1], (tally.positives - tally.tp)[::-1], 1 - level[::-1])
     fit = flagged + rest[::-1]
     return _hull(2 * (fit.max() - fit) <= DEVIANCE_95, chosen)
 
@@ -77,9 +75,7 @@ def _around_optimum(tally: Tally, problem: Problem, chosen: int) -> tuple[int, i
 def _z_scores(formula: Formula, at: Confusion) -> Floats:
     """A formula over its standard error, with each class's variance taken at Agresti and Coull's centre."""
     variance = 0
-    for slope, flagged, size in zip(
-        slopes(formula, at), (at.tp, at.fp), (at.positives, at.negatives), strict=True
-    ):
+    for slope, flagged, size in zip(slopes(formula, at), (at.tp, at.fp), (at.positives, at.negatives), strict=True):
         share = (flagged + 1) / (size + 2)
         variance += slope**2 * size * share * (1 - share)
     with np.errstate(all="ignore"):

@@ -110,14 +110,10 @@ def rate_intervals(
     intervals = {}
     for metric, (low, high) in ranges.items():
         if (value := METRICS[metric](at)) is not None:
-            direct = metric in ("sensitivity", "specificity") or (
-                metric in PROPORTIONS and prevalence is None
-            )
+            direct = metric in ("sensitivity", "specificity") or (metric in PROPORTIONS and prevalence is None)
             method = "Wilson" if direct else "MOVER from Wilson"
             method += ", on effective sample sizes" * curve.tally.weighted
             method += ", allowing for the choice of cut-off" * (expected is not None)
             other_low, other_high = corrected.get(metric, (low, high))
-            intervals[metric] = Interval(
-                value, min(low, other_low, value), max(high, other_high, value), method
-            )
+            intervals[metric] = Interval(value, min(low, other_low, value), max(high, other_high, value), method)
     return intervals

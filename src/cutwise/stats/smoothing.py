@@ -26,9 +26,7 @@ def _informative(tally: Tally) -> Tally:
     """The tally in units of rows, so that the scale of any weights does not matter."""
     if not tally.weighted:
         return tally
-    return Tally(
-        tally.high, tally.low, tally.sums[:2] * (tally.sums[:2, -1].sum() / tally.squares[:, -1].sum())
-    )
+    return Tally(tally.high, tally.low, tally.sums[:2] * (tally.sums[:2, -1].sum() / tally.squares[:, -1].sum()))
 
 
 def _normal_scale(tally: Tally) -> Floats:
@@ -77,15 +75,12 @@ def smoothed(tally: Tally) -> Tally:
     place = (z - nodes[0]) / spacing
     left = np.minimum(place.astype(int), NODES - 2)
     hits, misses = (
-        np.bincount(left, counts * (left + 1 - place), NODES)
-        + np.bincount(left + 1, counts * (place - left), NODES)
+        np.bincount(left, counts * (left + 1 - place), NODES) + np.bincount(left + 1, counts * (place - left), NODES)
         for counts in counted.steps
     )
     risk = np.interp(z, nodes, _fit(hits, hits + misses, float(spacing)))
     expected = np.array([mass * risk, mass * (1 - risk)])
-    return Tally.of_steps(
-        tally.high, tally.low, expected * (tally.sums[:2, -1] / expected.sum(axis=1))[:, None]
-    )
+    return Tally.of_steps(tally.high, tally.low, expected * (tally.sums[:2, -1] / expected.sum(axis=1))[:, None])
 
 
 def smooth_split(tally: Tally, problem: Problem, eligible: Floats | None = None) -> int | None:

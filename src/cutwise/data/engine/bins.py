@@ -1,0 +1,117 @@
+"""Counts by bin of score, and the opening of bins into finer ones.
+
+A row's position rises with its score, and its bin is the whole part of its position. Each bin reports the scores
+that it really holds, so the edges are exact points of the curve however the positions round.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import narwhals as nw
+import numpy as np
+
+from cutwise.core.arrays import Array, Bools, Floats, Ints
+from cutwise.core.tally import Tally
+from cutwise.data.engine.rows import Lazy, Rows, fetch
+
+BINS_PER_E = 128
+"""The bins begin on a logarithmic scale, which copes with any pile-up near zero."""
+RAMP_BINS = 1024
+MOST_RAMPS_A_PASS = 8
+CROWDED = 0.02
+"""A bin with more than this share of the rows gets a ramp of finer bins."""
+ZOOM = 256
+DEEPEST = ZOOM**3
+FEW_ROWS = 1024
+"""A bin with no more rows than this is opened straight to its distinct scores."""
+
+Ramp = tuple[float, float]
+
+
+@dataclass(frozen=True, eq=False)
+class Bins:
+    """Bins from the highest scores down. Each is the `cell` in which position times `zoom` falls."""
+
+    high: Floats
+    low: Floats
+    sizes: Ints
+    cells: Ints
+    zooms: Ints
+    steps: Array
+
+    def __getitem__(self, which: Array) -> "Bins":
+        return Bins(*(each[..., which] for each in vars(self).values()))
+
+    @classmethod
+    def joined(cls, parts: Sequence["Bins"]) -> "Bins":
+        both = cls(
+            *(np.concatenate(each, axis=-1) for each in zip(*(vars(part).values() for part in parts), strict=True))
+        )
+        return both[np.argsort(-both.high)]
+
+    @property
+    def tally(self) -> Tally:
+        return Tally.of_steps(self.high, self.low, self.steps)
+
+
+def with_cells(frame: Lazy, ramps: Sequence[Ramp], zoom: int, name: str = "cell") -> Lazy:
+    score = nw.col("score")
+    # Beyond its clip the logarithm is above -691, so each side of zero keeps its sign.
+    magnitude = (score.abs().clip(1e-300).log() + 691.0) * float(BINS_PER_E)
+    position = magnitude * ((score >= 0).cast(nw.Float64) * 2.0 - 1.0)
+    for low, high in ramps:
+        position += (score.clip(low, high) - low) / (high - low) * float(RAMP_BINS)
+    return frame.with_columns((position * float(zoom)).floor().cast(nw.Int64).alias(name))
+
+
+def _aggregate(rows: Rows, frame: Lazy, keys: Sequence[str], zoom: int) -> Bins:
+    kind = nw.Float64 if len(rows.sums) == 4 else nw.Int64
+    totals = [nw.col(*rows.sums).sum().cast(kind), nw.col("size").sum().cast(nw.Int64)]
+    found = fetch(frame.group_by(*keys).agg(*totals, high=nw.col("score").max(), low=nw.col("score").min()))
+    high, low, sizes, cells, *steps = (found[name].to_numpy() for name in ("high", "low", "size", "cell", *rows.sums))
+    return Bins.joined([Bins(high + 0.0, low + 0.0, sizes, cells, np.full(len(found), zoom), np.array(steps))])
+
+
+def survey(rows: Rows) -> tuple[Bins, tuple[Ramp, ...]]:
+    """The first bins, none of them crowded unless with one score, and the ramps that it took."""
+    ramps: tuple[Ramp, ...] = ()
+    while True:
+        bins = _aggregate(rows, with_cells(rows.frame, ramps, 1), ["cell"], 1)
+        crowded = (bins.high > bins.low) & (bins.sizes > max(CROWDED * bins.sizes.sum(), FEW_ROWS))
+        if not crowded.any():
+            return bins, ramps
+        crowded_bins = np.flatnonzero(crowded)
+        apart = (np.diff(crowded_bins) > 1) | (np.diff(np.sign(bins.high[crowded_bins])) != 0)
+        runs = np.split(crowded_bins, np.flatnonzero(apart) + 1)[:MOST_RAMPS_A_PASS]
+        ramps += tuple((float(bins.low[run[-1]]), float(bins.high[run[0]])) for run in runs)
+
+
+def open_bins(rows: Rows, ramps: Sequence[Ramp], bins: Bins) -> Bins:
+    """The finer bins inside these, which share a zoom."""
+    zoom = int(bins.zooms[0])
+    frame = rows.frame.filter(nw.col("score").is_between(float(bins.low[-1]), float(bins.high[0])))
+    frame = with_cells(frame, ramps, zoom, "parent").filter(nw.col("parent").is_in(bins.cells.tolist()))
+    frame = with_cells(frame, ramps, zoom * ZOOM)
+    large: Bools = (bins.sizes > FEW_ROWS) & (zoom < DEEPEST)
+    own = nw.when(nw.col("parent").is_in(bins.cells[large].tolist())).then(0.0).otherwise("score")
+    return _aggregate(
+        rows, frame.with_columns(own=own if large.any() else nw.col("score")), ["cell", "own"], zoom * ZOOM
+    )
+
+
+def wins_within(rows: Rows, ramps: Sequence[Ramp]) -> float:
+    """Twice the pairs in one bin whose positive outranks its negative, ties counting half.
+
+    The window is partitioned by bin, so no one worker has to sort all the rows.
+    """
+    positives, negatives = nw.col("positives"), nw.col("negatives")
+    if rows.is_plain:
+        frame = with_cells(rows.frame.select("score", "positives"), ramps, 1)
+        ranked = frame.with_columns(rank=nw.col("score").rank("average").over("cell"))
+        doubled = ranked.with_columns(wins=(2 * nw.col("rank")).cast(nw.Int64) * positives)
+        found = fetch(doubled.group_by("cell").agg(nw.col("wins", "positives").sum().cast(nw.Int64)))
+        return sum(wins - count * (count + 1) for wins, count in found.select("wins", "positives").iter_rows())  # type: ignore[no-any-return]
+    tally = with_cells(rows.frame.group_by("score").agg(nw.col("positives", "negatives").sum()), ramps, 1)
+    running = tally.with_columns(below=negatives.cum_sum().over("cell", order_by="score"))
+    wins = positives.cast(nw.Float64) * (2 * nw.col("below") - negatives).cast(nw.Float64)
+    return float(fetch(running.select(wins.sum())).item())
