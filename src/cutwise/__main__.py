@@ -1,0 +1,5 @@
+import sys
+
+from cutwise.cli import main
+
+sys.exit(main())

@@ -1,0 +1,34 @@
+"""Results to standard output; progress and remarks to standard error."""
+
+import json
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from cutwise import render
+from cutwise.core.text import printable
+
+
+@contextmanager
+def progress(stage: str) -> Iterator[Callable[[str], object]]:
+    """On a terminal, the stage and the time so far. Yields the way to name the next stage."""
+    if not sys.stderr.isatty():
+        yield lambda stage: None
+        return
+    from rich.console import Console
+    from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
+
+    columns = SpinnerColumn(), TextColumn("{task.description}", markup=False), TimeElapsedColumn()
+    with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as shown:
+        task = shown.add_task(printable(stage))
+        yield lambda stage: shown.update(task, description=printable(stage))
+
+
+def rendered(result: Any, *, as_json: bool) -> str:
+    return json.dumps(render.to_dict(result), indent=2, allow_nan=False) if as_json else render.to_text(result)
+
+
+def remark(*lines: str) -> None:
+    for line in lines:
+        print(printable(line), file=sys.stderr)

@@ -1,0 +1,174 @@
+"""The options that commands share, and their meaning as library arguments."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from cyclopts import Group, Parameter
+
+from cutwise.choice import Choice, choose
+from cutwise.core.curve import Curve
+from cutwise.core.errors import CutwiseError, unknown
+from cutwise.core.goals import Cost, GoalLike, Value
+from cutwise.core.metrics import COUNTS
+from cutwise.stats.auc import PartialAuc, partial_auc
+from cutwise.study import Study
+
+COLUMNS, CHOOSING, DETAIL, OUTPUT, READING = (
+    Group(name, sort_key=place)
+    for place, name in enumerate(["Columns", "Choosing", "More detail", "Output", "Reading the file"])
+)
+
+Names = list[str] | None
+
+
+@Parameter(name="*", group=READING)
+@dataclass(frozen=True, kw_only=True)
+class Reading:
+    sheet: str | None = None
+    """A workbook's sheet. By default, the one that has the columns."""
+    sep: str | None = None
+    """The separator, if it is not found by itself."""
+    decimal: str | None = None
+    """The decimal mark, where the numbers leave it open."""
+    encoding: str | None = None
+    """The encoding, if it is not UTF-8, UTF-16 or cp1252."""
+
+
+@Parameter(name="*", group=COLUMNS)
+@dataclass(frozen=True, kw_only=True)
+class Labelling:
+    label: str | None = None
+    """The column of true outcomes."""
+    positive: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None
+    """The label to look for. Not needed for 0/1, true/false and yes/no."""
+    counts: str | None = None
+    """A column that says how many rows each row stands for."""
+    weights: str | None = None
+    """A column of sampling weights."""
+
+    @property
+    def options(self) -> dict[str, Any]:
+        return {"positive": self.positive, "counts": self.counts, "weights": self.weights, "missing": "drop"}
+
+
+@Parameter(name="*", group=CHOOSING)
+@dataclass(frozen=True, kw_only=True)
+class Choosing:
+    goal: str | None = None
+    """balance (the default), youden, topleft, gmean, accuracy, f1, f2, kappa, mcc, prevalence, or any metric."""
+    cost: str | None = None
+    """Minimise the cost of errors, as in fp=1,fn=5."""
+    value: str | None = None
+    """Maximise the value of the outcomes, as in tp=174,fp=-60."""
+    cutoff: float | None = None
+    """Choose nothing, and assess this cut-off."""
+    at_least: Names = None
+    """A floor, as in sensitivity=0.9. May be repeated."""
+    at_most: Names = None
+    """A ceiling, as in flagged=300 or flag_rate=0.15. May be repeated."""
+    confidence: float | None = None
+    """Make the floors hold on future data with this confidence, as in 0.95."""
+    step: float | None = None
+    """Choose among the multiples of this."""
+    smooth: bool = False
+    """Choose on a smoothed risk curve, which tends to do better on new data."""
+    prevalence: float | None = None
+    """Work for a population with this share of positives."""
+
+    def __post_init__(self) -> None:
+        given = [f"--{name}" for name in ("goal", "cost", "value", "cutoff") if getattr(self, name) is not None]
+        if len(given) > 1:
+            raise CutwiseError(f"{' and '.join(given)} each decide the cut-off. Give only one.")
+
+    def on(self, curve: Curve) -> Choice:
+        return choose(
+            curve,
+            self._goal(),
+            at_least=_pairs("--at-least", self.at_least or ()),
+            at_most=_pairs("--at-most", self.at_most or ()),
+            confidence=self.confidence,
+            step=self.step,
+            smooth=self.smooth,
+            prevalence=self.prevalence,
+            cutoff=self.cutoff,
+        )
+
+    def _goal(self) -> GoalLike | None:
+        for option, text, kind in (("--cost", self.cost, Cost), ("--value", self.value, Value)):
+            if text is not None:
+                amounts = _pairs(option, [text])
+                for outcome in amounts.keys() - COUNTS.keys():
+                    raise unknown("outcome", outcome, COUNTS)
+                return kind(**amounts)
+        return self.goal
+
+
+def _pairs(option: str, texts: Iterable[str]) -> dict[str, float]:
+    pairs: dict[str, float] = {}
+    for pair in (each for text in texts for each in text.split(",")):
+        name, _, value = (part.strip().casefold() for part in pair.partition("="))
+        if name in pairs:
+            raise CutwiseError(f"{option} gives {name} twice. Keep one.")
+        try:
+            pairs[name] = float(value.replace("%", "e-2"))
+        except ValueError:
+            raise CutwiseError(f"{option} takes name=number, with a decimal point, not {pair!r}.") from None
+    return pairs
+
+
+def numbers(option: str, text: str) -> list[float]:
+    try:
+        return [float(each) for each in text.split(",")]
+    except ValueError:
+        raise CutwiseError(f"{option} takes numbers with commas between them, not {text!r}.") from None
+
+
+AucMethod = Annotated[Literal["newcombe", "delong"], Parameter(group=DETAIL)]
+
+
+@Parameter(name="*", group=DETAIL)
+@dataclass(frozen=True, kw_only=True)
+class Detail:
+    by: str | None = None
+    """Show how the cut-off does in each segment of this column."""
+    test: str | None = None
+    """Report on this file too, which plays no part in the choice."""
+    auc_method: AucMethod = "newcombe"
+    """The AUC's interval. delong is the one that pROC gives."""
+    partial_auc: str | None = None
+    """The area over a range, as in specificity=0.8,1 or sensitivity=0.9,1."""
+    band: bool = False
+    """Give the ROC curve a confidence band, in reports and the JSON."""
+    calibration: bool = False
+    """For probabilities: the calibration, Brier score and net benefit."""
+
+    def study(self, choice: Choice, by: Mapping[str, Curve] | None, test: Curve | None) -> Study:
+        return Study(
+            choice,
+            by=by,
+            test=test,
+            auc_method=self.auc_method,
+            partial=self._partial(choice.curve),
+            with_band=self.band,
+            with_calibration=self.calibration,
+        )
+
+    def _partial(self, curve: Curve) -> PartialAuc | None:
+        if self.partial_auc is None:
+            return None
+        over, _, ends = self.partial_auc.partition("=")
+        if over not in ("specificity", "sensitivity") or ends.count(",") != 1:
+            raise CutwiseError(f"--partial-auc takes a range such as specificity=0.8,1, not {self.partial_auc!r}.")
+        low, high = numbers("--partial-auc", ends)
+        return partial_auc(curve, **{over: (low, high)})
+
+
+@Parameter(name="*", group=OUTPUT)
+@dataclass(frozen=True, kw_only=True)
+class Output:
+    report: list[Path] | None = None
+    """Write a page (.html), a workbook (.xlsx) or figures (.png, .svg, .pdf). May be repeated."""
+    json: bool = False
+    """Print JSON instead of text."""
