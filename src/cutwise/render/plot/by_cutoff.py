@@ -1,0 +1,137 @@
+"""The figures that run along the scale of scores."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import FuncFormatter, MaxNLocator
+
+from cutwise.choice import Choice
+from cutwise.core.curve import Curve
+from cutwise.core.goals import Cost, Payoff
+from cutwise.core.text import amount
+from cutwise.render.plot.frame import (
+    AMBER,
+    BLUE,
+    GREEN,
+    GREY,
+    INK,
+    ORANGE,
+    POINT,
+    REFERENCE,
+    Drawable,
+    Entry,
+    about,
+    as_study,
+    axes_or_new,
+    cutoff_label,
+    finish,
+    in_percent,
+    outcome,
+)
+from cutwise.render.plot.lettering import clipped
+from cutwise.render.plot.scale import short_number
+from cutwise.render.plot.trace import MOST_POINTS, Trace
+from cutwise.render.words import SIGNS
+from cutwise.study import Study
+
+CROSSING_LINES = {"sensitivity": (ORANGE, "-"), "specificity": (BLUE, "--"), "accuracy": (GREEN, "-.")}
+
+
+def crossing(result: Drawable, ax: Axes | None = None) -> Axes:
+    """Accuracy, sensitivity and specificity against the cut-off, with their crossing and the choice marked."""
+    study, ax = as_study(result), axes_or_new(ax)
+    trace, choice, balance = _along_scores(ax, study), study.choice, study.alternatives["balance"]
+    marker = "." if trace.scale.is_whole else ""
+    entries: list[Entry] = []
+    for name, (colour, dashes) in CROSSING_LINES.items():
+        x, y = trace.line(getattr(trace.table.confusion, name))
+        entries.append((ax.plot(x, y, color=colour, ls=dashes, lw=1.5, marker=marker)[0], name))
+    entries.append(_mark(ax, trace, choice))
+    if choice.cutoff is not None and (interval := choice.interval):
+        low, high = trace.on_axis(np.array([interval.low, interval.high]))
+        entries.append((ax.axvspan(low, high, color=GREY, alpha=0.16, lw=0), "its 95% interval"))
+    if balance.cutoff is not None:
+        level = (balance.confusion.sensitivity + balance.confusion.specificity) / 2
+        (ring,) = ax.plot(trace.on_axis(balance.cutoff), level, **POINT | {"mec": INK, "mfc": "white"})
+        entries.append((ring, "crossing"))
+    ax.set_ylim(-0.02, 1.02)
+    in_percent(ax.yaxis)
+    x_label, subtitle = _score_label(trace, "Cut-off on "), about(study.curve, choice)
+    return finish(ax, "The trade-off", subtitle, x_label, "Share classed rightly", entries)
+
+
+def payoff(result: Drawable, ax: Axes | None = None, *, amounts: Payoff | None = None) -> Axes:
+    """The total cost or value against the cut-off.
+
+    `amounts` is a `Cost` or a `Value`. By default it is the choice's goal, or failing that 1 for each error.
+    """
+    study, ax = as_study(result), axes_or_new(ax)
+    trace, choice = _along_scores(ax, study), study.choice
+    amounts = amounts or (choice.goal if isinstance(choice.goal, Payoff) else Cost(fp=1, fn=1))
+    x, y = trace.line(amounts.metric(trace.table.confusion))
+    (line,) = ax.plot(x, y, color=BLUE, lw=1.6, marker="." if trace.scale.is_whole else "")
+    entries: list[Entry] = [(line, f"{amounts.name} with {amounts.terms}")]
+    marked = None if isinstance(result, Curve) else choice
+    if marked:
+        total = amounts.metric(choice.confusion)
+        ax.plot(trace.on_axis(choice.cutoff), total, color=INK, **POINT)
+        entries.append((_mark(ax, trace, choice)[0], f"{cutoff_label(choice)}: {amount(total)}"))
+    if choice.criterion and choice.limits:
+        x, barred = trace.line(1.0 - choice.criterion.problem.allows(trace.table.confusion))
+        edges = np.append(True, np.diff(barred) != 0) | np.append(np.diff(barred) != 0, True)
+        shade = ax.fill_between(
+            x[edges], barred[edges], step="mid", transform=ax.get_xaxis_transform(), color=GREY, alpha=0.16, lw=0
+        )
+        entries.append((shade, f"ruled out by {' and '.join(map(str, choice.limits))}"))
+    if y.min() < 0 < y.max():
+        ax.axhline(0, **REFERENCE)
+    ax.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+    ax.yaxis.set_major_formatter(FuncFormatter(lambda value, _: short_number(float(f"{value:.10g}"))))
+    title, x_label = amounts.name.capitalize(), _score_label(trace, "Cut-off on ")
+    return finish(ax, title, about(study.curve, marked), x_label, f"Total {amounts.name}", entries)
+
+
+def distributions(result: Drawable, ax: Axes | None = None) -> Axes:
+    """The scores of the positives above the line and of the negatives below it, each as shares of its class."""
+    study, ax = as_study(result), axes_or_new(ax)
+    trace, curve = _along_scores(ax, study), study.curve
+    edges = trace.scale.bin_edges(int(np.clip(2 * curve.subject.rows**0.4, 10, 40)))
+    inner, ends = curve.table(edges[1:-1]).confusion, (1, 0)[:: curve.subject.sign]
+    edges = trace.on_axis(edges)
+    entries: list[Entry] = []
+    classes = (
+        (inner.sensitivity, 1, ORANGE, f"{outcome(curve)} ({amount(curve.positives)})"),
+        (inner.fpr, -1, BLUE, f"the others ({amount(curve.negatives)})"),
+    )
+    for flagged, side, colour, label in classes:
+        heights = side * np.abs(np.diff([ends[0], *flagged, ends[1]]))
+        bars = ax.bar(edges[:-1], heights, np.diff(edges), align="edge", color=colour, ec="white", lw=0.4)
+        entries.append((bars[0], label))
+    choice = None if isinstance(result, Curve) else study.choice
+    if choice:
+        entries.append(_mark(ax, trace, choice))
+        start, end = float(trace.on_axis(choice.cutoff)), float(trace.on_axis(None))
+        shade = ax.axvspan(start, end, color=AMBER, alpha=0.15, lw=0, zorder=0, gid="flagged")
+        entries.append((shade, "flagged"))
+    ax.axhline(0, color=GREY, lw=0.8)
+    ax.use_sticky_edges = False
+    in_percent(ax.yaxis)
+    ax.yaxis.set_major_formatter(FuncFormatter(lambda share, _: f"{round(100 * abs(share), 6):g}%"))
+    subtitle = about(curve, choice)
+    return finish(ax, "Scores by class", subtitle, _score_label(trace), "Share of the class", entries)
+
+
+def _along_scores(ax: Axes, study: Study) -> Trace:
+    trace = Trace.of(study.curve, study.points(MOST_POINTS))
+    trace.scale.apply(ax)
+    return trace
+
+
+def _mark(ax: Axes, trace: Trace, choice: Choice) -> Entry:
+    line = ax.axvline(float(trace.on_axis(choice.cutoff)), color=INK, lw=1, clip_on=False)
+    return line, cutoff_label(choice)
+
+
+def _score_label(trace: Trace, prefix: str = "") -> str:
+    subject = trace.table.subject
+    remarks = [SIGNS[subject.operator]] * bool(prefix) + ["log scale"] * trace.scale.is_log
+    return prefix + clipped(subject.score, 10 if prefix else 17) + f" ({', '.join(remarks)})" * bool(remarks)
