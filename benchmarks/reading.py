@@ -2,7 +2,7 @@
 
 python benchmarks/reading.py [ROWS ...]
 
-Each reading is a fresh process, timed after its imports. The best of three counts. Runs on Linux.
+Each reading is a fresh process, timed after its imports. The better of two counts. Runs on Linux.
 """
 
 import subprocess
@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import polars as pl
 
-REPEATS = 3
+REPEATS = 2
 CUTWISE = (
     "import chardet, clevercsv; from cutwise.data.files import read",
     "sheet = read(path, ['label', 'score']); sheet.categories('label'); sheet.numbers('score')",

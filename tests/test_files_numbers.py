@@ -52,10 +52,7 @@ def test_spellings(column, cells, expected):
         (["0.5", "<0.01"], r"'<0.01' at line 3, which is a bound"),
         (["0.5", "#DIV/0!"], r"line 3, which is a spreadsheet's error"),
         (["50%", "84.7"], r"'84.7' at line 3.*percent"),
-        *(
-            (["1", text], "line 3, which is not a number")
-            for text in ["10²", "1 2", "1.2.3", "2024-01-31", "$"]
-        ),
+        *((["1", text], "line 3, which is not a number") for text in ["10²", "1 2", "1.2.3", "2024-01-31", "$"]),
     ],
 )
 def test_what_is_in_doubt_is_refused(column, cells, message):

@@ -188,10 +188,8 @@ def test_what_is_not_a_file_is_refused(tmp_path):
 
 
 def test_options_override_what_is_found(saved):
-    sheet = read(
-        saved("label score\nДа 1,234\n".encode("cp1251")), encoding="cp1251", sep="space", decimal=","
-    )
-    assert (values(sheet, "label"), sheet.numbers("score").tolist()) == (["Да"], [1.234])
+    sheet = read(saved("label score\nЖ 1,234\n".encode("cp1251")), encoding="cp1251", sep="space", decimal=",")
+    assert (values(sheet, "label"), sheet.numbers("score").tolist()) == (["Ж"], [1.234])
 
 
 def test_limits(saved, monkeypatch):

@@ -33,6 +33,12 @@ def test_text(tmp_path, capsysbinary):
     assert (tmp_path / "a.tsv").read_text().startswith("cutoff\ttp\twho, me\n")
 
 
+def test_a_terminal_gets_no_control_codes(capsys, monkeypatch):
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    write_table({"name": ["\x1b[2Jé"]}, "-")
+    assert capsys.readouterr().out == "name\n\\x1b[2Jé\n"
+
+
 def test_parquet_and_xlsx_keep_every_digit_and_text_as_text(tmp_path):
     write_table(TABLE, tmp_path / "a.parquet")
     write_table(TABLE, tmp_path / "a.xlsx")
@@ -117,9 +123,7 @@ def test_no_column_is_overwritten(tmp_path):
         write_with(read(tmp_path / "in.csv"), ADDED, tmp_path / "out.csv")
 
 
-@pytest.mark.parametrize(
-    ("failure", "raised"), [(KeyboardInterrupt, KeyboardInterrupt), (OSError, CutwiseError)]
-)
+@pytest.mark.parametrize(("failure", "raised"), [(KeyboardInterrupt, KeyboardInterrupt), (OSError, CutwiseError)])
 def test_a_failure_leaves_the_old_file_whole(tmp_path, failure, raised):
     target = tmp_path / "old.csv"
     target.write_text("old")

@@ -98,9 +98,7 @@ def _detected(text: Text) -> str:
 def _checked(sep: str) -> str:
     separator = {"tab": "\t", "\\t": "\t", "space": " "}.get(sep.casefold(), sep)
     if len(separator) != 1 or not separator.isascii() or separator in '"\r\n':
-        raise CutwiseError(
-            f"--sep takes one plain character, such as ';' or '|', or the word tab, not {sep!r}."
-        )
+        raise CutwiseError(f"--sep takes one plain character, such as ';' or '|', or the word tab, not {sep!r}.")
     return separator
 
 

@@ -13,9 +13,7 @@ RAGGED = (pl.exceptions.ComputeError, pl.exceptions.SchemaError)
 """What Polars raises for a row with too many cells."""
 
 
-def scan(
-    from_header: bytes, separator: str, kinds: Sequence[pl.DataType], *, truncate: bool = False
-) -> pl.LazyFrame:
+def scan(from_header: bytes, separator: str, kinds: Sequence[pl.DataType], *, truncate: bool = False) -> pl.LazyFrame:
     """The rows below the first, in columns named by position."""
     return pl.scan_csv(
         from_header,

@@ -73,11 +73,7 @@ def parse(text: pl.Series, decimal: str | None, usual: str) -> pl.Series:
     _refuse_first(
         cells.filter(~pl.col(mark)),
         f"but the decimal mark is {mark!r} "
-        + (
-            "by --decimal. Correct that or the cell."
-            if decimal
-            else "in other rows. Use one mark throughout."
-        ),
+        + ("by --decimal. Correct that or the cell." if decimal else "in other rows. Use one mark throughout."),
     )
     plain = {_OTHER[mark]: "", " ": "", "'": "", mark: ".", "%": "e-2"}  # Dividing by 100 would round twice.
     mended = _select(cells, _TEXT.str.replace_many(plain).cast(pl.Float64)).to_series()
@@ -144,9 +140,7 @@ def _refuse_text(cells: pl.DataFrame) -> None:
     }
     for text in words["text"].head(1):
         fix = next((fix for starts, fix in fixes.items() if text.startswith(tuple(starts))), None)
-        _refuse_first(
-            words, f"which {fix or 'is not a number. Correct or empty the cell, or remove the row.'}"
-        )
+        _refuse_first(words, f"which {fix or 'is not a number. Correct or empty the cell, or remove the row.'}")
 
 
 def _refuse_mixed_scales(cells: pl.DataFrame, numbers: pl.Series) -> None:

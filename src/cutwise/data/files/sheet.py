@@ -85,9 +85,7 @@ class Sheet(Columns):
     def categories(self, name: str) -> Categories:
         column = text_of(self._column(name))
         if column.dtype.is_nested():
-            raise CutwiseError(
-                f"Column {self.find(name)!r} holds lists or records. Name one of plain values."
-            )
+            raise CutwiseError(f"Column {self.find(name)!r} holds lists or records. Name one of plain values.")
         if column.dtype.is_float():
             column = column.fill_nan(None)
         elif not (column.dtype.is_integer() or isinstance(column.dtype, pl.Boolean | pl.Categorical)):
@@ -124,11 +122,7 @@ class Sheet(Columns):
     def stored_columns(self) -> list[pl.Series]:
         """The column of each name, as the file has it."""
         with _refusing_damage():
-            return (
-                self._loaded.select(pl.nth(at).alias(str(at)) for at in self._positions)
-                .collect()
-                .get_columns()
-            )
+            return self._loaded.select(pl.nth(at).alias(str(at)) for at in self._positions).collect().get_columns()
 
     @cached_property
     def _positions(self) -> list[int]:

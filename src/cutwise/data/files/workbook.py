@@ -28,6 +28,8 @@ from cutwise.data.files.xlsx import Package, cell_name
 
 Grid = list[list[Any]]
 
+_ZIP_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, SyntaxError, UnicodeError)
+
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
 class WorkbookOrigin(Origin):
@@ -62,7 +64,7 @@ def read_workbook(data: bytes, wanted: Sequence[str], sheet: str | None) -> Shee
             chosen = _best(list(_candidates(book, package, asked, wanted)), wanted)
     except PasswordError:
         raise CutwiseError("It is protected by a password. Save a copy without one.") from None
-    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, OSError, SyntaxError) as error:
+    except (CalamineError, *_ZIP_DAMAGE) as error:
         if str(error).startswith("Cell limit exceeded"):
             raise limits.too_many_cells() from error
         raise CutwiseError(
@@ -104,8 +106,7 @@ def _grid(book: CalamineWorkbook, package: Package, name: str) -> Grid:
     limits.check_columns(width)
     rows = sheet.to_python(skip_empty_area=False, preserve_errors=True, empty_as_none=True)
     grid: Grid = [
-        [cell.value if type(cell) is CellError else cell for cell in row] + [None] * (width - len(row))
-        for row in rows
+        [cell.value if type(cell) is CellError else cell for cell in row] + [None] * (width - len(row)) for row in rows
     ]
     grid += [[None] * width for _ in range(height - len(grid))]
     for (row, column), formula in formulas.items():
@@ -125,9 +126,7 @@ def _best(candidates: Sequence[_Candidate], wanted: Sequence[str]) -> _Candidate
             f"columns. Those of {best.name!r} are {listed(header, 30)}."
         )
     if len(rivals) > 1:
-        raise CutwiseError(
-            f"The table may be on any of the sheets {listed(rivals, 30)}. Name one with --sheet."
-        )
+        raise CutwiseError(f"The table may be on any of the sheets {listed(rivals, 30)}. Name one with --sheet.")
     return best
 
 
@@ -141,9 +140,7 @@ def _table(chosen: _Candidate) -> Sheet:
         pl.LazyFrame({str(at): column_of(column) for at, column in enumerate(columns)}),
         WorkbookOrigin(rows=np.array(rows, np.int64), name=chosen.name, grid=grid, header_row=top),
         notes=skipped(top, len(grid) - top - 1 - len(rows)),
-        unused=frozenset(
-            at for at, name in enumerate(header) if not name.strip() and all(map(_is_blank, columns[at]))
-        ),
+        unused=frozenset(at for at, name in enumerate(header) if not name.strip() and all(map(_is_blank, columns[at]))),
     )
 
 

@@ -1,6 +1,7 @@
 """Tables out: delimited text, Parquet or xlsx, by the file's extension."""
 
 import gzip
+import re
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
@@ -12,6 +13,7 @@ import polars as pl
 
 from cutwise.core.arrays import Array
 from cutwise.core.errors import CutwiseError
+from cutwise.core.text import printable
 from cutwise.data.files.cells import shown, text_of
 from cutwise.data.files.delimited import TextOrigin
 from cutwise.data.files.header import names_in
@@ -100,9 +102,7 @@ def _delimited(names: Sequence[str], columns: Sequence[pl.Series], kind: str) ->
 def _flat(column: pl.Series) -> pl.Series:
     """The column in a type that delimited text can hold."""
     if column.dtype.is_nested() or column.dtype in (pl.Duration, pl.Binary):
-        return pl.Series(
-            [None if value is None else shown(value) for value in column.to_list()], dtype=pl.String
-        )
+        return pl.Series([None if value is None else shown(value) for value in column.to_list()], dtype=pl.String)
     return column
 
 
@@ -150,7 +150,7 @@ def _extended_grid(origin: WorkbookOrigin, extra: pl.DataFrame) -> Iterator[list
 def _write_bytes(chunks: Iterable[bytes], path: str | Path) -> None:
     if str(path) == STANDARD_STREAM:
         sys.stdout.flush()
-        sys.stdout.buffer.writelines(chunks)
+        sys.stdout.buffer.writelines(map(_harmless, chunks) if sys.stdout.isatty() else chunks)
         sys.stdout.buffer.flush()
         return
     with replacing(path) as temporary, temporary.open("wb") as stream:
@@ -160,3 +160,9 @@ def _write_bytes(chunks: Iterable[bytes], path: str | Path) -> None:
                 packed.writelines(chunks)
         else:
             stream.writelines(chunks)
+
+
+def _harmless(chunk: bytes) -> bytes:
+    """Text for a terminal, with its control codes spelt out."""
+    text = chunk.decode(errors="replace").replace("\r\n", "\n")
+    return re.sub(r"[^\t\n]+", lambda part: printable(part[0]), text).encode()

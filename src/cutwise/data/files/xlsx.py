@@ -32,9 +32,7 @@ class Package:
         archive = zipfile.ZipFile(io.BytesIO(data))
         parts = set(archive.namelist())
         if not any(part == "content.xml" or part.startswith("xl/") for part in parts):
-            raise CutwiseError(
-                f"It is a zip archive of {listed(sorted(parts), 3)}, not a table. Unpack it first."
-            )
+            raise CutwiseError(f"It is a zip archive of {listed(sorted(parts), 3)}, not a table. Unpack it first.")
         most = limits.unpacked_bytes(len(data), limits.WORKBOOK_BYTES)
         if (size := sum(part.file_size for part in archive.infolist())) > most:
             raise CutwiseError(f"It unpacks to {size:,} bytes, over its limit of {most:,}. Save it as CSV.")

@@ -70,9 +70,7 @@ def _write_cell(sheet: Any, row: int, column: int, value: Any, formats: Mapping[
         sheet.write_boolean(row, column, value)
     elif _is_excel_number(value):
         sheet.write_number(row, column, _Exact(value))
-    elif (
-        type(value) in formats and not getattr(value, "tzinfo", None) and getattr(value, "year", 1901) > 1900
-    ):
+    elif type(value) in formats and not getattr(value, "tzinfo", None) and getattr(value, "year", 1901) > 1900:
         sheet.write_datetime(row, column, value, formats[type(value)])
     elif len(text := shown(value)) > EXCEL_CHARACTERS:
         raise CutwiseError(
