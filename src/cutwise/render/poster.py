@@ -29,7 +29,8 @@ def to_bytes(result: Study | Comparison, suffix: str) -> bytes:
 def draw(result: Study | Comparison, figure: Figure) -> None:
     panels = [each(result, figure.add_axes((0, 0, 1, 1))) for each in _figures(result)]
     for letter, ax in zip(ascii_uppercase, panels, strict=False):
-        ax.set_title(f"{letter}   {take_title(ax)}", loc="left", size=10.5, weight="bold", color=INK, pad=8)
+        name = f"{letter}   {take_title(ax)}"
+        ax.set_title(name, loc="left", family="sans-serif", size=10.5, weight="bold", color=INK, pad=8)
     columns = 4 if len(panels) in (7, 8, 10) else 3
     width = columns * PANEL_WIDTH - 2 * MARGIN
 

@@ -6,7 +6,8 @@ from importlib.metadata import version
 
 from cutwise.choice import Choice, Criterion
 from cutwise.core.curve import Curve
-from cutwise.core.goals import Payoff
+from cutwise.core.goals import Crossing, Custom, Payoff
+from cutwise.core.metrics import COUNTS
 from cutwise.core.text import UNDEFINED, amount, counted, exactly, percent, printable
 from cutwise.stats.floors import as_floor
 from cutwise.stats.holdout import FOLDS
@@ -78,7 +79,7 @@ def finding(result: Study | Comparison) -> str:
 def caption(result: Study | Comparison) -> str:
     """What a sheet of figures needs under it to stand alone."""
     if isinstance(result, Comparison):
-        return " ".join([*_compared(result), "Brackets and bars are 95% intervals."])
+        return " ".join([*_compared(result), *_differences(result), "Brackets and bars are 95% intervals."])
     choice = result.choice
     how = f"Goal: {choice.criterion.description}." if choice.criterion else "The cut-off was given."
     if choice.interval and choice.cutoff is not None:
@@ -152,16 +153,23 @@ def _study_methods(study: Study) -> Iterator[str]:
         yield "The band around the curve is a pointwise 95% envelope of Wilson ellipses."
     if choice.prevalence is not None:
         yield f"Figures that depend on the prevalence assume one of {100 * choice.prevalence:g}%."
-    yield from _choosing(choice.criterion) if choice.criterion else ["The cut-off was given, not optimised."]
+    yield from _choosing(choice.criterion, curve) if choice.criterion else ["The cut-off was given, not optimised."]
     yield from _outcome_of_choosing(study, score)
     yield from _further_checks(study)
 
 
-def _choosing(criterion: Criterion) -> Iterator[str]:
+def _choosing(criterion: Criterion, curve: Curve) -> Iterator[str]:
     goal, limits = criterion.problem.goal, criterion.problem.limits
     among = "all splits of the scores" if criterion.step is None else f"multiples of {exactly(criterion.step)}"
-    aim = f"for {goal.description}" if goal.description.startswith("the ") else f"nearest to where {goal.description}"
-    aim += " per true or false (t, f) positive or negative (p, n)" * isinstance(goal, Payoff)
+    guaranteed = {each.metric.name for each in map(as_floor, limits) if each and criterion.confidence}
+    if criterion.step is None and guaranteed & {"precision", "npv"}:
+        among = "a fixed sequence of splits of the scores"
+    elif criterion.step is None and isinstance(goal, Custom) and not curve.is_complete:
+        among = "a subset of the splits of the scores"
+    aim = f"for {goal.description}" if not isinstance(goal, Crossing) else f"nearest to where {goal.description}"
+    if isinstance(goal, Payoff):
+        amounts = (f"{exactly(each)} per {COUNTS[name].title[:-1]}" for name, each in goal.amounts.items())
+        aim = f"for the {'lowest' if goal.name == 'cost' else 'highest'} total {goal.name} ({', '.join(amounts)})"
     aim += f", subject to {' and '.join(map(str, limits))}" * bool(limits)
     yield f"The cut-off was chosen among {among}, {aim}."
     if criterion.smooth:
@@ -196,7 +204,7 @@ def _outcome_of_choosing(study: Study, score: str) -> Iterator[str]:
     )
     if expected := choice.expected:
         yield (
-            f"With the choice repeated inside repeated {FOLDS}-fold cross-validation, the sensitivity expected on "
+            f"By repeated {FOLDS}-fold cross-validation of the whole choice, the sensitivity expected on "
             f"new data was {percent(expected.sensitivity)} and the specificity {percent(expected.specificity)}."
         )
     elif choice.criterion:
@@ -249,9 +257,13 @@ def _comparison_methods(comparison: Comparison) -> Iterator[str]:
     areas = "; ".join(f"{brief(name)}, {_in_a_paper(auc, '{:.3f}'.format)}" for name, auc in aucs.items())
     methods = dict.fromkeys(_auc_method(auc.method) for auc in aucs.values())
     yield f"The areas under the curve (AUC) were: {areas}. Each uses {' or '.join(methods)}."
+    yield from _differences(comparison)
+
+
+def _differences(comparison: Comparison) -> Iterator[str]:
     if len(comparison.differences) <= 6:
         for each in comparison.differences:
             difference = _in_a_paper(each.difference, "{:z.3f}".format)
-            yield f"{brief(each.first)} less {brief(each.second)} was {difference}, {p_value(each.p_holm)}."
+            yield f"The AUC of {brief(each.first)} less that of {brief(each.second)} was {difference}, {p_value(each.p_holm)}."
     if any("MOVER" in each.difference.method for each in comparison.differences):
         yield "Where DeLong's variance was zero or undefined, a difference's interval combines the AUCs' own."

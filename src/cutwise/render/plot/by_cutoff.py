@@ -17,6 +17,7 @@ from cutwise.render.plot.frame import (
     ORANGE,
     POINT,
     REFERENCE,
+    RING,
     Drawable,
     Entry,
     about,
@@ -51,7 +52,7 @@ def crossing(result: Drawable, ax: Axes | None = None) -> Axes:
         entries.append((ax.axvspan(low, high, color=GREY, alpha=0.16, lw=0), "its 95% interval"))
     if balance.cutoff is not None:
         level = (balance.confusion.sensitivity + balance.confusion.specificity) / 2
-        (ring,) = ax.plot(trace.on_axis(balance.cutoff), level, **POINT | {"mec": INK, "mfc": "white"})
+        (ring,) = ax.plot(trace.on_axis(balance.cutoff), level, **RING)
         entries.append((ring, "crossing"))
     ax.set_ylim(-0.02, 1.02)
     in_percent(ax.yaxis)
@@ -67,12 +68,12 @@ def payoff(result: Drawable, ax: Axes | None = None, *, amounts: Payoff | None =
     study, ax = as_study(result), axes_or_new(ax)
     trace, choice = _along_scores(ax, study), study.choice
     amounts = amounts or (choice.goal if isinstance(choice.goal, Payoff) else Cost(fp=1, fn=1))
-    x, y = trace.line(amounts.metric(trace.table.confusion))
+    x, y = trace.line(amounts.total(trace.table.confusion.population))
     (line,) = ax.plot(x, y, color=BLUE, lw=1.6, marker="." if trace.scale.is_whole else "")
     entries: list[Entry] = [(line, f"{amounts.name} with {amounts.terms}")]
     marked = None if isinstance(result, Curve) else choice
     if marked:
-        total = amounts.metric(choice.confusion)
+        total = amounts.total(choice.confusion.population).item()
         ax.plot(trace.on_axis(choice.cutoff), total, color=INK, **POINT)
         entries.append((_mark(ax, trace, choice)[0], f"{cutoff_label(choice)}: {amount(total)}"))
     if choice.criterion and choice.limits:
@@ -94,7 +95,8 @@ def distributions(result: Drawable, ax: Axes | None = None) -> Axes:
     """The scores of the positives above the line and of the negatives below it, each as shares of its class."""
     study, ax = as_study(result), axes_or_new(ax)
     trace, curve = _along_scores(ax, study), study.curve
-    edges = trace.scale.bin_edges(int(np.clip(2 * curve.subject.rows**0.4, 10, 40)))
+    bins = int(np.clip(2.5 * curve.subject.rows**0.4, 10, 40))
+    edges = trace.scale.bin_edges(bins, float(trace.on_axis(study.choice.cutoff)))
     inner, ends = curve.table(edges[1:-1]).confusion, (1, 0)[:: curve.subject.sign]
     edges = trace.on_axis(edges)
     entries: list[Entry] = []
@@ -108,8 +110,8 @@ def distributions(result: Drawable, ax: Axes | None = None) -> Axes:
         entries.append((bars[0], label))
     choice = None if isinstance(result, Curve) else study.choice
     if choice:
-        entries.append(_mark(ax, trace, choice))
-        start, end = float(trace.on_axis(choice.cutoff)), float(trace.on_axis(None))
+        start, end = float(trace.between_bars(choice.cutoff)), float(trace.on_axis(None))
+        entries.append((ax.axvline(start, color=INK, lw=1), cutoff_label(choice)))
         shade = ax.axvspan(start, end, color=AMBER, alpha=0.15, lw=0, zorder=0, gid="flagged")
         entries.append((shade, "flagged"))
     ax.axhline(0, color=GREY, lw=0.8)

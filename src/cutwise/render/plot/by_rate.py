@@ -12,6 +12,7 @@ from cutwise.render.plot.frame import (
     BLUE,
     GREEN,
     INK,
+    LINE_ROOM,
     ORANGE,
     PINK,
     POINT,
@@ -27,7 +28,7 @@ from cutwise.render.plot.frame import (
     outcome,
     unit_square,
 )
-from cutwise.render.plot.lettering import clipped
+from cutwise.render.plot.lettering import clipped, ems
 from cutwise.render.plot.trace import MOST_POINTS
 from cutwise.render.words import with_interval
 from cutwise.study import Comparison, Study
@@ -47,7 +48,8 @@ def roc(result: Drawable | Comparison, ax: Axes | None = None) -> Axes:
     if isinstance(result, Comparison):
         ax = axes_or_new(ax)
         most = max(MOST_POINTS * 3 // len(result.curves), 200)
-        entries = [_curve(ax, study, name, most) for name, study in result.studies.items()]
+        few = len(result.curves) <= len(_HUES)
+        entries = [_curve(ax, study, name, most, may_wrap=few) for name, study in result.studies.items()]
         first = next(iter(result.curves.values()))
         subtitle = f"{about(first)}, by {clipped(result.by, 11)}" if result.by else f"For {outcome(first)}"
     else:
@@ -56,7 +58,7 @@ def roc(result: Drawable | Comparison, ax: Axes | None = None) -> Axes:
         entries = [_curve(ax, study, study.curve.subject.score, MOST_POINTS), *_additions(ax, study)]
         if choice:
             at = choice.confusion
-            label = f"{cutoff_label(choice)}: sensitivity {percent(at.sensitivity)}, "
+            label = f"{cutoff_label(choice)}:\nsensitivity {percent(at.sensitivity)}, "
             label += f"specificity {percent(at.specificity)}"
             entries.append((ax.plot(at.fpr, at.sensitivity, color=INK, **POINT)[0], label))
         subtitle = about(study.curve, choice)
@@ -66,11 +68,13 @@ def roc(result: Drawable | Comparison, ax: Axes | None = None) -> Axes:
     return finish(ax, "ROC curve", subtitle, x, "Sensitivity (true positive rate)", entries)
 
 
-def _curve(ax: Axes, study: Study, name: str, most: int) -> Entry:
+def _curve(ax: Axes, study: Study, name: str, most: int, *, may_wrap: bool = True) -> Entry:
     drawn = sum(line.get_gid() == "roc" for line in ax.lines)
     at = study.curve.landmarks(most, [study.choice.cutoff]).confusion()
     (line,) = ax.plot(at.fpr, at.sensitivity, lw=1.7, gid="roc", **CURVE_STYLES[drawn % len(CURVE_STYLES)])
-    return line, f"{clipped(name, 11)}: AUC {with_interval(study.auc, '{:.3f}'.format)}"
+    area = f": AUC {with_interval(study.auc, '{:.3f}'.format)}"
+    name = clipped(name, LINE_ROOM - 1 if may_wrap else LINE_ROOM - ems(area))
+    return line, name + (area if ems(name + area) <= LINE_ROOM else area.replace(" ", "\n", 1))
 
 
 def _additions(ax: Axes, study: Study) -> list[Entry]:

@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 
 from cutwise.core.metrics import METRICS
 from cutwise.core.text import percent
-from cutwise.render.plot.frame import BLUE, INK, POINT, TEXT_SIZE, axes_or_new, finish, in_percent
+from cutwise.render.plot.frame import BLUE, INK, TEXT_SIZE, axes_or_new, finish, in_percent
 from cutwise.render.plot.lettering import clipped, ems, literal
 from cutwise.render.words import p_value, with_interval
 from cutwise.stats.interval import Interval
@@ -48,7 +48,7 @@ def differences(comparison: Comparison, ax: Axes) -> Axes:
     for line, each in enumerate(clearest):
         names = f"{clipped(each.first, 6.5)} \N{MINUS SIGN} {clipped(each.second, 6.5)}"
         _line(ax, line, names, each.difference, f"{each.difference.value:z.2f}, {p_value(each.p_holm)}")
-        ax.plot([0, 0], [line - 0.12, line + 0.2], color=INK, lw=0.9)
+        ax.plot([0, 0], [line - 0.1, line + 0.1], color=INK, lw=0.9)
     _frame(ax, len(clearest))
     reach = 1.08 * max(max(-each.difference.low, each.difference.high, 0.01) for each in clearest)
     ax.set_xlim(-reach, reach)
@@ -78,7 +78,7 @@ def _line(ax: Axes, line: int, name: str, interval: Interval | None, figures: st
         literal(above).set(ha=side, va="bottom", size=TEXT_SIZE - 0.5, color=INK)
     if interval:
         ax.plot([interval.low, interval.high], [line, line], color=BLUE, lw=2, solid_capstyle="butt")
-        ax.plot(interval.value, line, color=BLUE, **POINT | {"ms": 5, "mew": 0.4})
+        ax.plot(interval.value, line, color=BLUE, marker="o", ms=4.5)
 
 
 def _frame(ax: Axes, lines: int) -> None:

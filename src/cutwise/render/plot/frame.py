@@ -24,6 +24,7 @@ Entry: TypeAlias = tuple[Artist, str]
 BLUE, ORANGE, GREEN, PINK, AMBER, SKY = "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9"
 INK, GREY, PALE = "#1c2530", "#66707c", "#e6e9ed"
 
+RING: dict[str, Any] = {"marker": "o", "ms": 6.5, "mec": INK, "mfc": "white", "ls": "", "zorder": 5}
 POINT: dict[str, Any] = {"marker": "o", "ms": 6.5, "mec": "white", "ls": "", "zorder": 5, "clip_on": False}
 REFERENCE: dict[str, Any] = {"color": GREY, "lw": 0.9, "ls": ":"}
 
@@ -57,7 +58,7 @@ def axes_or_new(ax: Axes | None) -> Axes:
 
 
 def in_percent(axis: Axis) -> None:
-    axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+    axis.set_major_locator(MaxNLocator(7, steps=[1, 2, 5, 10]))
     axis.set_major_formatter(PercentFormatter(1))
 
 

@@ -21,6 +21,8 @@ def literal(text: Text) -> Text:
     fallbacks = {_font_with(letter) for letter in text.get_text() if not letter.isascii()}
     families = [*text.get_fontfamily(), *sorted(fallbacks, key=lambda name: (name == PLACEHOLDER_FONT, name))]
     text.set(parse_math=False, usetex=False, fontfamily=list(dict.fromkeys(families)))
+    if fallbacks - {"DejaVu Sans"}:
+        text.set_fontweight("normal")
     return text
 
 
@@ -56,6 +58,8 @@ def clipped(name: object, room: float) -> str:
 
 def wrapped(text: str, room: float) -> str:
     """Lines of at most `room` ems, broken between words where there are any."""
+    if "\n" in text:
+        return "\n".join(wrapped(line, room) for line in text.split("\n"))
     lines, used = [""], 0.0
     for letter in printable(text):
         lines[-1] += letter

@@ -42,7 +42,7 @@ def confusion(result: Drawable, ax: Axes | None = None) -> Axes:
     ax.set_xticks([0, 1], ["flagged", "not flagged"])
     ax.set_yticks([0, 1], [clipped(each, 9) for each in (subject.classes.positive, negative)])
     for label in ax.get_yticklabels():
-        literal(label).set(rotation=90, va="center")
+        literal(label).set(rotation=90 * (ems(label.get_text()) > 2), va="center")
     ax.tick_params(length=0)
     ax.spines[:].set_visible(False)
     ax.grid(False)

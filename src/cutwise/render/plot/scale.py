@@ -10,7 +10,7 @@ from matplotlib.ticker import NullLocator
 
 from cutwise.core.arrays import Floats
 from cutwise.core.curve import Curve
-from cutwise.core.decimals import grid, round_step
+from cutwise.core.decimals import grid, round_step, shortest_between
 from cutwise.render.plot.lettering import ems
 
 MOST_WHOLE_VALUES = 40
@@ -73,12 +73,14 @@ class ScoreScale:
         low, high = self.score_at(np.array([-0.03, 1.03])).tolist()
         return low, high
 
-    def bin_edges(self, count: int) -> Floats:
+    def bin_edges(self, count: int, cutoff: float) -> Floats:
         """About `count` bins. They are round where they can be, as rounded scores would fill others unevenly."""
         if self.is_whole:
             return np.arange(self.low - 0.5, self.high + 1)
         if self.is_log:
-            return self.score_at(np.linspace(0, 1, count + 1))
+            shift = self.place(np.array([cutoff]))[0] * count % 1
+            inner = (np.arange(count) + shift) / count
+            return self.score_at(np.unique(np.concatenate([[0, 1], inner])))
         step = round_step(0, (self.high - self.low) * 10 / count)
         return grid(self.low, self.high, step)
 
@@ -96,8 +98,13 @@ class ScoreScale:
             ticks = np.unique(ticks[(low <= ticks) & (ticks <= high)])
             labels = [short_number(tick) for tick in ticks]
             widths = np.array([ems(label) for label in labels])
-            if (np.diff(self.place(ticks)) * TICK_ROOM >= (widths[1:] + widths[:-1]) / 2 + 0.6).all():
+            if (np.diff(self.place(ticks)) * TICK_ROOM >= (widths[1:] + widths[:-1]) / 2 + 0.9).all():
                 break
+        if len(ticks) < 2:
+            # Scores that differ only in their last digits leave room for two labels at most.
+            ticks = self.score_at(np.array([0.2, 0.8]))
+            ticks = shortest_between(ticks - np.ptp(ticks) / 20, ticks + np.ptp(ticks) / 20)
+            labels = [short_number(tick) for tick in ticks]
         return ticks, labels
 
     def _rounds(self) -> list[Floats]:

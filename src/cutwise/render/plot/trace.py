@@ -36,6 +36,11 @@ class Trace:
         values = np.array(cutoffs, np.float64)
         return np.asarray(np.clip(np.where(np.isnan(values), nobody, values), *self.scale.limits))
 
+    def between_bars(self, cutoffs: Floats | float | None) -> Floats:
+        """The same, but clear of the bar that stands on each whole number of such a scale."""
+        places, sign = self.on_axis(cutoffs), self.table.subject.sign
+        return self.on_axis(sign * (np.ceil(sign * places) - 0.5)) if self.scale.is_whole else places
+
     def line(self, values: Floats) -> tuple[Floats, Floats]:
         """A figure against the cut-off: at each whole number of such a scale, or else as the staircase it is."""
         sign = self.table.subject.sign
