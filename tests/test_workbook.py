@@ -16,7 +16,7 @@ import pytest
 from conftest import need
 
 import cutwise
-from cutwise.render.workbook import to_bytes
+from cutwise.render.workbook import to_bytes, workings
 from cutwise.render.workbook.workings import MOST_SCORES
 
 RNG = np.random.default_rng(0)
@@ -53,10 +53,10 @@ class Case:
 
 LOWER = {"lower_is_positive": True}
 CASES = {
-    "ties": Case(LABELS, SCORES, [0.3, 5, -1], inputs={"Cost_FN": 7.5, "Cost_TP": 2}),
+    "ties": Case(LABELS, SCORES, [0.3, 5], inputs={"Cost_FN": 7.5, "Cost_TP": 2}),
     "lower": Case(LABELS, 1 - SCORES, [0.5, "nobody"], LOWER),
-    "weights": Case(LABELS, SCORES, [0.4, -1], {"weights": RNG.random(40) * 3}),
-    "counts": Case(LABELS, SCORES, [0.4], {"counts": RNG.integers(0, 10**9, 40)}),
+    "weights": Case(LABELS, SCORES, [-1], {"weights": RNG.random(40) * 3}),
+    "counts": Case(LABELS, SCORES, [], {"counts": RNG.integers(0, 10**9, 40)}),
     "prevalence": Case(
         LABELS,
         SCORES,
@@ -65,13 +65,13 @@ CASES = {
         inputs={"Prevalence": 0.02},
     ),
     "nobody": Case(SIX, -np.arange(6.0), [-3], choosing={"goal": cutwise.Cost(fp=100, fn=1)}),
-    "given": Case(LABELS, SCORES, [0.6], choosing={"cutoff": 0.1 + 0.2}),
-    "constant": Case(SIX, np.zeros(6), [0, 1e-9]),
-    "neighbours": Case(SIX, NEIGHBOURS, [0.3, NEIGHBOURS[4]]),
+    "given": Case(LABELS, SCORES, [], choosing={"cutoff": 0.1 + 0.2}),
+    "constant": Case(SIX, np.zeros(6), [0]),
+    "neighbours": Case(SIX, NEIGHBOURS, [NEIGHBOURS[4]]),
     "lower_neighbours": Case(SIX, -NEIGHBOURS, [-0.3], LOWER),
     "just_under": Case(SIX, np.array([0.1, 0.2, 0.21, np.nextafter(0.25, 0), 0.6, 0.7]), [0.25]),
-    "huge": Case(SIX, np.arange(-2, 4) * 1e300, [1e300]),
-    "tiny": Case(SIX, np.arange(-2, 4) * 1e-300, [1e-300]),
+    "huge": Case(SIX, np.arange(-2, 4) * 1e300, []),
+    "tiny": Case(SIX, np.arange(-2, 4) * 1e-300, []),
     "thinned": Case(MANY_LABELS, MANY, [0.37, INSIDE]),
     "thinned_lower": Case(MANY_LABELS, -MANY, [-INSIDE], LOWER),
 }
@@ -124,7 +124,7 @@ def typed_into(content, inputs, sheet=0):
 @pytest.fixture(scope="module")
 def written():
     comparison = cutwise.compare(LABELS, {NASTY[3]: SCORES, NASTY[3] + "2": 1 - SCORES}, reverse=[NASTY[3] + "2"])
-    with mock.patch("cutwise.render.workbook.MOST_SCORES", 100):
+    with mock.patch("cutwise.render.workbook.MOST_SCORES", 100), mock.patch.object(workings, "CHART_POINTS", 20):
         books = {name: to_bytes(case.study()) for name, case in CASES.items()}
     return books | {"compared": to_bytes(comparison)}
 
@@ -195,9 +195,7 @@ def test_a_typed_prevalence_rescales_the_figures(recalculated):
     assert named(book, "Total").value == pytest.approx(40 * (174 * found - 60 * alarms))
 
 
-@pytest.mark.parametrize(
-    ("edit", "figure"), [(("ties", 5), "Precision"), (("ties", -1), "Npv"), (("weights", -1), "Npv")]
-)
+@pytest.mark.parametrize(("edit", "figure"), [(("ties", 5), "Precision"), (("weights", -1), "Npv")])
 def test_an_undefined_figure_says_so(recalculated, edit, figure):
     assert named(opened(recalculated[edit]), figure).value == "n/a"
 

@@ -46,8 +46,7 @@ def add_overlay(sheet: Sheet, curves: Sequence[tuple[Workings, str]]) -> None:
 
 
 def _cutoff_axis(work: Workings) -> dict[str, Any]:
-    ends = [each for each in (*work.study.table.cutoffs.tolist(), work.study.choice.cutoff) if each is not None]
-    low, high = min(ends), max(ends)
+    low, high = work.span
     margin = (abs(low) / 2 or 1) * (low == high)
     name = f"Cut-off ({work.study.choice.operator})"
     return {"name": name, "min": low - margin, "max": high + margin, "num_format": "General"}

@@ -16,7 +16,7 @@ from cutwise.stats.interval import Interval
 from cutwise.study import Performance, Study
 
 RATES = ("accuracy", "sensitivity", "specificity", "precision")
-WIDTHS = (32, *[12] * 10)
+WIDTHS = (32, *[13] * 9, 17)
 _CUTOFF = NUMBER | {"shrink": True}
 
 

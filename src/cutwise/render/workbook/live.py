@@ -26,7 +26,7 @@ def write_live(work: Workings, group: str = "") -> None:
     work.write()
     sheet.begin(f"Where to cut {subject.score} to find {subject.outcome}{group}", WIDTHS)
     sheet.raw.fit_to_pages(1, 1)
-    sheet.paragraph(f"The decision. {study.choice.sentence}", styles.LEAD)
+    sheet.paragraph(f"Decision. {study.choice.sentence}", styles.LEAD)
     sheet.paragraph(f"Goal: {criterion.description}." if criterion else "The cut-off was given.", styles.ASIDE)
     top = sheet.row = sheet.row + 1
     _cutoff(work)
@@ -65,7 +65,7 @@ def _cutoff(work: Workings) -> None:
     )
     _allow_only(work, f'OR(ISNUMBER({{cell}}),{{cell}}="{NOBODY}")', f"Type a number, or the word {NOBODY}.")
     sheet.paragraph(
-        f"Type your own into the yellow cell, and all below follows. The decision is {exactly(choice.cutoff)}.",
+        f"Type any cut-off into the yellow cell. To return to the decision, type {exactly(choice.cutoff)}.",
         styles.ASIDE,
         PANEL,
     )

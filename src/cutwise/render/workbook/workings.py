@@ -48,13 +48,23 @@ class Workings:
     local_names: bool = False
 
     @cached_property
+    def span(self) -> tuple[float, float]:
+        """The cut-offs that the charts cover."""
+        cutoffs = [*self.study.table.cutoffs.tolist(), self.study.choice.cutoff]
+        ends = [each for each in cutoffs if each is not None]
+        return min(ends), max(ends)
+
+    @cached_property
     def points(self) -> Table:
-        return self.study.points(CHART_POINTS)
+        """Within the span, since a point far beyond an axis draws stray lines."""
+        points, (low, high) = self.study.points(CHART_POINTS), self.span
+        return points[~((points.cutoffs < low) | (points.cutoffs > high))]
 
     @cached_property
     def _named_cutoffs(self) -> list[float]:
         tables = (self.points, self.study.choice.ties[:MOST_TIES])
-        return [cutoff for table in tables for cutoff, _ in table if cutoff is not None]
+        cutoffs = [*self.study.landmarks, *(cutoff for table in tables for cutoff, _ in table)]
+        return [each for each in cutoffs if each is not None]
 
     @cached_property
     def tally(self) -> Tally:
