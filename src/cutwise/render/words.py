@@ -204,7 +204,7 @@ def _outcome_of_choosing(study: Study, score: str) -> Iterator[str]:
     )
     if expected := choice.expected:
         yield (
-            f"By repeated {FOLDS}-fold cross-validation of the whole choice, the sensitivity expected on "
+            f"By repeated {FOLDS}-fold cross-validation of the choice of cut-off, the sensitivity expected on "
             f"new data was {percent(expected.sensitivity)} and the specificity {percent(expected.specificity)}."
         )
     elif choice.criterion:
@@ -264,6 +264,7 @@ def _differences(comparison: Comparison) -> Iterator[str]:
     if len(comparison.differences) <= 6:
         for each in comparison.differences:
             difference = _in_a_paper(each.difference, "{:z.3f}".format)
-            yield f"The AUC of {brief(each.first)} less that of {brief(each.second)} was {difference}, {p_value(each.p_holm)}."
+            pair = f"{brief(each.first)} less that of {brief(each.second)}"
+            yield f"The AUC of {pair} was {difference}, {p_value(each.p_holm)}."
     if any("MOVER" in each.difference.method for each in comparison.differences):
         yield "Where DeLong's variance was zero or undefined, a difference's interval combines the AUCs' own."

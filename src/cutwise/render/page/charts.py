@@ -71,7 +71,7 @@ def _for_html(svg: Element) -> Element:
 
 def _add(markers: Markers, ax: Axes, svg: Element) -> None:
     height, unit = float(svg.attrib["viewBox"].split()[3]), 72 / ax.figure.dpi
-    left, bottom, right, top = ax.bbox.extents * unit
+    left, bottom, right, top = (edge * unit for edge in ax.bbox.extents)
 
     def placed(x: Floats, y: Floats) -> tuple[Floats, Floats]:
         across, up = ax.transData.transform(np.column_stack([x, np.nan_to_num(y)])).T * unit

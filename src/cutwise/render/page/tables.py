@@ -1,6 +1,7 @@
 """The tables under the charts."""
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from cutwise.choice import Choice
@@ -46,7 +47,8 @@ def _area(interval: Interval | None) -> str:
 
 def _reading(study: Study) -> str:
     subject = study.curve.subject
-    return f"A row is flagged for {outcome(study.curve)} when {brief(subject.score)} {SIGNS[subject.operator]} the cut-off."
+    test = f"{brief(subject.score)} {SIGNS[subject.operator]} the cut-off"
+    return f"A row is flagged for {outcome(study.curve)} when {test}."
 
 
 def _estimates(study: Study) -> Section:
@@ -138,15 +140,22 @@ def _cutoffs(study: Study) -> Section:
     return Section("The cut-off table", _reading(study), grid, marked)
 
 
+def _odds(ratio: float | None) -> str:
+    """A ratio that is near 1 only because its feature's unit is small keeps the digits that tell it from 1."""
+    if ratio is None:
+        return UNDEFINED
+    digits = 2 - math.floor(math.log10(abs(ratio - 1))) if 0 < abs(ratio - 1) < 1 else 4
+    return f"{ratio:.{max(digits, 4)}g}"
+
+
 def _model(fit: Fit) -> Section:
-    def figures(*values: float | None) -> Sequence[str]:
-        return [UNDEFINED if each is None else f"{each:.4g}" for each in values]
 
     rows = [
         [
             brief(term.name, 50),
-            *figures(term.estimate, term.odds_ratio),
-            UNDEFINED if term.low is None else " to ".join(figures(term.low, term.high)),
+            f"{term.estimate:.4g}",
+            _odds(term.odds_ratio),
+            UNDEFINED if term.low is None else f"{_odds(term.low)} to {_odds(term.high)}",
             UNDEFINED if term.p is None else _bare(term.p),
             UNDEFINED if term.vif is None else f"{term.vif:,.1f}",
         ]

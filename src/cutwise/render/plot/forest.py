@@ -56,7 +56,8 @@ def differences(comparison: Comparison, ax: Axes) -> Axes:
     x_label = "Difference in AUC and 95% interval"
     if len(clearest) < len(comparison.differences):
         x_label = f"The clearest {len(clearest)} of {len(comparison.differences)} pairs"
-    return finish(ax, "Differences", "", x_label, "")
+    title = "Differences" + " (p adjusted)" * (len(comparison.differences) > 1)
+    return finish(ax, title, "", x_label, "")
 
 
 def _shares(ax: Axes, shares: Sequence[tuple[str, Interval | None]]) -> None:

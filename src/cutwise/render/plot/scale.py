@@ -45,7 +45,7 @@ class ScoreScale:
         quartiles, sizes = marks[[12, 36]], np.abs(marks[marks != 0])
         if not len(sizes):
             return linear
-        least = 10.0 ** math.floor(math.log10(sizes.min()))
+        least = 10.0 ** math.floor(math.log10(max(sizes.min(), max(high, -low) / 1e100, 1e-300)))
         log = cls(low, high, is_log=True, linear_to=0 if low > least / 100 else least)
         plain, spread = (float(np.ptp(each.place(quartiles))) for each in (linear, log))
         return log if plain < (0.2 if low >= 0 else 0.05) and spread > 2 * plain else linear
@@ -80,7 +80,7 @@ class ScoreScale:
         if self.is_log:
             shift = self.place(np.array([cutoff]))[0] * count % 1
             inner = (np.arange(count) + shift) / count
-            return self.score_at(np.unique(np.concatenate([[0, 1], inner])))
+            return self.score_at(np.concatenate([[0], inner[np.abs(inner - 0.5) < 0.5 - 0.4 / count], [1]]))
         step = round_step(0, (self.high - self.low) * 10 / count)
         return grid(self.low, self.high, step)
 
@@ -110,7 +110,7 @@ class ScoreScale:
     def _rounds(self) -> list[Floats]:
         if not self.is_log:
             steps = (round_step(0, (self.high - self.low) * factor) for factor in (0.7, 1, 2, 3, 5, 10))
-            return [grid(self.low, self.high, max(step, self.is_whole)) for step in steps]
+            return [grid(self.low, self.high, max(step, 1) if self.is_whole else step) for step in steps]
         first = math.floor(math.log10(self.linear_to or self.low))
         last = math.ceil(math.log10(max(self.high, -self.low)))
         choices = [((1, 2, 5), 1), ((1, 3), 1), *(((1,), stride) for stride in (1, 2, 3, 5, 10, 30, 100, 300))]
