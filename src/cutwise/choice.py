@@ -1,5 +1,6 @@
 """Choose a cut-off, and say how sure that choice is."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -159,7 +160,7 @@ class Choice(Displayed):
 
     @cached_property
     def nearly_as_good(self) -> NearlyAsGood | None:
-        return self.in_sample and nearly_as_good(self.curve, self.in_sample, self.cutoff)
+        return nearly_as_good(self.curve, self.in_sample, self.cutoff) if self.in_sample else None
 
     @cached_property
     def expected(self) -> Confusion | None:
@@ -181,7 +182,9 @@ class Choice(Displayed):
             if not len(found):
                 return None
             best = found[preferred(tally.confusion(splits[found]))]
-            return float(tally.cutoffs(splits[[best]])[0] if grid is None else grid[::-1][best])
+            if grid is not None:
+                return float(grid[::-1][best])
+            return sum(each.item() / 2 for each in tally.gaps(splits[[best]])) if best else math.inf
 
         tally, repeats = self.curve.near(self.cutoff)[0], 3 if criterion.smooth else 10
         return cross_validate(tally, pick, prevalence=self.prevalence, repeats=repeats, rng=np.random.default_rng(0))

@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clone
 from sklearn.model_selection import check_cv
 from sklearn.pipeline import Pipeline
-from sklearn.utils import _safe_indexing, get_tags, indexable
+from sklearn.utils import _safe_indexing, assert_all_finite, get_tags, indexable
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets, type_of_target
 from sklearn.utils.parallel import Parallel, delayed
@@ -73,7 +73,8 @@ class CutoffClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  # t
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> "CutoffClassifier":
         """`sample_weight` goes to the estimator's fit and weighs the curve. `groups` goes to the splitter."""
         label = getattr(y, "name", None)
-        check_classification_targets(y := column_or_1d(y, warn=True))
+        assert_all_finite(y := column_or_1d(y, warn=True), input_name="y")
+        check_classification_targets(y)
         if type_of_target(y) != "binary":
             raise CutwiseError(f"Only binary classification is supported. The labels are {listed(np.unique(y))}.")
         self.classes_ = np.unique(y)
@@ -142,7 +143,7 @@ class CutoffClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  # t
 
     @_wrapped_has("predict_proba")  # type: ignore[untyped-decorator]
     def predict_proba(self, X: Any) -> Any:
-        """The estimator's own probabilities, unchanged."""
+        """The estimator's own probabilities, unchanged, so the likelier class need not be the one predicted."""
         check_is_fitted(self, "estimator_")
         return self.estimator_.predict_proba(X)
 

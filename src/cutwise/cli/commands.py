@@ -8,7 +8,6 @@ from typing import Annotated, Any
 
 from cyclopts import App, Parameter
 
-import cutwise
 from cutwise import render
 from cutwise.cli.console import progress, remark, rendered
 from cutwise.cli.inputs import Scored, opened, with_label
@@ -24,12 +23,14 @@ from cutwise.cli.options import (
     Reading,
     numbers,
 )
-from cutwise.core.columns import Columns
 from cutwise.core.errors import CutwiseError
 from cutwise.data.files.output import STANDARD_STREAM, check_outputs
+from cutwise.model import fitting
 from cutwise.render.terminal import note_lines, table_lines, wrapped
 from cutwise.rule.deciding import FLAGGED, added_columns, needed_columns
 from cutwise.rule.rule import Rule
+from cutwise.stats import auc as areas
+from cutwise.study import comparison
 
 BROKEN = 3
 
@@ -61,6 +62,14 @@ def _plan(output: Output, save: Path | None, inputs: Sequence[str | None], detai
     if detail and detail.band and not (output.report or output.json):
         raise CutwiseError("--band shows only in a --report or in --json. Add one, or leave it out.")
     _check_outputs([*(output.report or ()), save], inputs)
+
+
+def _plan_table(output: str | None, inputs: Sequence[str | Path]) -> None:
+    from cutwise.data.files.writing import table_format
+
+    if output is not None:
+        table_format(output)
+    _check_outputs([output], inputs)
 
 
 def _deliver(result: Any, output: Output, save: Path | None, stage: Callable[[str], object]) -> str:
@@ -95,7 +104,7 @@ def choose(
     """Choose a cut-off for a score, and say how far to trust it."""
     _plan(output, save, [*files, detail.test], detail)
     with progress("Reading") as stage, ExitStack() as stack:
-        data = stack.enter_context(opened(files, [labelling.label, score], reading))
+        data = stack.enter_context(opened(files, [*labelling.columns, score, detail.by], reading))
         stage("Counting")
         scored = Scored.of(data, labelling, score, lower_is_positive, detail.by)
         curve, test = scored.curve(), None
@@ -133,8 +142,8 @@ def table(
 
     if (step is not None) + (cutoffs is not None) + every > 1:
         raise CutwiseError("--step, --cutoffs and --all each decide the rows. Give only one.")
-    _check_outputs([output], files)
-    with progress("Reading"), opened(files, [labelling.label, score], reading) as data:
+    _plan_table(output, files)
+    with progress("Reading"), opened(files, [*labelling.columns, score], reading) as data:
         curve = Scored.of(data, labelling, score, lower_is_positive).curve()
         listed = None if cutoffs is None else numbers("--cutoffs", cutoffs)
         found = curve.table("all" if every else listed, step=step, prevalence=prevalence)
@@ -170,11 +179,16 @@ def compare(
     if by and len(scores) != 1:
         raise CutwiseError("--by compares one score across groups. Give --score once.")
     _plan(output, None, files)
-    with progress("Reading") as stage, opened(files, [labelling.label, *scores], reading) as data:
+    with (
+        progress("Reading") as stage,
+        opened(files, [labelling.label, *scores, by], reading, may_stream=bool(by)) as data,
+    ):
         data, label = with_label(data, labelling, [*scores, by])
         stage("Comparing")
-        options = labelling.options | {"lower_is_positive": lower_is_positive, "auc_method": auc_method}
-        found = cutwise.compare(label, scores[0] if by else scores, by=by, data=data, reverse=reverse or (), **options)
+        options: dict[str, Any] = labelling.options | {"lower_is_positive": lower_is_positive, "auc_method": auc_method}
+        found = comparison.compare(
+            label, scores[0] if by else scores, by=by, data=data, reverse=reverse or (), **options
+        )
         text = _deliver(found, output, None, stage)
     _show(text, output)
 
@@ -200,12 +214,15 @@ def fit(
         category: A column to take as categories although it holds numbers. May be repeated.
     """
     _plan(output, save, [*files, detail.test], detail)
-    with progress("Reading") as stage, opened(files, [labelling.label, *(feature or ())], reading) as data:
+    with (
+        progress("Reading") as stage,
+        opened(files, [labelling.label, *(feature or ())], reading, may_stream=False) as data,
+    ):
         data, label = with_label(data, labelling, feature or ())
-        columns = {"features": feature or (), "ignore": ignore or (), "categories": category or ()}
-        fitted, test = cutwise.fit(data, label, **columns, **labelling.options, progress=stage), None
+        columns: dict[str, Any] = {"features": feature or (), "ignore": ignore or (), "categories": category or ()}
+        fitted, test = fitting.fit(data, label, **columns, **labelling.options, progress=stage), None
         if detail.test is not None:
-            with opened([detail.test], [label], reading) as other:
+            with opened([detail.test], [label], reading, may_stream=False) as other:
                 test = fitted.on(other)
         study = detail.study(choosing.on(fitted), fitted.by(detail.by) if detail.by else None, test)
         text = _deliver(study, output, save, stage)
@@ -236,14 +253,14 @@ def apply(
         capacity: Flag at most this many, the highest first. Rows that tie for the last places are all left out.
     """
     from cutwise.data.dataset import stream_to
-    from cutwise.data.files import write_with
+    from cutwise.data.files import Sheet, write_with
     from cutwise.rule.engine import LazyDecisions
 
-    _check_outputs([output], [rule_file, *files])
+    _plan_table(output, [rule_file, *files])
     rule = _load(rule_file, score)
     with progress("Reading") as stage, opened(files, needed_columns(rule.terms), reading) as data:
         stage(f"Writing {output}")
-        if isinstance(data, Columns):
+        if isinstance(data, Sheet):
             decisions = rule.decide(data, capacity=capacity)
             added = {rule.terms.score: decisions.scores, FLAGGED: decisions.flagged}
             write_with(data, {name: added[name] for name in added_columns(rule.terms)}, output)
@@ -302,6 +319,6 @@ def sample_size(
         negatives_per_positive: 1 by default.
         json: Print JSON instead of text.
     """
-    size = cutwise.sample_size(auc, power=power, alpha=alpha, negatives_per_positive=negatives_per_positive)
+    size = areas.sample_size(auc, power=power, alpha=alpha, negatives_per_positive=negatives_per_positive)
     needed = f"{math.ceil(size.positives):,} positives and {math.ceil(size.negatives):,} negatives are needed."
     print(rendered(size, as_json=True) if json else needed)

@@ -14,9 +14,11 @@ from cutwise.data.guessing import guess_label, guess_score
 
 
 @contextmanager
-def opened(files: Sequence[str], columns: Sequence[str | None], reading: Reading) -> Iterator[Any]:
-    """A file's table; or a lazy frame, for a folder, several Parquet files or a large one."""
-    from cutwise.data.dataset import is_dataset, scanning
+def opened(
+    files: Sequence[str], columns: Sequence[str | None], reading: Reading, *, may_stream: bool = True
+) -> Iterator[Any]:
+    """The files' table, or a lazy frame if they are Parquet and too large to load."""
+    from cutwise.data.dataset import as_sheet, is_dataset, is_large, scanning
     from cutwise.data.files import read
 
     if not files:
@@ -27,7 +29,7 @@ def opened(files: Sequence[str], columns: Sequence[str | None], reading: Reading
     for option in (name for name, value in vars(reading).items() if value is not None):
         raise CutwiseError(f"--{option} has no effect on Parquet. Leave it out.")
     with scanning(files) as frame:
-        yield frame
+        yield frame if may_stream and is_large(frame) else as_sheet(frame)
 
 
 def with_label(data: Any, labelling: Labelling, others: Sequence[str | None]) -> tuple[Any, str]:

@@ -49,6 +49,10 @@ class Labelling:
     """A column of sampling weights."""
 
     @property
+    def columns(self) -> list[str | None]:
+        return [self.label, self.counts, self.weights]
+
+    @property
     def options(self) -> dict[str, Any]:
         return {"positive": self.positive, "counts": self.counts, "weights": self.weights, "missing": "drop"}
 

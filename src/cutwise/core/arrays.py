@@ -5,7 +5,8 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+# NumPy's stubs lose the kind of number in most arithmetic, so Floats and Ints speak to the reader alone.
 Array: TypeAlias = NDArray[Any]
 Bools: TypeAlias = NDArray[np.bool_]
-Floats: TypeAlias = NDArray[np.floating[Any]]
-Ints: TypeAlias = NDArray[np.integer[Any]]
+Floats: TypeAlias = NDArray[Any]
+Ints: TypeAlias = NDArray[Any]

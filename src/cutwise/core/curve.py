@@ -12,7 +12,7 @@ import numpy as np
 from cutwise.core.arrays import Bools, Floats, Ints
 from cutwise.core.decimals import grid, round_step
 from cutwise.core.errors import CutwiseError
-from cutwise.core.metrics import Confusion
+from cutwise.core.metrics import Confusion, Number
 from cutwise.core.sample import Sample, Subject
 from cutwise.core.sorting import tally_of
 from cutwise.core.table import Table
@@ -32,12 +32,12 @@ class Curve(Displayed):
         return Curve(sample.subject, tally_of(sample))
 
     @property
-    def positives(self) -> float:
-        return self.tally.positives  # type: ignore[no-any-return]
+    def positives(self) -> Number:
+        return self.tally.positives
 
     @property
-    def negatives(self) -> float:
-        return self.tally.negatives  # type: ignore[no-any-return]
+    def negatives(self) -> Number:
+        return self.tally.negatives
 
     @property
     def has_both_classes(self) -> bool:

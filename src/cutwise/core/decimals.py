@@ -1,6 +1,7 @@
 """Cut-offs as people write them: the shortest decimal in a gap, and grids of exact decimals."""
 
 import math
+import sys
 from decimal import Decimal
 from fractions import Fraction
 
@@ -82,4 +83,5 @@ def grid(low: float, high: float, step: float) -> Floats:
             f"A step of {step} from {low:g} to {high:g} makes more than {MOST_GRID_VALUES:,} cut-offs. "
             "Take a larger step, or every distinct score."
         )
-    return np.array([count * unit.numerator / unit.denominator for count in range(first, last + 1)])
+    multiples = (count * unit for count in range(first, last + 1))
+    return np.array([float(each) for each in multiples if abs(each) <= sys.float_info.max])

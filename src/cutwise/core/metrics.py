@@ -22,7 +22,7 @@ Scale: TypeAlias = Literal["share", "index", "ratio", "count"]
 
 @dataclass(frozen=True)
 class Metric:
-    """A function of the four counts. As an attribute of Confusion it gives its own value there."""
+    """A function of the four counts."""
 
     name: str
     title: str
@@ -42,8 +42,8 @@ class Metric:
             return None
         return int(value) if self.scale == "count" and value.is_integer() else value
 
-    def __get__(self, confusion: "Confusion | None", owner: type) -> Number:
-        return self if confusion is None else self(confusion)
+    def __reduce__(self) -> tuple[Any, ...]:
+        return find_metric, (self.name,)
 
     def show(self, value: float | None) -> str:
         if self.scale == "index":
@@ -54,11 +54,13 @@ class Metric:
 METRICS: dict[str, Metric] = {}
 
 
-def metric(title: str, better: Better, scale: Scale, *aliases: str) -> Callable[[Formula], Metric]:
-    def declare(formula: Formula) -> Metric:
+def metric(title: str, better: Better, scale: Scale, *aliases: str) -> Callable[[Formula], Any]:
+    """Declare a metric: it enters METRICS, and becomes a property of Confusion."""
+
+    def declare(formula: Formula) -> property:
         name = formula.__name__
         METRICS[name] = Metric(name, title, formula.__doc__ or "", formula, better, scale, aliases)
-        return METRICS[name]
+        return property(METRICS[name], doc=formula.__doc__)
 
     return declare
 

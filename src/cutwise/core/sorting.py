@@ -38,7 +38,7 @@ def _descending(scores: Floats, labels: Bools) -> tuple[Floats, Bools]:
         packed = scores[block].view(keys.dtype) << 1
         packed |= labels[block]
         negative = scores[block] < 0
-        if count := np.count_nonzero(negative):
+        if count := int(np.count_nonzero(negative)):
             np.compress(negative, packed, out=keys[back - count : back])
             packed, back = np.compress(~negative, packed), back - count
         np.invert(packed, out=keys[front : front + len(packed)])

@@ -6,13 +6,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-# Polars reads this when it starts. Past it, a sort spills to the temporary folder.
-os.environ.setdefault("POLARS_OOC_MEMORY_BUDGET_MB", "300")
-
 import polars as pl
 
 from cutwise.core.errors import CutwiseError
 from cutwise.data.files.output import STANDARD_STREAM, replacing
+from cutwise.data.files.sheet import Origin, Sheet
 from cutwise.data.files.writing import table_format
 
 MOST_ROWS_IN_MEMORY = 20_000_000
@@ -53,8 +51,16 @@ def is_dataset(paths: Sequence[str]) -> bool:
         return is_large(frame)
 
 
+def _length(frame: pl.LazyFrame) -> int:
+    return int(frame.select(pl.len()).collect().item())
+
+
 def is_large(frame: pl.LazyFrame) -> bool:
-    return bool(frame.select(pl.len()).collect().item() > MOST_ROWS_IN_MEMORY)
+    return _length(frame) > MOST_ROWS_IN_MEMORY
+
+
+def as_sheet(frame: pl.LazyFrame) -> Sheet:
+    return Sheet(frame.collect_schema().names(), frame, Origin(rows=range(_length(frame))))
 
 
 @contextmanager

@@ -96,7 +96,7 @@ def _number(value: Any) -> float | None:
 def as_array(values: Any, name: str) -> Array:
     """One value a row, from anything that NumPy can take."""
     if np.ma.isMaskedArray(values):
-        values = np.where(np.ma.getmaskarray(values), None, values.data)
+        values = values.tolist()
     if isinstance(values, Iterable) and not isinstance(values, Sized):
         values = list(values)
     try:

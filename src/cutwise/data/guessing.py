@@ -1,5 +1,6 @@
 """The label or the score column, where only one can be meant."""
 
+import re
 from collections.abc import Sequence
 
 from cutwise.core.columns import MISSING_SPELLINGS, Columns
@@ -7,10 +8,13 @@ from cutwise.core.errors import CutwiseError
 from cutwise.core.labels import meaning
 from cutwise.core.text import listed
 
+UNNAMED = re.compile(r"\(column \d+\)|Unnamed: \d+")
+"""What an index that was saved with a dataframe is called."""
+
 
 def _others(columns: Columns, taken: Sequence[str | None]) -> list[str]:
     spoken_for = {columns.find(name) for name in taken if name}
-    return [name for name in columns.names if name not in spoken_for]
+    return [name for name in columns.names if name not in spoken_for and not UNNAMED.fullmatch(name)]
 
 
 def _only(candidates: Sequence[str], option: str, kind: str, columns: Columns) -> str:

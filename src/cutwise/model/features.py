@@ -17,7 +17,9 @@ MOST_TERMS = 1000
 BLANKS = MISSING_SPELLINGS - {"none"}
 """In a feature, None is more often an answer ("Insurance: None") than the lack of one."""
 
-_IDENTIFIER = re.compile(r"(?i:(^|[\W_])(id|key|no|nr|number|index|row|uuid|unnamed))([\W_]|$)|[a-z](Id|ID)$|^$")
+_IDENTIFIER = re.compile(
+    r"(?i:(^|[\W_])(id|key|no|nr|number|index|row|uuid|unnamed))([\W_]|$)|[a-z](Id|ID)$|^\(column "
+)
 
 
 @dataclass(frozen=True, eq=False)

@@ -171,7 +171,7 @@ def _complete_rows(columns: Columns, roles: Roles, features: Sequence[Feature]) 
     rows = np.arange(len(columns))[... if sample.kept is None else sample.kept][repeats]
     weights = None if sample.weights is None else sample.weights[repeats]
     sample = Sample(sample.subject, sample.is_positive[repeats], placeholder[rows], None, weights, rows)
-    positives = np.count_nonzero(sample.is_positive)
+    positives = int(sample.is_positive.sum())
     require_both_classes(sample.subject, positives, len(rows) - positives)
     if min(positives, len(rows) - positives) < 2:
         raise CutwiseError("A class has only one row, so none of it can be held out. A fit needs more of it.")

@@ -151,7 +151,7 @@ def _table(study: Study) -> Grid:
         [names[name], amount(at.tp), amount(at.fp), *(each.show(each(at)) for each in metrics)]
         for name, at in ((name, choice.confusion) for name, choice in others.items())
     ]
-    grid = replace(grid, rows=[*grid.rows, [""] * len(grid.header), *rows])
+    grid = replace(grid, rows=[*grid.rows, ["or, by goal:", *[""] * 6], *rows])
     if max(map(width, grid.lines())) > COLUMNS:
         grid = replace(grid, header=[*grid.header[:3], "acc", "sens", "spec", grid.header[6][:5]])
     return grid
@@ -208,14 +208,19 @@ def _calibration(study: Study) -> list[str]:
     ]
 
 
+def _odds(ratio: float) -> str:
+    """A ratio near 1 needs more digits to show which side it is on."""
+    return f"{ratio:.5f}" if abs(ratio - 1) < 0.001 else f"{ratio:.4g}"
+
+
 def _coefficients(fit: Fit) -> list[str]:
     header = ["term", "estimate", "odds ratio", "95% interval", "p", "VIF"]
     rows = []
     for term in fit.terms:
-        first, *rest = textwrap.wrap(printable(term.name), 26, subsequent_indent="  ") or [""]
-        span = "" if term.low is None else f"{term.low:.4g}-{term.high:.4g}"
+        first, *rest = textwrap.wrap(printable(term.name), 25, subsequent_indent="  ") or [""]
+        span = "" if term.low is None or term.high is None else f"{_odds(term.low)}-{_odds(term.high)}"
         vif = "" if term.vif is None else f"{term.vif:.{int(term.vif < 100)}f}"
-        rows.append([first, f"{term.estimate:.3g}", f"{term.odds_ratio:.4g}", span, _p(term.p), vif])
+        rows.append([first, f"{term.estimate:.3g}", _odds(term.odds_ratio), span, _p(term.p), vif])
         rows += [[line, *[""] * 5] for line in rest]
     shown = [0, 1, 2, 5] if fit.penalised else range(6)
     grid = Grid([header[index] for index in shown], [[row[index] for index in shown] for row in rows])

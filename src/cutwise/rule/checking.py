@@ -145,7 +145,7 @@ def check(rule: RuleFile, labelled: Curve | None, scored: Curve) -> Check:
     if subject.left_out.total:
         unscored = f"{counted(subject.left_out.total, 'row')} left out, having no score."
         notes.append(unscored if labelled is None else str(subject.left_out))
-    at = labelled and labelled.at(rule.cutoff)
+    at = labelled.at(rule.cutoff) if labelled else None
     risk = FALSE_ALARM_RISK / max(len(rule.promises), 2)
     findings = tuple(judge(promise, at, risk) for promise in rule.promises) if at else ()
     return Check(rule, subject.rows, subject.left_out.total, at, findings, shift, tuple(notes))

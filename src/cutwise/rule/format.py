@@ -15,7 +15,7 @@ FORMAT = 1
 MOST_BYTES = 16 << 20
 
 Share = Annotated[float, Meta(ge=0, le=1)]
-Promised = Literal["sensitivity", "specificity", "precision", "npv", "accuracy", "flag_rate"]
+Promised = Annotated[str, Meta(pattern=r"^(sensitivity|specificity|precision|npv|accuracy|flag_rate)\Z")]
 
 
 class Labels(Stored, frozen=True):

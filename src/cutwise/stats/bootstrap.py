@@ -6,14 +6,15 @@ only with the halves that could still hold that resample's optimum. All resample
 
 import numpy as np
 
-from cutwise.core.arrays import Ints
+from cutwise.core.arrays import Floats, Ints
+from cutwise.core.goals import ROUNDING
 from cutwise.core.metrics import Confusion
 from cutwise.core.search import Problem
 from cutwise.core.tally import Tally
 
 
 def resampled_splits(tally: Tally, problem: Problem, resamples: int, rng: np.random.Generator) -> Ints:
-    """The best split of each resample in which one meets the limits."""
+    """The best split of each resample in which one meets the limits: the first after its last flagged row."""
 
     def confusion(points: Ints) -> Confusion:
         tp, fp = points[1:].astype(np.float64)
@@ -22,10 +23,13 @@ def resampled_splits(tally: Tally, problem: Problem, resamples: int, rng: np.ran
     best = np.full(resamples, -np.inf)
     leaders = []
 
+    def to_beat(owners: Ints) -> Floats:
+        return np.minimum(best - ROUNDING, best * (1 - ROUNDING * np.sign(best)))[owners]
+
     def consider(owners: Ints, points: Ints) -> None:
         merit = problem.merit(confusion(points))
         np.fmax.at(best, owners, merit)
-        leading = np.flatnonzero(merit >= best[owners])
+        leading = np.flatnonzero(merit >= to_beat(owners))
         leaders.append((owners[leading], merit[leading], points[:, leading]))
 
     # A point is a split with the resample's tp and fp there. A range runs from a start to an end.
@@ -36,8 +40,8 @@ def resampled_splits(tally: Tally, problem: Problem, resamples: int, rng: np.ran
     consider(owners, ends)
     while True:
         sizes = ends - starts
-        live = (sizes[0] > 1) & (sizes[1] + sizes[2] > 1)
-        live &= problem.may_reach(confusion(starts), confusion(ends), best[owners])
+        live = (sizes[0] > 1) & (sizes[1] + sizes[2] > 0)
+        live &= problem.may_reach(confusion(starts), confusion(ends), to_beat(owners))
         if not live.any():
             break
         owners, starts, sizes = (each.compress(live, axis=-1) for each in (owners, starts, sizes))
@@ -56,7 +60,7 @@ def resampled_splits(tally: Tally, problem: Problem, resamples: int, rng: np.ran
         )
 
     owners, merit, points = (np.concatenate(each, axis=-1) for each in zip(*leaders, strict=True))
-    tied = merit == best[owners]
+    tied = merit >= to_beat(owners)
     owners, (splits, tp, fp) = owners[tied], points[:, tied]
-    order = np.lexsort((-tp, fp, owners))
+    order = np.lexsort((splits, -tp, fp, owners))
     return np.asarray(splits[order][np.unique(owners[order], return_index=True)[1]])

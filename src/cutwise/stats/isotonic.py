@@ -31,9 +31,12 @@ def pool_edges(hits: Array, misses: Array) -> Ints:
 
 
 def log_likelihoods(hits: Array, misses: Array, floors: Floats) -> Floats:
-    """For every split, the log likelihood of the fit to the steps before it, held above that split's floor."""
+    """For every split, the log likelihood of the fit to the steps before it, held above that split's floor.
+
+    `floors` may have several rows, each giving a row of the result.
+    """
     starts, ends = pool(hits, misses), np.arange(len(hits))
-    total = np.zeros(len(hits))
+    total = np.zeros(floors.shape)
     while ends.any():
         hit, miss = hits[ends] - hits[starts[ends]], misses[ends] - misses[starts[ends]]
         risk = np.clip(np.maximum(hit / np.maximum(hit + miss, 1), floors), 1e-15, 1 - 1e-15)

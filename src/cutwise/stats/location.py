@@ -8,7 +8,7 @@ from cutwise.core.arrays import Bools, Floats, Ints
 from cutwise.core.curve import Curve
 from cutwise.core.decimals import shortest_between
 from cutwise.core.goals import Crossing, Custom, Limit, corners, slopes
-from cutwise.core.metrics import Confusion, Formula
+from cutwise.core.metrics import Confusion, Formula, Number
 from cutwise.core.search import Problem
 from cutwise.core.tally import Tally
 from cutwise.stats.bootstrap import resampled_splits
@@ -18,6 +18,7 @@ from cutwise.stats.isotonic import log_likelihoods
 DEVIANCE_95 = 2.29
 """The 95th percentile of the likelihood ratio statistic for a monotone function (Banerjee and Wellner)."""
 
+LEVEL_DOUBT = np.array([[-1], [0], [1]])
 NEARLY = 0.01
 
 
@@ -44,7 +45,7 @@ def locate(curve: Curve, problem: Problem, cutoff: float | None) -> Interval:
     last += last < len(tally) and tally.wide[last]
     below, above = tally.gaps(np.array([last, first]))
     low, high = float(below[0]), float(above[1])
-    if curve.is_probability:
+    if curve.is_probability and low < 1 and high > 0:
         low, high = max(low, 0), min(high, 1)
     low, high = sorted(curve.subject.sign * end + 0.0 for end in (low, high))
     if cutoff is None:
@@ -57,36 +58,50 @@ def _hull(plausible: Bools, otherwise: int) -> tuple[int, int]:
     return (int(splits[0]), int(splits[-1])) if len(splits) else (otherwise, otherwise)
 
 
+def _middles(tally: Tally, prevalence: float | None, shift: float | Floats = 0) -> Confusion:
+    """The counts halfway through each step, moved along the curve by `shift` standard errors."""
+    sizes = tally.positives, tally.negatives
+    middles = ((sums[1:] + sums[:-1]) / 2 for sums in (tally.tp, tally.fp))
+    tp, fp = (each + shift * np.sqrt(_variance(each, size)) for each, size in zip(middles, sizes, strict=True))
+    return Confusion(tp, fp, sizes[0] - tp, sizes[1] - fp, prevalence)
+
+
+def _variance(flagged: Floats, size: Number) -> Floats:
+    """Of a class's flagged count, kept above zero at the ends."""
+    share = (flagged + 1) / (size + 2)
+    return np.asarray(size * share * (1 - share))
+
+
 def _around_optimum(tally: Tally, problem: Problem, chosen: int) -> tuple[int, int]:
-    """At a goal's optimum the risk passes the level at which flagging a row breaks even."""
-    gain, loss = problem.goal.stakes(tally.confusion(prevalence=problem.prevalence))
+    """At a goal's optimum the risk passes the level at which flagging a row breaks even.
+
+    Unless the goal is linear, that level depends on the counts, so it is given the benefit of their doubt.
+    """
+    gain, loss = problem.goal.stakes(_middles(tally, problem.prevalence, LEVEL_DOUBT))
     if not (gain > 0).any():
         return 0, 0
     if not (loss > 0).any():
         return len(tally), len(tally)
     with np.errstate(all="ignore"):
-        level = np.nan_to_num(loss / (gain + loss), nan=0.5)
-    flagged = log_likelihoods(tally.tp, tally.fp, level)
-    rest = log_likelihoods((tally.negatives - tally.fp)[::-1], (tally.positives - tally.tp)[::-1], 1 - level[::-1])
-    fit = flagged + rest[::-1]
+        levels = np.pad(np.nan_to_num(loss / (gain + loss), nan=0.5), [(0, 0), (1, 1)])
+    at = tally.confusion()
+    flagged = log_likelihoods(at.tp, at.fp, levels[:, :-1])
+    rest = log_likelihoods(at.tn[::-1], at.fn[::-1], 1 - levels[:, :0:-1])
+    fit = (flagged + rest[:, ::-1]).max(axis=0)
     return _hull(2 * (fit.max() - fit) <= DEVIANCE_95, chosen)
 
 
 def _z_scores(formula: Formula, at: Confusion) -> Floats:
-    """A formula over its standard error, with each class's variance taken at Agresti and Coull's centre."""
-    variance = 0
-    for slope, flagged, size in zip(slopes(formula, at), (at.tp, at.fp), (at.positives, at.negatives), strict=True):
-        share = (flagged + 1) / (size + 2)
-        variance += slope**2 * size * share * (1 - share)
+    """A formula over its standard error, by the delta method."""
+    per_tp, per_fp = slopes(formula, at)
+    variance = per_tp**2 * _variance(at.tp, at.positives) + per_fp**2 * _variance(at.fp, at.negatives)
     with np.errstate(all="ignore"):
         return np.asarray(formula(at.population) / np.sqrt(variance))
 
 
 def _around_crossing(tally: Tally, gap: Formula, prevalence: float | None) -> tuple[int, int]:
     """A split is the nearest to a crossing that lies between the middles of the steps on either side of it."""
-    at = tally.confusion()
-    tp, fp, fn, tn = ((each[1:] + each[:-1]) / 2 for each in at.counts)
-    z = _z_scores(gap, Confusion(tp, fp, fn, tn, prevalence))
+    z = _z_scores(gap, _middles(tally, prevalence))
     return int(np.count_nonzero(z < -z_for(0.95))), int(np.count_nonzero(z <= z_for(0.95)))
 
 

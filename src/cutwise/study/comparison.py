@@ -62,9 +62,7 @@ class Comparison(Shown):
     def _notes(self) -> Iterator[str]:
         for name, curve in self.curves.items():
             for note in curve.notes:
-                yield (
-                    note if all(note in other.notes for other in self.curves.values()) else f"{name}: {note}"
-                )
+                yield (note if all(note in other.notes for other in self.curves.values()) else f"{name}: {note}")
         if self.one_class:
             yield f"Only one class, and so no AUC, in {', '.join(self.one_class)}."
         for each in self.differences:
@@ -96,11 +94,7 @@ def compare(
         if reverse:
             raise CutwiseError("Across groups there is one score, so there is none to reverse.")
         return _across_groups(roc_by(labels, scores, by, data=data, **options), auc_method)
-    if (
-        not isinstance(scores, Mapping if data is None else Sequence)
-        or isinstance(scores, str)
-        or len(scores) < 2
-    ):
+    if not isinstance(scores, Mapping if data is None else Sequence) or isinstance(scores, str) or len(scores) < 2:
         raise CutwiseError(
             "Compare two or more scores (names in the data, or a mapping from names to arrays), "
             "or one score across the groups of --by."
@@ -109,7 +103,7 @@ def compare(
         extras = {name: options[name] for name in ("counts", "weights") if options.get(name) is not None}
         if taken := {"label", *extras}.intersection(scores):
             raise CutwiseError(f"A score cannot be named {listed(taken)} here. Rename it.")
-        data, labels = {"label": labels, **scores, **extras}, "label"
+        data, labels = {"label": labels, **dict(scores), **extras}, "label"
         options |= {name: name for name in extras}
     columns = as_columns(data)
     names = [columns.find(str(name)) for name in scores]
@@ -137,22 +131,15 @@ def _on_same_rows(
         curves[name] = curve = Curve.of(sample)
         require_both_classes(curve.subject, curve.positives, curve.negatives)
         places[name] = placements(sample, curve)
-    tests = [
-        paired((a, b), (curves[a], curves[b]), sample, places[a] - places[b])
-        for a, b in combinations(names, 2)
-    ]
+    tests = [paired((a, b), (curves[a], curves[b]), sample, places[a] - places[b]) for a, b in combinations(names, 2)]
     return Comparison(curves, with_holm(tests), auc_method=auc_method)
 
 
 def _across_groups(groups: Mapping[str, Curve], auc_method: AucMethod) -> Comparison:
     curves = {name: curve for name, curve in groups.items() if curve.has_both_classes}
     if len(curves) < 2:
-        raise CutwiseError(
-            f"Two groups with both classes are needed, and of {listed(groups)} {len(curves)} has them."
-        )
+        raise CutwiseError(f"Two groups with both classes are needed, and of {listed(groups)} {len(curves)} has them.")
     _refuse_crowd(len(curves))
     tests = [unpaired((a, b), (curves[a], curves[b])) for a, b in combinations(curves, 2)]
     by = next(iter(curves.values())).subject.segmented_by
-    return Comparison(
-        curves, with_holm(tests), by, tuple(name for name in groups if name not in curves), auc_method
-    )
+    return Comparison(curves, with_holm(tests), by, tuple(name for name in groups if name not in curves), auc_method)

@@ -67,9 +67,7 @@ class Study(Shown):
 
     def __post_init__(self) -> None:
         if not isinstance(self.choice, Choice):
-            raise CutwiseError(
-                f"Pass a choice, as in Study(choose(curve)), not a {type(self.choice).__name__}."
-            )
+            raise CutwiseError(f"Pass a choice, as in Study(choose(curve)), not a {type(self.choice).__name__}.")
         if self.with_calibration:
             require_probabilities(self.curve)
 
@@ -93,25 +91,19 @@ class Study(Shown):
     def intervals(self) -> dict[str, Interval]:
         """By metric, for those that are defined at the cut-off."""
         choice = self.choice
-        return rate_intervals(
-            self.curve, choice.cutoff, prevalence=choice.prevalence, expected=choice.expected
-        )
+        return rate_intervals(self.curve, choice.cutoff, prevalence=choice.prevalence, expected=choice.expected)
 
     @cached_property
     def table(self) -> Table:
         """At the steps that were chosen among, if they are few; else at round values."""
-        step = self.choice.criterion and self.choice.criterion.step
+        step = self.choice.criterion.step if self.choice.criterion else None
         step = step if len(self.curve.grid(step)) <= MOST_TABLE_ROWS else None
         return self.curve.table(step=step, prevalence=self.choice.prevalence)
 
     @cached_property
     def habit(self) -> Choice | None:
         """What 0.5 gives, for probabilities."""
-        return (
-            choose(self.curve, cutoff=0.5, prevalence=self.choice.prevalence)
-            if self.curve.is_probability
-            else None
-        )
+        return choose(self.curve, cutoff=0.5, prevalence=self.choice.prevalence) if self.curve.is_probability else None
 
     @cached_property
     def alternatives(self) -> dict[str, Choice]:
@@ -120,13 +112,11 @@ class Study(Shown):
 
     @cached_property
     def segments(self) -> tuple[Performance, ...]:
-        return tuple(
-            Performance.of(name, each, self.choice, self.auc_method) for name, each in (self.by or {}).items()
-        )
+        return tuple(Performance.of(name, each, self.choice, self.auc_method) for name, each in (self.by or {}).items())
 
     @cached_property
     def on_test(self) -> Performance | None:
-        return self.test and Performance.of("the test rows", self.test, self.choice, self.auc_method)
+        return Performance.of("the test rows", self.test, self.choice, self.auc_method) if self.test else None
 
     @cached_property
     def supported_floors(self) -> dict[Limit, float]:
@@ -147,9 +137,7 @@ class Study(Shown):
     @cached_property
     def smooth_curve(self) -> Tally | None:
         """The smoothed counts, if the choice was made on them."""
-        return (
-            smoothed(self.curve.outline) if self.choice.criterion and self.choice.criterion.smooth else None
-        )
+        return smoothed(self.curve.outline) if self.choice.criterion and self.choice.criterion.smooth else None
 
     @cached_property
     def calibration(self) -> Calibration | None:

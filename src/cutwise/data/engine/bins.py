@@ -110,7 +110,7 @@ def wins_within(rows: Rows, ramps: Sequence[Ramp]) -> float:
         ranked = frame.with_columns(rank=nw.col("score").rank("average").over("cell"))
         doubled = ranked.with_columns(wins=(2 * nw.col("rank")).cast(nw.Int64) * positives)
         found = fetch(doubled.group_by("cell").agg(nw.col("wins", "positives").sum().cast(nw.Int64)))
-        return sum(wins - count * (count + 1) for wins, count in found.select("wins", "positives").iter_rows())  # type: ignore[no-any-return]
+        return sum(wins - count * (count + 1) for wins, count in found.select("wins", "positives").iter_rows())
     tally = with_cells(rows.frame.group_by("score").agg(nw.col("positives", "negatives").sum()), ramps, 1)
     running = tally.with_columns(below=negatives.cum_sum().over("cell", order_by="score"))
     wins = positives.cast(nw.Float64) * (2 * nw.col("below") - negatives).cast(nw.Float64)

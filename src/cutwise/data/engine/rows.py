@@ -59,7 +59,7 @@ def distinct(frame: Lazy, column: nw.Expr) -> list[Any]:
         found = fetch(part.unique().head(MOST_DISTINCT + 1))["value"].to_list()
         if len(found) > MOST_DISTINCT:
             break
-    return found
+    return list(found)
 
 
 @dataclass(frozen=True)

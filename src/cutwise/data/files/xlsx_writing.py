@@ -24,7 +24,7 @@ _TIME_FORMATS = {
 }
 
 
-class _Exact(float):
+class ExactNumber(float):
     """XlsxWriter formats a number to 16 digits, and a cut-off can need 17."""
 
     def __format__(self, specification: str) -> str:
@@ -69,7 +69,7 @@ def _write_cell(sheet: Any, row: int, column: int, value: Any, formats: Mapping[
     if isinstance(value, bool):
         sheet.write_boolean(row, column, value)
     elif _is_excel_number(value):
-        sheet.write_number(row, column, _Exact(value))
+        sheet.write_number(row, column, ExactNumber(value))
     elif type(value) in formats and not getattr(value, "tzinfo", None) and getattr(value, "year", 1901) > 1900:
         sheet.write_datetime(row, column, value, formats[type(value)])
     elif len(text := shown(value)) > EXCEL_CHARACTERS:

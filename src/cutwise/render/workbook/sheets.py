@@ -13,6 +13,7 @@ from xlsxwriter import Workbook
 from xlsxwriter.utility import quote_sheetname, xl_range_abs
 
 from cutwise.core.text import UNDEFINED, amount, printable, shortened, width
+from cutwise.data.files.xlsx_writing import ExactNumber
 from cutwise.render.workbook import styles
 from cutwise.render.workbook.styles import Style
 
@@ -31,13 +32,6 @@ class Formula:
 
 
 Cell: TypeAlias = Formula | float | str | None
-
-
-class _Exact(float):
-    """XlsxWriter formats a number to 16 digits, and a score can need 17."""
-
-    def __format__(self, specification: str) -> str:
-        return repr(float(self)).removesuffix(".0").upper()
 
 
 class Book:
@@ -94,7 +88,7 @@ class Sheet:
         if isinstance(cell, Formula):
             self.raw.write_formula(row, column, f"={cell.text}", look, _storable(cell.value))
         elif not isinstance(value := _storable(cell), str):
-            self.raw.write_number(row, column, _Exact(value), look)
+            self.raw.write_number(row, column, ExactNumber(value), look)
         elif value.startswith("<r>"):  # Some versions of XlsxWriter would pass this on as their own markup.
             self.raw.write_rich_string(row, column, *value[:2], value[2:], look)
         else:

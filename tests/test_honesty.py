@@ -1,0 +1,58 @@
+"""A quick seeded slice of benchmarks/honesty.py. The bounds leave room for its sampling error, and no more."""
+
+from collections import defaultdict
+
+import numpy as np
+from honesty import simulate
+
+CELLS = [
+    ("equal normals", 0.85, 0.2, 100),
+    ("skewed", 0.7, 0.5, 100),
+    ("calibrated", 0.95, 0.2, 100),
+    ("bimodal", 0.85, 0.2, 500),
+]
+
+
+def means(part, samples, cells=CELLS):
+    found = defaultdict(list)
+    for cell in cells:
+        for measure, values in simulate(part, cell, samples).items():
+            found[measure] += values
+    return {measure: np.mean(values, axis=0) for measure, values in found.items()}
+
+
+def test_the_auc_interval_covers_where_the_usual_one_does_not():
+    found = means("areas", 150, [*CELLS, ("equal normals", 0.95, 0.05, 100)])
+    assert 0.935 <= found["AUC"] <= 0.98
+    assert 0.93 <= found["ROC band at FPR 0.2"] < 0.995
+    assert found["AUC, DeLong's Wald (not the default)"] < 0.92
+
+
+def test_cutoff_intervals_cover():
+    found = means("cutoffs", 60)
+    assert min(found.values()) >= 0.9
+    assert 0.94 <= np.mean(list(found.values())) <= 0.98
+
+
+def test_rates_cover_and_the_optimism_is_removed():
+    found = means("rates", 35, CELLS[:3])
+    assert found.pop("bias: J on the same rows") > 0.06
+    assert abs(found.pop("bias: J expected on new data")) < 0.035
+    assert min(found.values()) >= 0.89
+    assert 0.94 <= np.mean(list(found.values())) <= 0.985
+
+
+def test_floors_hold_only_with_a_confidence():
+    found = means("floors", 150, [("equal normals", 0.85, 0.5, 500), ("skewed", 0.95, 0.2, 500)])
+    assert found.pop("missed: sensitivity 0.9, no confidence") > 0.35
+    assert "missed: precision 0.7, of those answered" in found
+    assert max(found.values()) <= 0.07
+
+
+def test_smoothing_lowers_the_regret():
+    for exact, smooth in means("regrets", 40).values():
+        assert smooth < 0.75 * exact
+
+
+def test_checks_seldom_cry_wolf():
+    assert np.mean(list(means("checks", 20).values())) <= 0.05
