@@ -100,8 +100,8 @@ class Criterion:
 
 
 def _smooth_choice(curve: Curve, problem: Problem, candidates: Table | None, exact: Table) -> Table:
-    signed = np.nan_to_num(curve.subject.sign * (candidates or exact).cutoffs, nan=np.inf)
-    tally = curve.split_at(signed)
+    cutoffs = [cutoff for cutoff, _ in candidates or exact]
+    tally, signed = curve.landmarks(4096, cutoffs), np.array([curve.signed(each) for each in cutoffs])
     split = smooth_split(tally, problem, None if candidates is None else signed)
     if candidates is None:
         return curve.rows(tally, np.array([split]), problem.prevalence)

@@ -18,7 +18,7 @@ def opened(
     files: Sequence[str], columns: Sequence[str | None], reading: Reading, *, may_stream: bool = True
 ) -> Iterator[Any]:
     """The files' table, or a lazy frame if they are Parquet and too large to load."""
-    from cutwise.data.dataset import as_sheet, is_dataset, is_large, scanning
+    from cutwise.data.dataset import as_sheet, is_dataset, is_large, scanning, within_budget
     from cutwise.data.files import read
 
     if not files:
@@ -29,7 +29,7 @@ def opened(
     for option in (name for name, value in vars(reading).items() if value is not None):
         raise CutwiseError(f"--{option} has no effect on Parquet. Leave it out.")
     with scanning(files) as frame:
-        yield frame if may_stream and is_large(frame) else as_sheet(frame)
+        yield within_budget(frame) if may_stream and is_large(frame) else as_sheet(frame)
 
 
 def with_label(data: Any, labelling: Labelling, others: Sequence[str | None]) -> tuple[Any, str]:

@@ -19,6 +19,9 @@ from cutwise.core.table import Table
 from cutwise.core.tally import Tally
 from cutwise.core.text import Displayed, Grid, amount
 
+FEW_STEPS = 2000
+"""Up to this many steps, looking at all is quicker than opening an outline."""
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Curve(Displayed):
@@ -147,31 +150,22 @@ class Curve(Displayed):
         return Table(self.subject, cutoffs, tally.confusion(splits, prevalence))
 
     @cached_property
-    def _outline_splits(self) -> Ints:
-        return np.unique(np.concatenate([[0, len(self.tally)], self.tally.spread(1024)]))
-
-    @cached_property
     def outline(self) -> Tally:
         """A few thousand exact points that trace the curve."""
-        return self.tally.keeping(self._outline_splits)
+        return self.tally.keeping(self.tally.spread(1024))
 
     def zoomed(self, wanted: Callable[[Tally], Bools]) -> Tally:
-        """The outline, with every step that is `wanted` opened down to single scores."""
-        edges = self._outline_splits
-        if len(edges) > len(self.tally):
+        """An outline in which every step that is `wanted` has been opened down to single scores."""
+        if len(self.tally) <= FEW_STEPS:
             return self.tally
-        opened = np.flatnonzero(wanted(self.outline) & self.outline.wide)
-        return self.tally.keeping(np.concatenate([edges, *(np.arange(*edges[step : step + 2]) for step in opened)]))
+        stride = math.isqrt(len(self.tally)) // 4
+        starts = np.arange(0, len(self.tally), stride)
+        opened = starts[wanted(self.tally.keeping(starts))]
+        return self.tally.keeping(np.append(starts, opened[:, None] + np.arange(1, stride)))
 
     def split_at(self, signed_cutoffs: Floats) -> Tally:
-        """An outline in which none of the cut-offs falls inside a step."""
-
-        def straddling(tally: Tally) -> Bools:
-            ordered = np.sort(signed_cutoffs)
-            inside: Bools = np.searchsorted(ordered, tally.high, "right") > np.searchsorted(ordered, tally.low, "right")
-            return inside
-
-        return self.zoomed(straddling)
+        """The tally, or an outline in which none of the cut-offs falls inside a step."""
+        return self.tally
 
     def near(self, cutoff: float | None) -> tuple[Tally, int]:
         """A small outline that is finest next to a cut-off, and the cut-off's split in it."""
@@ -183,7 +177,7 @@ class Curve(Displayed):
     def landmarks(self, most: int, cutoffs: Iterable[float | None] = ()) -> Tally:
         """The whole tally if it has at most `most` steps; else about that many exact points, `cutoffs` among them."""
         signed = np.array([self.signed(each) for each in cutoffs], np.float64)
-        tally = self.tally if self.is_complete else self.split_at(signed)
+        tally = self.split_at(signed)
         return tally.keeping(np.concatenate([tally.spread(most // 2), tally.splits(signed)]))
 
     def _display(self) -> tuple[str, Grid]:

@@ -23,7 +23,7 @@ def shortest_between(below: Floats, above: Floats) -> Floats:
     pending = np.arange(len(above))
     with np.errstate(all="ignore"):
         # A power of ten wider than the gap has at most one multiple in it, which no decimal there is shorter than.
-        widest = np.floor(np.log10(np.clip(above - below, 1e-300, 1e300))) + 1
+        widest = np.floor(np.log10(np.minimum(above - below + 1e-300, 1e300))) + 1
         for finer in range(4):
             for nearest in (True, False):
                 low, high, exponent = below[pending], above[pending], widest[pending] - finer
@@ -53,7 +53,8 @@ def _separates(cutoff: Floats, below: Floats, above: Floats) -> Bools:
     fits: Bools = (below < cutoff) & (cutoff <= above)
     # Scores that may have come as narrow floats are compared with the cut-off rounded to their type.
     for narrow in (np.float32, np.float16):
-        representable = (below.astype(narrow) == below) & (above.astype(narrow) == above)
+        if not (representable := (below.astype(narrow) == below) & (above.astype(narrow) == above)).any():
+            break
         fits &= ~representable | (cutoff.astype(narrow) > below)
     return fits
 

@@ -1,6 +1,7 @@
 """Labels, scores and weights that have been checked, and what they are about."""
 
 from dataclasses import dataclass, field, replace
+from functools import reduce
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -137,13 +138,11 @@ def take_sample(columns: Columns, roles: Roles, scores: Floats | None = None) ->
     for name, values in ((roles.counts, counts), (roles.weights, weights)):
         if name is not None and values is not None:
             present[name] = ~np.isnan(values)
-    if roles.missing == "raise":
-        for name, rows in present.items():
+    for name, rows in present.items():
+        if roles.missing == "raise" and not rows.all():
             refuse_rows(columns, name, ~rows, "missing", "Fill them in, or pass missing='drop'.")
 
-    kept = np.ones(len(columns), bool)
-    for rows in present.values():
-        kept &= rows
+    kept = reduce(np.logical_and, present.values())
     whole_counts = None if counts is None else np.nan_to_num(counts, nan=1).astype(np.int64)
 
     def size(rows: Bools) -> int:

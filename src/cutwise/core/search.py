@@ -55,7 +55,7 @@ class Problem:
         rational = at.tp.dtype.kind == "i" and not isinstance(self.goal, Custom)
         if rational and 1 < len(close) <= MOST_EXACT_COMPARISONS and np.isfinite(merit[close]).all():
             exact = self.goal.merit(at[close].exact())
-            return close[exact == exact.max()]
+            return np.asarray(close[exact == exact.max()])
         return close
 
     def promising(self, tally: Tally) -> Bools:

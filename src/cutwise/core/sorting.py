@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from cutwise.core.arrays import Array, Bools, Floats, Ints
+from cutwise.core.arrays import Bools, Floats, Ints
 from cutwise.core.sample import Sample
 from cutwise.core.tally import BLOCK, Tally
 
@@ -70,8 +70,8 @@ def _count(scores: Floats, labels: Bools) -> Tally:
     length = len(scores)
     ends = _ends_of_runs(scores)
     distinct = int(np.count_nonzero(ends))
-    sums = np.zeros((2, distinct + 1), np.int64)
-    every = np.arange(BLOCK)
+    sums = np.zeros((2, distinct + 1), np.int32 if length < 2**30 else np.int64)
+    every = np.arange(min(length, BLOCK), dtype=sums.dtype)
     done = positives = 0
     for block in _blocks(length):
         count = int(np.count_nonzero(ends[block]))
@@ -79,7 +79,7 @@ def _count(scores: Floats, labels: Bools) -> Tally:
         if count == block.stop - block.start:
             last = every[:count]
             tp[:] = labels[block]
-            np.cumsum(tp, out=tp)
+            np.cumsum(tp, dtype=tp.dtype, out=tp)
         else:
             last = np.flatnonzero(ends[block])
             tp[:] = np.cumsum(labels[block], dtype=np.int32)[last] if count else 0
@@ -93,21 +93,22 @@ def _count(scores: Floats, labels: Bools) -> Tally:
     return Tally(scores, scores, sums)
 
 
-def order_descending(scores: Floats) -> tuple[Ints, Floats]:
-    """The order that sorts float64 scores from the highest down, and the scores in it."""
-    row_bits = max(len(scores) - 1, 1).bit_length()
+def _order(scores: Floats, labels: Bools) -> tuple[Ints, Floats]:
+    """From the highest score down: twice each row's number plus its label, and its score."""
+    tag_bits = (2 * len(scores) - 1).bit_length()
     keys = np.empty(len(scores), np.int64)
     for block in _blocks(len(scores)):
-        bits = (0.0 - scores[block]).view(np.int64)
-        bits ^= (bits >> 63) & (2**63 - 1)
-        keys[block] = bits >> row_bits << row_bits | np.arange(block.start, block.stop)
-    keys.sort()
-    # The row number displaced the last bits of the score, so rows that share the others are sorted again.
+        keys[block] = (0.0 - scores[block]).view(np.int64) >> tag_bits << tag_bits
+        keys[block] |= np.arange(2 * block.start, 2 * block.stop, 2) + labels[block]
+    keys.view(np.float64).sort()
+    # The tag displaced the last bits of the score, so the rows that share the other bits are sorted again.
     shared = np.zeros(len(keys) + 1, bool)
     for block in _blocks(len(keys) - 1):
-        shared[1:][block] = (keys[1:][block] ^ keys[block]) >> row_bits == 0
-    keys &= (1 << row_bits) - 1
-    ordered = scores.take(keys)
+        shared[1:][block] = (keys[1:][block] ^ keys[block]) >> tag_bits == 0
+    keys &= (1 << tag_bits) - 1
+    ordered = np.empty(len(keys))
+    for block in _blocks(len(keys)):
+        scores.take(keys[block] >> 1, out=ordered[block], mode="clip")
     if (ordered[1:] > ordered[:-1]).any():
         unsure = np.flatnonzero(shared[1:] | shared[:-1])
         again = unsure[np.argsort(-ordered[unsure], kind="stable")]
@@ -115,23 +116,36 @@ def order_descending(scores: Floats) -> tuple[Ints, Floats]:
     return keys, ordered
 
 
+def steps_of_rows(sample: Sample) -> Ints:
+    """The step of the tally in which each row lies."""
+    tags, ordered = _order(sample.subject.sign * sample.scores.astype(np.float64), sample.is_positive)
+    steps = np.empty(len(tags), np.int64)
+    steps[tags >> 1] = np.cumsum(np.append(False, _ends_of_runs(ordered)[:-1]))
+    return steps
+
+
 def _weigh(scores: Floats, sample: Sample) -> Tally:
-    order, ordered = order_descending(scores)
+    tags, ordered = _order(scores, sample.is_positive)
     ends = _ends_of_runs(ordered)
     weighted = sample.weights is not None
     sums = np.zeros((4 if weighted else 2, np.count_nonzero(ends) + 1), np.float64 if weighted else np.int64)
-    done, before = 0, sums[:, :1]
-    for block in _blocks(len(order)):
-        rows = order[block]
-        masses: list[Array] = [np.ones(1, np.int64) if sample.counts is None else sample.counts.take(rows)]
+    scratch = np.empty((len(sums), min(len(tags), BLOCK)), sums.dtype)
+    done, before = 0, np.zeros(len(sums), sums.dtype)
+    for block in _blocks(len(tags)):
+        rows = tags[block] >> 1
+        steps = scratch[:, : len(rows)]
+        steps[0] = tags[block] & 1
+        np.subtract(1, steps[0], out=steps[1])
+        if sample.counts is not None:
+            steps[:2] *= sample.counts.take(rows)
         if sample.weights is not None:
-            weights = sample.weights.take(rows)
-            masses = [mass := masses[0] * weights, mass * weights]
-        positive = sample.is_positive.take(rows)
-        running = np.cumsum([mass * kind for mass in masses for kind in (positive, ~positive)], axis=1)
-        running += before
-        kept = running if ends[block].all() else running.compress(ends[block], axis=1)
-        sums[:, done + 1 : done + 1 + kept.shape[1]] = kept
-        done, before = done + kept.shape[1], running[:, -1:]
+            steps[:2] *= (weights := sample.weights.take(rows))
+            np.multiply(steps[:2], weights, out=steps[2:])
+        steps[:, 0] += before
+        kept = sums[:, done + 1 : done + 1 + np.count_nonzero(ends[block])]
+        running = np.cumsum(steps, axis=1, out=kept if kept.shape == steps.shape else steps)
+        if running is steps:
+            kept[:] = steps.compress(ends[block], axis=1)
+        done, before = done + kept.shape[1], running[:, -1].copy()
     distinct = ordered if done == len(ordered) else ordered[ends]
     return Tally(distinct, distinct, sums)

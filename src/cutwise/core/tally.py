@@ -21,6 +21,7 @@ class Tally:
 
     A step runs from `high` down to `low`. In a full tally each holds one score; in an outline some are wide.
     `sums` has a column for each split: tp and fp, then for weighted rows the same sums of squared weights.
+    To save memory a full tally may hold them as int32; outlines and confusion matrices never do.
     """
 
     high: Floats
@@ -78,9 +79,11 @@ class Tally:
         return wide
 
     def confusion(self, splits: Any = slice(None), prevalence: float | None = None) -> Confusion:
-        return Confusion(
-            tp := self.tp[splits], fp := self.fp[splits], self.positives - tp, self.negatives - fp, prevalence
-        )
+        tp, fp = self._widened(splits)[:2]
+        return Confusion(tp, fp, self.positives - tp, self.negatives - fp, prevalence)
+
+    def _widened(self, splits: Any) -> Array:
+        return self.sums[:, splits].astype(np.promote_types(self.sums.dtype, np.int64), copy=False)
 
     def splits(self, cutoffs: Number) -> Ints:
         """How many whole steps each signed cut-off flags."""
@@ -105,8 +108,9 @@ class Tally:
 
     def keeping(self, splits: Ints) -> "Tally":
         """The outline that has only these splits and the two ends."""
-        kept = np.unique(np.concatenate([[0, len(self)], np.clip(splits, 0, len(self))]))
-        return Tally(self.high[kept[:-1]], self.low[kept[1:] - 1], self.sums[:, kept])
+        ordered = np.sort(np.concatenate([[0, len(self)], splits[(splits > 0) & (splits < len(self))]]))
+        kept = ordered[np.append(True, ordered[1:] > ordered[:-1])]
+        return Tally(self.high[kept[:-1]], self.low[kept[1:] - 1], self._widened(kept))
 
     def spread(self, count: int) -> Ints:
         """Every split if there are few, or else `count` spread evenly over each class."""
@@ -127,11 +131,14 @@ class Tally:
 
     def auc(self) -> float:
         pairs = 2 * self.positives * self.negatives
-        dtype = self.sums.dtype if pairs < 2**63 else np.float64
+        if self.sums.dtype == np.int32 and len(self) == self.positives + self.negatives:
+            # With one row a step, tp summed over the negatives' steps counts the pairs won.
+            return float((2 * int(self.tp.sum(dtype=np.int64)) - self.positives * (self.positives + 1)) / pairs)
+        dtype = np.int64 if pairs < 2**63 and self.sums.dtype.kind == "i" else np.float64
         wins = 0
         for block in self.blocks():
-            tp, fp = self.sums[:2, block].astype(dtype, copy=False)
-            wins += np.einsum("i,i", tp[1:] + tp[:-1], fp[1:] - fp[:-1]).item()
+            tp, fp = self.sums[:2, block]
+            wins += np.einsum("i,i", tp[1:] + tp[:-1], fp[1:] - fp[:-1], dtype=dtype).item()
         return float(min(wins / pairs, 1))
 
     def average_precision(self) -> float:

@@ -13,7 +13,8 @@ from cutwise.data.files.output import STANDARD_STREAM, replacing
 from cutwise.data.files.sheet import Origin, Sheet
 from cutwise.data.files.writing import table_format
 
-MOST_ROWS_IN_MEMORY = 20_000_000
+MOST_ROWS_IN_MEMORY = 15_000_000
+MEMORY_BUDGET_MB = 300
 
 
 def files_in(paths: Sequence[str]) -> list[Path]:
@@ -57,6 +58,13 @@ def _length(frame: pl.LazyFrame) -> int:
 
 def is_large(frame: pl.LazyFrame) -> bool:
     return _length(frame) > MOST_ROWS_IN_MEMORY
+
+
+def within_budget(frame: pl.LazyFrame) -> pl.LazyFrame:
+    """From here on, Polars spills to the temporary folder whatever does not fit the budget."""
+    os.environ.setdefault("POLARS_OOC_MEMORY_BUDGET_MB", str(MEMORY_BUDGET_MB))
+    pl.Config.reload_env_vars()
+    return frame
 
 
 def as_sheet(frame: pl.LazyFrame) -> Sheet:

@@ -66,6 +66,8 @@ class Frame(Columns):
             except TypeError:
                 raise CutwiseError(f"{name!r} must have one value a row, not lists.") from None
             return Categories([each.strip() or None if isinstance(each, str) else each for each in index], codes)
+        if values.dtype == bool:
+            return Categories([False, True], values.view(np.uint8))
         low, high = values.min(), values.max()
         is_high = values == high
         if low != high and np.count_nonzero(is_high) + np.count_nonzero(values == low) == len(values):

@@ -52,4 +52,4 @@ class Model(Stored, frozen=True):
 
 def probability(log_odds: Floats) -> Floats:
     with np.errstate(over="ignore"):
-        return 1 / (1 + np.exp(-log_odds))
+        return np.asarray(1 / (1 + np.exp(-log_odds)))

@@ -24,7 +24,7 @@ def resampled_splits(tally: Tally, problem: Problem, resamples: int, rng: np.ran
     leaders = []
 
     def to_beat(owners: Ints) -> Floats:
-        return np.minimum(best - ROUNDING, best * (1 - ROUNDING * np.sign(best)))[owners]
+        return np.asarray(np.minimum(best - ROUNDING, best * (1 - ROUNDING * np.sign(best)))[owners])
 
     def consider(owners: Ints, points: Ints) -> None:
         merit = problem.merit(confusion(points))

@@ -76,7 +76,7 @@ def calibration(curve: Curve) -> Calibration:
 
 
 def _middles(tally: Tally) -> Floats:
-    return (tally.high + tally.low) / 2
+    return np.asarray((tally.high + tally.low) / 2)
 
 
 def decision_curve(curve: Curve, *, prevalence: float | None = None) -> DecisionCurve:

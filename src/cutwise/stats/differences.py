@@ -10,7 +10,7 @@ import numpy as np
 from cutwise.core.arrays import Floats
 from cutwise.core.curve import Curve
 from cutwise.core.sample import Sample
-from cutwise.core.sorting import order_descending
+from cutwise.core.sorting import steps_of_rows
 from cutwise.stats.auc import auc_interval, delong_variance
 from cutwise.stats.interval import Interval
 
@@ -30,11 +30,9 @@ class Difference:
 
 def placements(sample: Sample, curve: Curve) -> Floats:
     """For each row, the share of the other class that it is ranked rightly against, less the AUC."""
-    order, ordered = order_descending(sample.subject.sign * sample.scores.astype(np.float64))
-    step = np.empty(len(order), np.int64)
-    step[order] = np.cumsum(np.append(False, ordered[1:] != ordered[:-1]))
-    tp, fp = ((sums[1:] + sums[:-1]) / (2 * sums[-1]) for sums in curve.tally.sums[:2])
-    return np.where(sample.is_positive, 1 - fp[step], tp[step]) - curve.auc
+    step = steps_of_rows(sample)
+    tp, fp = ((sums[1:] + sums[:-1]) / (2.0 * sums[-1]) for sums in curve.tally.sums[:2])
+    return np.asarray(np.where(sample.is_positive, 1 - fp[step], tp[step]) - curve.auc)
 
 
 def paired(names: tuple[str, str], curves: tuple[Curve, Curve], sample: Sample, gaps: Floats) -> Difference:

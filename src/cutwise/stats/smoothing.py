@@ -35,7 +35,7 @@ def _normal_scale(tally: Tally) -> Floats:
     share = tally.positives / rows[-1]
     distance = math.sqrt(2) * NORMAL.inv_cdf(min(max(tally.auc(), 0.5), 0.995))
     pooled = (1 - share) * _NORMAL_CDF + share * np.interp(_GRID - distance, _GRID, _NORMAL_CDF)
-    return np.interp(1 - (rows[1:] + rows[:-1]) / (2 * rows[-1]), pooled, _GRID)
+    return np.asarray(np.interp(1 - (rows[1:] + rows[:-1]) / (2 * rows[-1]), pooled, _GRID))
 
 
 def _fit(hits: Floats, rows: Floats, spacing: float) -> Floats:

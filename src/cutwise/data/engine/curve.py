@@ -9,7 +9,7 @@ from typing import Any
 import narwhals as nw
 import numpy as np
 
-from cutwise.core.arrays import Bools
+from cutwise.core.arrays import Bools, Floats
 from cutwise.core.curve import Curve
 from cutwise.core.sample import Roles
 from cutwise.core.segments import group_values
@@ -67,6 +67,12 @@ class EngineCurve(Curve):
             steps &= bins.zooms == bins.zooms[steps].min()
             bins = Bins.joined([bins[~steps], *self._inside(bins[steps])])
         return tally
+
+    def split_at(self, signed_cutoffs: Floats) -> Tally:
+        ordered = np.sort(signed_cutoffs)
+        return self.zoomed(
+            lambda tally: np.searchsorted(ordered, tally.high, "right") > np.searchsorted(ordered, tally.low, "right")
+        )
 
     def _inside(self, bins: Bins) -> list[Bins]:
         keys = list(zip(bins.zooms.tolist(), bins.cells.tolist(), strict=True))
