@@ -33,6 +33,7 @@ frame = (pandas.read_csv if path.endswith("csv") else pandas.read_parquet)(path)
 fpr, tpr, cutoffs = sklearn.metrics.roc_curve(frame[label], frame[score], drop_intermediate=False)
 print(tpr[abs(tpr - (1 - fpr)).argmin()])
 """
+ALWAYS_STREAM = "import cutwise.cli, cutwise.data.dataset as d; d.MOST_ROWS_IN_MEMORY = 0; cutwise.cli.main()"
 
 
 def draw(rows, seed=0):
@@ -149,8 +150,8 @@ def process(*command):
     return "\n".join(output), int(peak) / (1e6 if sys.platform == "darwin" else 1e3)
 
 
-def choose_command(path, label="y", score="s"):
-    return process("-m", "cutwise", "choose", path, "--label", label, "--score", score, "--json")
+def choose_command(path, start=("-m", "cutwise")):
+    return process(*start, "choose", path, "--label", "y", "--score", "s", "--json")
 
 
 def commands():
@@ -199,7 +200,7 @@ def classifier():
 
 
 def beyond_memory():
-    header("`cutwise choose` on Parquet files", "s", "s for each 1e7 rows", "peak MB")
+    header("`cutwise choose` on Parquet files, streamed", "s", "s for each 1e7 rows", "peak MB")
     with tempfile.TemporaryDirectory() as folder:
         parts = []
         for count in (1, 3, 10):
@@ -207,11 +208,16 @@ def beyond_memory():
                 labels, scores = draw(10**7, seed)
                 parts.append((labels, expit(2 * scores - 5)))
                 pl.DataFrame(parts[-1], schema=["y", "s"]).write_parquet(Path(folder, f"{seed}.parquet"))
-            answers, times = race({"ours": lambda: choose_command(folder)}, 1)
+            answers, times = race({"ours": lambda: choose_command(folder, ("-c", ALWAYS_STREAM))}, 1)
             record, peak = json.loads(answers["ours"][0]), answers["ours"][1]
             curve = cutwise.roc(*map(np.concatenate, zip(*parts, strict=True)))
             assert (record["auc"]["value"], record["choice"]["cutoff"]) == (curve.auc, cutwise.choose(curve).cutoff)
-            row(f"{count}e7 distinct scores", f"{times['ours']:.1f}", f"{times['ours'] / count:.1f}", f"{peak:.0f}")
+            row(
+                f"{count * 10**7:,} distinct scores",
+                f"{times['ours']:.1f}",
+                f"{times['ours'] / count:.1f}",
+                f"{peak:.0f}",
+            )
 
 
 def fitting():

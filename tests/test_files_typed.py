@@ -189,5 +189,5 @@ def test_spss_and_stata(tmp_path, write, monkeypatch):
     with pytest.raises(CutwiseError, match="cannot be read as"):
         read(path)
     monkeypatch.setitem(sys.modules, "pyreadstat", None)
-    with pytest.raises(CutwiseError, match=r"cutwise\[spss\]"):
+    with pytest.raises(CutwiseError, match=r"spss extra"):
         read(path)

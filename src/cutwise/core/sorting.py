@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from cutwise.core.arrays import Bools, Floats, Ints
+from cutwise.core.arrays import Array, Bools, Floats, Ints
 from cutwise.core.sample import Sample
 from cutwise.core.tally import BLOCK, Tally
 
@@ -129,7 +129,7 @@ def _weigh(scores: Floats, sample: Sample) -> Tally:
     ends = _ends_of_runs(ordered)
     weighted = sample.weights is not None
     sums = np.zeros((4 if weighted else 2, np.count_nonzero(ends) + 1), np.float64 if weighted else np.int64)
-    scratch = np.empty((len(sums), min(len(tags), BLOCK)), sums.dtype)
+    scratch: Array = np.empty((len(sums), min(len(tags), BLOCK)), sums.dtype)
     done, before = 0, np.zeros(len(sums), sums.dtype)
     for block in _blocks(len(tags)):
         rows = tags[block] >> 1

@@ -12,6 +12,7 @@ from cutwise.choice import Choice
 from cutwise.core.curve import Curve
 from cutwise.core.table import Table
 from cutwise.model.fitting import Fit
+from cutwise.render.words import methods_paragraph
 from cutwise.rule.checking import Check
 from cutwise.stats.auc import delong_variance
 from cutwise.study import Comparison, Performance, Study, WhatIf
@@ -93,8 +94,6 @@ def _auc(study: Study) -> dict[str, Any]:
 
 
 def _study(study: Study) -> dict[str, Any]:
-    from cutwise.render.words import methods_paragraph
-
     choice, subject = study.choice, study.curve.subject
     expected, goal = choice.expected, choice.goal
     on_request = {
@@ -139,8 +138,6 @@ def _study(study: Study) -> dict[str, Any]:
 
 
 def _comparison(comparison: Comparison) -> dict[str, Any]:
-    from cutwise.render.words import methods_paragraph
-
     subject = next(iter(comparison.curves.values())).subject
     return {
         "label": subject.label,

@@ -1,6 +1,5 @@
 """Results as plain text for 80 columns."""
 
-import math
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -13,6 +12,7 @@ from cutwise.core.metrics import METRICS, Metric
 from cutwise.core.table import MAIN_METRICS, Table
 from cutwise.core.text import UNDEFINED, Grid, amount, counted, exactly, percent, printable, shortened, width
 from cutwise.model.fitting import Fit
+from cutwise.render.words import cutoff_range
 from cutwise.stats.interval import Interval
 from cutwise.study import Comparison, Performance, Study
 
@@ -71,14 +71,6 @@ def _span(interval: Interval | None, metric: Metric = METRICS["youden"]) -> str:
     return f"{metric.show(interval.low).removesuffix('%')} to {metric.show(interval.high)}"
 
 
-def _outward(interval: Interval) -> str:
-    """A range of cut-offs, rounded outward to a hundredth of its width or better."""
-    digits = 1 - math.floor(math.log10(interval.high / 2 - interval.low / 2 or 1))
-    low, high = round(interval.low, digits), round(interval.high, digits)
-    low, high = low - 10.0**-digits * (low > interval.low), high + 10.0**-digits * (high < interval.high)
-    return f"{exactly(round(low, digits))} to {exactly(round(high, digits))}"
-
-
 def _p(p: float | None) -> str:
     return UNDEFINED if p is None else "<0.0001" if p < 0.0001 else f"{p:.4f}"
 
@@ -109,7 +101,7 @@ def _summary(study: Study) -> Iterator[str]:
             f"Partial AUC over {part.over} {part.low:g} to {part.high:g}: {part.raw:.4f} raw, "
             f"{part.mcclish:.3f} by McClish."
         )
-    places = [f"Cut-off's 95% interval: {_outward(choice.interval)}."] if choice.interval else []
+    places = [f"Cut-off's 95% interval: {cutoff_range(choice.interval)}."] if choice.interval else []
     if (near := choice.nearly_as_good) and near.low < near.high:
         places.append(f"Nearly as good: {exactly(near.low)} to {exactly(near.high)}.")
     if places:

@@ -75,7 +75,10 @@ class Check(Displayed):
     def sentence(self) -> str:
         rows = counted(self.rows, "row")
         if self.verdict is None:
-            return f"No labels in these {rows}, so no verdict: a shift in the scores alone does not show a broken rule."
+            return (
+                f"These {rows} have no labels in a column {self.rule.labels.column!r}, so there is no verdict: "
+                "a shift in the scores alone does not show a broken rule."
+            )
         if self.verdict == "too early":
             more = f"about {counted(self.more_rows, 'more labelled row')}" if self.more_rows else "many more rows"
             return f"Too early to tell from {rows}: if the figures stay as they are, {more} would settle it."

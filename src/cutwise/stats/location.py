@@ -15,8 +15,8 @@ from cutwise.stats.bootstrap import resampled_splits
 from cutwise.stats.interval import Interval, z_for
 from cutwise.stats.isotonic import log_likelihoods
 
-DEVIANCE_95 = 2.29
-"""The 95th percentile of the likelihood ratio statistic for a monotone function (Banerjee and Wellner)."""
+DEVIANCE_95 = 2.4
+"""The statistic's 95th percentile is 2.29 in the limit. That covers too little for optima far out in a tail."""
 
 LEVEL_DOUBT = np.array([[-1], [0], [1]])
 NEARLY = 0.01

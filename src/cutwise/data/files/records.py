@@ -88,7 +88,7 @@ def read_statistical(data: bytes, kind: str, encoding: str | None) -> Sheet:
     try:
         import pyreadstat
     except ImportError:
-        raise CutwiseError(f"{kind} files need an extra: pip install 'cutwise[spss]'.") from None
+        raise CutwiseError(f"{kind} files need cutwise's spss extra: pip install pyreadstat.") from None
     reader = pyreadstat.read_sav if kind == "SPSS" else pyreadstat.read_dta
     try:
         frame, about = reader(io.BytesIO(data), encoding=encoding, output_format="polars")

@@ -1,8 +1,8 @@
-"""Write the synthetic churn data that the README and the manual use. No row describes a real customer.
+"""Write the synthetic data that the README and the manual use. No row describes a real person.
 
 churn.csv is one month's customers with their outcomes, and next_month.csv a later draw from the same population.
 `score` is a model's probability of churn, and `old_score` that of a weaker model, which sees only the tenure
-and the charge.
+and the charge. markers.csv is a small clinical study of two skewed blood markers.
 """
 
 import csv
@@ -13,7 +13,7 @@ import numpy as np
 CONTRACTS = {"monthly": 0.0, "one year": -1.1, "two years": -2.0}
 
 
-def write(path, first_number, rows, rng):
+def customers(first_number, rows, rng):
     contract = rng.choice(list(CONTRACTS), rows, p=[0.55, 0.25, 0.2])
     tenure = np.ceil(72 * rng.beta(0.9, 1.3, rows)).astype(int)
     charge = rng.uniform(20, 110, rows).round(2)
@@ -21,7 +21,7 @@ def write(path, first_number, rows, rng):
     seen = -0.04 * tenure + 0.022 * (charge - 65)
     log_odds = -0.4 + seen + 0.5 * calls + np.array([CONTRACTS[each] for each in contract])
     score, old_score = (1 / (1 + np.exp(-each)) for each in (log_odds, 0.8 * seen - 0.2))
-    columns = {
+    return {
         "customer": [f"C{number:05}" for number in range(first_number, first_number + rows)],
         "contract": contract,
         "tenure": tenure,
@@ -31,11 +31,26 @@ def write(path, first_number, rows, rng):
         "score": score.round(4),
         "old_score": old_score.round(4),
     }
-    with path.open("w", newline="") as file:
+
+
+def patients(rows, rng):
+    poor = rng.random(rows) < 0.35
+    severity = rng.normal(size=rows)
+    return {
+        "outcome": np.where(poor, "poor", "good"),
+        "sex": rng.choice(["female", "male"], rows),
+        "marker_a": np.exp(0.5 * (severity + rng.normal(size=rows)) + 1.0 * poor - 2).round(2),
+        "marker_b": np.exp(0.4 * (severity + rng.normal(size=rows)) + 0.3 * poor + 2.5).round(1),
+    }
+
+
+def write(name, columns):
+    with Path(__file__).with_name(name).open("w", newline="") as file:
         csv.writer(file, lineterminator="\n").writerows([columns, *zip(*columns.values(), strict=True)])
 
 
 if __name__ == "__main__":
     rng = np.random.default_rng(1)
-    write(Path(__file__).with_name("churn.csv"), 1, 2000, rng)
-    write(Path(__file__).with_name("next_month.csv"), 2001, 2000, rng)
+    write("churn.csv", customers(1, 2000, rng))
+    write("next_month.csv", customers(2001, 2000, rng))
+    write("markers.csv", patients(140, rng))

@@ -1,0 +1,167 @@
+"""Write the manual's reference pages and pictures from the code: `python docs/generate.py`.
+
+The screenshot needs Chromium on the PATH.
+"""
+
+import inspect
+import io
+import re
+import shutil
+import tempfile
+from pathlib import Path
+
+from matplotlib.figure import Figure
+from rich.console import Console
+
+import cutwise
+from cutwise.cli.commands import app
+from cutwise.core.goals import CROSSINGS
+from cutwise.core.metrics import COUNTS, METRICS
+from cutwise.sklearn import CutoffClassifier
+
+DOCS = Path(__file__).parent
+GENERATED = "<!-- Written by docs/generate.py. Edit the source, and run that. -->"
+MEMBERS = {
+    cutwise.Curve: "auc average_precision fpr tpr precision cutoffs notes at table",
+    cutwise.Table: "columns to_pandas to_polars",
+    cutwise.Confusion: "fbeta to_dict",
+    cutwise.Choice: "sentence interval nearly_as_good expected notes",
+    cutwise.Study: "auc intervals table habit alternatives segments on_test rule notes report to_dict",
+    cutwise.Comparison: "studies sentence notes report to_dict",
+    cutwise.Fit: "by on",
+    cutwise.Rule: "of load save reading apply decide sql check",
+    CutoffClassifier: "fit predict score_samples predict_proba decision_function",
+}
+SECTIONS = {
+    "Curves": "roc roc_by read Curve Table Confusion",
+    "Choosing": "choose Cost Value Choice Study",
+    "Statistics": "Interval auc_interval cutoff_interval bootstrap_cutoffs delong_variance partial_auc roc_band "
+    "sample_size calibration decision_curve compare Comparison",
+    "Models and rules": "fit Fit Rule CutoffClassifier",
+    "Errors": "CutwiseError UnattainableError",
+}
+
+
+def commands():
+    yield "# Commands"
+    yield GENERATED
+    yield (
+        "Results go to standard output; progress and errors to standard error. The exit status is 0, or 2 for bad "
+        "input, or 3 when `check` finds a rule broken. Rows with a missing value are left out and counted. An option "
+        "that would have no effect is an error."
+    )
+    for name in ("choose", "table", "compare", "fit", "apply", "check", "sql", "sample-size"):
+        console = Console(file=io.StringIO(), width=110, color_system=None)
+        app.help_print([name], console=console)
+        lines = (re.sub(r"^[│╭╰]─?|[ ─]*[│╮╯]$", "", line).rstrip() for line in console.file.getvalue().splitlines())
+        yield f"## cutwise {name}\n\n```text\n" + "\n".join(lines).strip() + "\n```"
+
+
+def metrics():
+    yield "# Metrics and goals"
+    yield GENERATED
+    yield (
+        "Every metric is an attribute of a confusion matrix, and can be limited with `--at-least` or `--at-most`. One "
+        "with a better direction is also a goal. Any F-score is named by its beta, as in `f2` or `f0.5`. An undefined "
+        "figure is `None`, NaN in an array, and `null` in JSON. A ratio over zero is infinite, and `null` in JSON too."
+    )
+    rows = (
+        f"| `{name}` | {each.meaning} | {each.better or ''} | {', '.join(f'`{alias}`' for alias in each.aliases)} |"
+        for name, each in (METRICS | COUNTS).items()
+    )
+    yield "\n".join(["| name | meaning | better | also called |", "|---|---|---|---|", *rows])
+    yield "## Other goals"
+    yield "\n".join(
+        [
+            "| goal | chooses |",
+            "|---|---|",
+            *(f"| `{name}` | The cut-off nearest to where {each.where}. |" for name, each in CROSSINGS.items()),
+            *(
+                f"| `--{each.__name__.lower()}`, `{each.__name__}` | {each.__doc__} |"
+                for each in (cutwise.Cost, cutwise.Value)
+            ),
+            "| a function | Its highest value. It takes a confusion matrix, as in `lambda at: at.tp - 2 * at.fp`. |",
+        ]
+    )
+    yield (
+        "The default, `balance`, is also where accuracy meets the two, since accuracy is their weighted mean. "
+        "[Methods](methods.md#ties) says how ties are settled."
+    )
+
+
+def call(name, function):
+    signature = inspect.signature(function)
+    bare = [each.replace(annotation=each.empty) for each in signature.parameters.values() if each.name != "self"]
+    return name + re.sub("<function.*?>>? at .*?>", "...", str(inspect.Signature(bare)))
+
+
+def prose(item):
+    text = re.split(r"\n\n>>>", inspect.getdoc(item) or "")[0]
+    text = re.sub(r"\n {8}", " ", text)
+    return re.sub(r"(?m)^    (\w+):", r"- `\1`:", re.sub(r"(?m)^(Args|Attributes):", r"\1:\n", text)).replace(
+        "Args:\n\n", ""
+    )
+
+
+def api():
+    yield "# Python API"
+    yield GENERATED
+    yield "The figures, `cutwise.plot`, are in [Figures and reports](reports.md#single-figures)."
+    for section, names in SECTIONS.items():
+        yield f"## {section}"
+        for name in names.split():
+            item = CutoffClassifier if name == "CutoffClassifier" else getattr(cutwise, name)
+            full = f"cutwise.{'sklearn.' * (item is CutoffClassifier)}{name}"
+            is_called = inspect.isfunction(item) or name in (
+                "Cost",
+                "Value",
+                "Study",
+                "Confusion",
+                "Interval",
+                "CutoffClassifier",
+            )
+            yield f"### {name}\n\n`{call(full, item) if is_called else full}`\n\n{prose(item)}"
+            members = {each: getattr(item, each) for each in MEMBERS.get(item, "").split()}
+            rows = [
+                f"| `{call(each, member) if callable(member) else each}` | {' '.join(prose(member).split())} |"
+                for each, member in members.items()
+            ]
+            if rows:
+                yield "\n".join(["| member | |", "|---|---|", *rows])
+
+
+def pages():
+    return {DOCS / f"{page.__name__}.md": "\n\n".join(page()) + "\n" for page in (commands, metrics, api)}
+
+
+def pictures():
+    from playwright.sync_api import sync_playwright
+
+    curve = cutwise.roc("churned", "score", data=cutwise.read(DOCS.parent / "examples/churn.csv"))
+    half, balance = cutwise.choose(curve, cutoff=0.5), cutwise.choose(curve)
+    by_value = cutwise.choose(curve, cutwise.Value(tp=174, fp=-60))
+    (images := DOCS / "images").mkdir(exist_ok=True)
+    plot = cutwise.plot
+    sheets = {
+        "half": [(plot.distributions, half), (plot.confusion, half)],
+        "trade-off": [(plot.roc, balance), (plot.crossing, balance)],
+        "value": [(plot.payoff, by_value), (plot.precision_recall, by_value)],
+    }
+    for name, panels in sheets.items():
+        figure = Figure((9, 5), layout="constrained")
+        for (draw, result), axes in zip(panels, figure.subplots(1, 2), strict=True):
+            draw(result, axes)
+        figure.savefig(images / f"{name}.png", dpi=100)
+    cutwise.Study(balance).report(images / "sheet.png")
+    with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
+        cutwise.Study(by_value).report(path := Path(folder, "page.html"))
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        page = browser.new_page(viewport={"width": 1200, "height": 1900})
+        page.goto(path.as_uri())
+        page.screenshot(path=images / "page.png")
+
+
+if __name__ == "__main__":
+    for path, text in pages().items():
+        path.write_text(text, encoding="utf-8")
+    pictures()
