@@ -156,7 +156,7 @@ def pictures():
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
         cutwise.Study(by_value).report(path := Path(folder, "page.html"))
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page = browser.new_page(viewport={"width": 1200, "height": 1900})
+        page = browser.new_page(viewport={"width": 1200, "height": 1730})
         page.goto(path.as_uri())
         page.screenshot(path=images / "page.png")
 

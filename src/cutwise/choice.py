@@ -18,7 +18,7 @@ from cutwise.core.tally import Tally
 from cutwise.core.text import Displayed, Grid, amount, exactly, percent
 from cutwise.stats.bootstrap import resampled_splits
 from cutwise.stats.floors import Guarantee, as_floor, fixed_sequence
-from cutwise.stats.holdout import cross_validate
+from cutwise.stats.holdout import optimism
 from cutwise.stats.interval import Interval
 from cutwise.stats.location import NearlyAsGood, locate, nearly_as_good
 from cutwise.stats.smoothing import smooth_split
@@ -142,6 +142,7 @@ class Choice(Displayed):
 
     @property
     def sentence(self) -> str:
+        """The answer in words."""
         subject, at = self.curve.subject, self.confusion
         if self.cutoff is None:
             return f"Flag nobody: this misses all {amount(at.positives)} with {subject.outcome}, with no false alarms."
@@ -160,6 +161,7 @@ class Choice(Displayed):
 
     @cached_property
     def nearly_as_good(self) -> NearlyAsGood | None:
+        """The cut-offs from `low` to `high` that do almost as well on these rows, and the `roundest` of them."""
         return nearly_as_good(self.curve, self.in_sample, self.cutoff) if self.in_sample else None
 
     @cached_property
@@ -187,10 +189,15 @@ class Choice(Displayed):
             return sum(each.item() / 2 for each in tally.gaps(splits[[best]])) if best else math.inf
 
         tally, repeats = self.curve.near(self.cutoff)[0], 3 if criterion.smooth else 10
-        return cross_validate(tally, pick, prevalence=self.prevalence, repeats=repeats, rng=np.random.default_rng(0))
+        if (excess := optimism(tally, pick, repeats=repeats, rng=np.random.default_rng(0))) is None:
+            return None
+        at = self.confusion
+        tp, fp = np.clip([at.tp, at.fp] - excess, 0, [at.positives, at.negatives]).round(6).tolist()
+        return Confusion(tp, fp, at.positives - tp, at.negatives - fp, self.prevalence)
 
     @property
     def notes(self) -> tuple[str, ...]:
+        """The curve's notes, and any on ties or a trivial goal."""
         return (*self.curve.notes, *self._own_notes())
 
     def _own_notes(self) -> list[str]:

@@ -138,6 +138,7 @@ class CutoffClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  # t
         return self._scores(self.estimator_, X)
 
     def predict(self, X: Any) -> Array:
+        """The positive class where the score is at or above the cut-off."""
         flagged = self.score_samples(X) >= self.choice_.curve.signed(self.cutoff_)
         return np.asarray(self.classes_[np.where(flagged, self._positive, 1 - self._positive)])
 

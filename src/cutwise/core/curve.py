@@ -63,10 +63,12 @@ class Curve(Displayed):
 
     @property
     def fpr(self) -> Floats:
+        """The false positive rate at the same points."""
         return np.asarray(self.tally.confusion().fpr)
 
     @property
     def precision(self) -> Floats:
+        """The precision at the same points; NaN at the first."""
         return np.asarray(self.tally.confusion().precision)
 
     @property
@@ -91,6 +93,7 @@ class Curve(Displayed):
 
     @property
     def notes(self) -> tuple[str, ...]:
+        """What the user should know about the rows and the scores."""
         notes = list(self.subject.notes)
         if self.subject.left_out.total:
             notes.append(str(self.subject.left_out))

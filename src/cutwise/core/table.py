@@ -51,11 +51,13 @@ class Table(Displayed):
         return columns | {name: np.full(len(self), value) for name, value in reading.items()}
 
     def to_pandas(self) -> Any:
+        """The columns as a pandas DataFrame."""
         import pandas
 
         return pandas.DataFrame(self.columns())
 
     def to_polars(self) -> Any:
+        """The columns as a Polars DataFrame."""
         import polars
 
         return polars.DataFrame(self.columns(), nan_to_null=True)

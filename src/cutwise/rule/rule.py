@@ -39,9 +39,11 @@ class Rule(Displayed):
 
     @classmethod
     def load(cls, path: str | Path) -> "Rule":
+        """Open a rule file."""
         return cls(decode(Path(path)))
 
     def save(self, path: str | Path) -> None:
+        """Write the rule file, whole or not at all."""
         with replacing(Path(path)) as temporary:
             temporary.write_bytes(encode(self.terms))
 

@@ -4,43 +4,37 @@ from collections.abc import Callable
 
 import numpy as np
 
-from cutwise.core.arrays import Ints
-from cutwise.core.metrics import Confusion
+from cutwise.core.arrays import Floats, Ints
 from cutwise.core.tally import Tally
 
 FOLDS = 10
 
 
-def cross_validate(
-    tally: Tally,
-    pick: Callable[[Tally], float | None],
-    *,
-    prevalence: float | None,
-    repeats: int,
-    rng: np.random.Generator,
-) -> Confusion | None:
-    """The mean counts when each row is judged by a cut-off that `pick` chose without its fold.
+def optimism(
+    tally: Tally, pick: Callable[[Tally], float | None], *, repeats: int, rng: np.random.Generator
+) -> Floats | None:
+    """How many more of each class a cut-off flags among the rows that chose it than among as many new ones.
 
-    `pick` returns a signed cut-off, or None if it finds none. A class of one row cannot be held out.
+    `pick` returns a signed cut-off, or None if it finds none. Each fold is compared with the whole sample at
+    the cut-off picked without it, so folds that pick another part of the curve do not drag the counts there.
+    A class of one row cannot be held out.
     """
     if min(tally.positives, tally.negatives) < 2:
         return None
-    steps = tally.steps
-    flagged, judged = np.zeros(2), np.zeros(2)
+    steps, sizes = tally.steps, tally.sums[:, -1]
+    excess, judged = np.zeros(2), np.zeros(2)
     for _ in range(repeats):
         for held in np.stack([_deal(counts, rng) for counts in steps], axis=1):
-            rest = steps - held
+            rest, held_sizes = steps - held, held.sum(axis=1)
             used = rest.any(axis=0)
             # Scaled back up to the whole sample's classes, so that a limit on a count means the same.
-            scale = steps.sum(axis=1, keepdims=True) / rest.sum(axis=1, keepdims=True)
-            cutoff = pick(Tally.of_steps(tally.high[used], tally.low[used], rest[:, used] * scale))
+            scale = sizes / (sizes - held_sizes)
+            cutoff = pick(Tally.of_steps(tally.high[used], tally.low[used], rest[:, used] * scale[:, None]))
             if cutoff is not None:
-                flagged += held[:, tally.low >= cutoff].sum(axis=1)
-                judged += held.sum(axis=1)
-    if not judged.all():
-        return None
-    tp, fp = (flagged / judged * steps.sum(axis=1)).tolist()
-    return Confusion(tp, fp, tally.positives - tp, tally.negatives - fp, prevalence)
+                split = tally.splits(cutoff)
+                excess += tally.sums[:, split] * held_sizes / sizes - held[:, :split].sum(axis=1)
+                judged += held_sizes
+    return np.asarray(excess / judged * sizes) if judged.all() else None
 
 
 def _deal(counts: Ints, rng: np.random.Generator) -> Ints:

@@ -1,5 +1,6 @@
 """Where the population's best cut-off lies, and which cut-offs do nearly as well as the chosen one."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -130,15 +131,25 @@ class NearlyAsGood:
     worst: float
 
 
+def _merit_and_error(curve: Curve, problem: Problem, cutoff: float) -> tuple[float, float]:
+    """The goal's merit, and what it loses when each class's count is off by its standard error."""
+    at = curve.at(cutoff)
+    totals, flagged = np.array([at.positives, at.negatives]), np.array([at.tp, at.fp])
+    errors = np.sqrt(flagged * np.maximum(totals - flagged, 0) / curve.tally.effective_sizes)
+    tp, fp = np.clip(flagged + errors * [[0, 0], [-1, 0], [0, 1]], 0, totals).T
+    merit, *worse = problem.goal.merit(Confusion(tp, fp, totals[0] - tp, totals[1] - fp, problem.prevalence)).tolist()
+    return merit, math.hypot(*(merit - each for each in worse if math.isfinite(each)))
+
+
 def nearly_as_good(curve: Curve, problem: Problem, cutoff: float | None) -> NearlyAsGood | None:
-    """The unbroken run of cut-offs within 0.01 of the chosen one, or within 1% for amounts and ratios."""
+    """The unbroken run of cut-offs within half a standard error of the chosen one, or 0.01 (1% of an amount)."""
     if cutoff is None:
         return None
     metric = problem.goal.metric
-    merit = float(problem.goal.merit(curve.table([cutoff], prevalence=problem.prevalence).confusion)[0])
+    merit, error = _merit_and_error(curve, problem, cutoff)
     if not np.isfinite(merit):
         return None
-    least = merit - NEARLY * (1 if metric.scale in ("share", "index") else abs(merit))
+    least = merit - max(error / 2, NEARLY * (1 if metric.scale in ("share", "index") else abs(merit)))
 
     def is_sure(tally: Tally) -> Bools:
         at = tally.confusion(prevalence=problem.prevalence)

@@ -41,6 +41,7 @@ class Comparison(Shown):
 
     @property
     def sentence(self) -> str:
+        """Which is best, in words."""
         best = max(self.curves, key=lambda name: self.curves[name].auc)
         tests = {
             each.first if each.second == best else each.second: each
@@ -57,6 +58,7 @@ class Comparison(Shown):
 
     @cached_property
     def notes(self) -> tuple[str, ...]:
+        """All that the user should know, as sentences."""
         return tuple(dict.fromkeys(self._notes()))
 
     def _notes(self) -> Iterator[str]:

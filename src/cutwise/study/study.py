@@ -81,10 +81,12 @@ class Study(Shown):
 
     @cached_property
     def rule(self) -> Rule:
+        """The choice as a `Rule`, to save or apply."""
         return Rule.of(self.choice)
 
     @cached_property
     def auc(self) -> Interval:
+        """The AUC with its interval."""
         return auc_interval(self.curve, self.auc_method)
 
     @cached_property
@@ -112,10 +114,12 @@ class Study(Shown):
 
     @cached_property
     def segments(self) -> tuple[Performance, ...]:
+        """For each curve of `by`: its `name`, `confusion`, `intervals`, `auc` and `own` best choice."""
         return tuple(Performance.of(name, each, self.choice, self.auc_method) for name, each in (self.by or {}).items())
 
     @cached_property
     def on_test(self) -> Performance | None:
+        """The same for the `test` curve."""
         return Performance.of("the test rows", self.test, self.choice, self.auc_method) if self.test else None
 
     @cached_property
@@ -208,6 +212,7 @@ class Study(Shown):
 
     @cached_property
     def notes(self) -> tuple[str, ...]:
+        """All that the user should know, as sentences."""
         return (*self.choice.notes, *self._own_notes())
 
     def _own_notes(self) -> Iterator[str]:
