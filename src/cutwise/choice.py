@@ -10,7 +10,7 @@ import numpy as np
 from cutwise.core.arrays import Floats
 from cutwise.core.curve import Curve
 from cutwise.core.errors import CutwiseError, UnattainableError
-from cutwise.core.goals import Custom, Goal, GoalLike, Limit, Nearest, find_goal, find_limits
+from cutwise.core.goals import Custom, Goal, GoalLike, Limit, Nearest, Payoff, find_goal, find_limits
 from cutwise.core.metrics import Confusion
 from cutwise.core.search import Problem, preferred
 from cutwise.core.table import Table
@@ -47,11 +47,7 @@ class Criterion:
         return words + ", on a smoothed curve" * self.smooth
 
     def apply(self, curve: Curve) -> "Choice":
-        problem, prevalence = self.problem, self.problem.prevalence
-        candidates = None
-        if self.step is not None:
-            candidates = curve.table(step=self.step, prevalence=prevalence)[:: -curve.subject.sign]
-        in_sample = problem
+        in_sample, candidates = self.problem, self.grid(curve)
         if self.confidence is not None:
             in_sample, candidates = self._guaranteed(curve, self.confidence, candidates)
 
@@ -63,6 +59,22 @@ class Criterion:
             ties, best = _smooth_choice(curve, in_sample, candidates, ties[best : best + 1]), 0
         cutoff, confusion = next(iter(ties[best : best + 1]))
         return Choice(curve, cutoff, confusion, ties, self, in_sample)
+
+    def grid(self, curve: Curve) -> Table | None:
+        """With a step, the cut-offs to choose among, from flagging nobody onward."""
+        if self.step is None:
+            return None
+        prevalence = self.problem.prevalence
+        grid = curve.table(step=self.step, prevalence=prevalence)[:: -curve.subject.sign]
+        return curve.rows(curve.tally, np.array([0]), prevalence).including(grid) if grid.confusion[0].flagged else grid
+
+    def scaled(self, share: float) -> "Criterion":
+        """The same for a table with `share` times as many rows, in which a limit on a count is in proportion."""
+        limits = tuple(
+            replace(each, bound=each.bound * share) if each.metric.scale == "count" else each
+            for each in self.problem.limits
+        )
+        return replace(self, problem=replace(self.problem, limits=limits))
 
     def _guaranteed(self, curve: Curve, confidence: float, candidates: Table | None) -> tuple[Problem, Table | None]:
         """What has to be true of the sample, and at which cut-offs, for the floors to hold beyond it."""
@@ -173,10 +185,13 @@ class Choice(Displayed):
         criterion, problem = self.criterion, self.in_sample
         if criterion is None or problem is None or self.curve.tally.weighted:
             return None
-        grid = None if criterion.step is None else np.sort(self.curve.subject.sign * self.curve.grid(criterion.step))
+        outline, grid = self.curve.near(self.cutoff)[0], None
+        if (candidates := criterion.grid(self.curve)) is not None:
+            signed = np.nan_to_num(self.curve.subject.sign * candidates.cutoffs, nan=np.inf)
+            grid = signed[np.unique(outline.splits(signed), return_index=True)[1]]
 
         def pick(tally: Tally) -> float | None:
-            splits = np.arange(len(tally) + 1) if grid is None else tally.splits(grid[::-1])
+            splits = np.arange(len(tally) + 1) if grid is None else tally.splits(grid)
             if criterion.smooth:
                 found = np.flatnonzero(splits == smooth_split(tally, problem, grid))
             else:
@@ -185,14 +200,14 @@ class Choice(Displayed):
                 return None
             best = found[preferred(tally.confusion(splits[found]))]
             if grid is not None:
-                return float(grid[::-1][best])
+                return float(grid[best])
             return sum(each.item() / 2 for each in tally.gaps(splits[[best]])) if best else math.inf
 
-        tally, repeats = self.curve.near(self.cutoff)[0], 3 if criterion.smooth else 10
-        if (excess := optimism(tally, pick, repeats=repeats, rng=np.random.default_rng(0))) is None:
+        repeats = 3 if criterion.smooth else 10
+        if (excess := optimism(outline, pick, repeats=repeats, rng=np.random.default_rng(0))) is None:
             return None
         at = self.confusion
-        tp, fp = np.clip([at.tp, at.fp] - excess, 0, [at.positives, at.negatives]).round(6).tolist()
+        tp, fp = np.clip([at.tp, at.fp] - excess.round(6), 0, [at.positives, at.negatives]).tolist()
         return Confusion(tp, fp, at.positives - tp, at.negatives - fp, self.prevalence)
 
     @property
@@ -202,7 +217,10 @@ class Choice(Displayed):
 
     def _own_notes(self) -> list[str]:
         if self.criterion is None or self.in_sample is None:
-            return []
+            low, high = self.curve.score_range
+            if self.cutoff is None or low <= self.cutoff <= high:
+                return []
+            return [f"The cut-off lies outside the scores, which run from {low:g} to {high:g}."]
         notes = []
         ends = self.curve.tally.confusion(np.array([0, -1]), self.prevalence)
         merit = self.in_sample.merit(ends)
@@ -217,6 +235,8 @@ class Choice(Displayed):
         elif len(self.ties) > 1:
             listing = ", ".join(exactly(cutoff) for cutoff, _ in self.ties[:5]) + ", ..." * (len(self.ties) > 5)
             notes.append(f"{len(self.ties):,} cut-offs tie ({listing}); the chosen one raises the fewest false alarms.")
+        if isinstance(self.goal, Payoff) and (rewarded := self.goal.rewarded_errors):
+            notes.append(f"With {self.goal.terms}, {rewarded} does better than a right decision. Check the signs.")
         if isinstance(self.goal, Custom) and not self.curve.is_complete:
             notes.append("Your own goal was tried on the outline's points only, so its optimum is approximate.")
         if self.criterion.confidence and (plain := [str(each) for each in self.limits if not as_floor(each)]):

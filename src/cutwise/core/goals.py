@@ -128,6 +128,13 @@ class Payoff(Goal):
     def description(self) -> str:
         return f"{super().description} with {self.terms}"
 
+    @property
+    def rewarded_errors(self) -> str:
+        """The kinds of error, in words, that these amounts prefer to the right decision."""
+        sign = 1 if self.metric.better == "higher" else -1
+        gains = {"a false alarm": self.fp - self.tn, "a miss": self.fn - self.tp}
+        return " or ".join(error for error, gain in gains.items() if sign * gain > 0)
+
     def total(self, at: Confusion) -> Number:
         return sum(like(each, at.tp) * getattr(at, outcome) for outcome, each in self.amounts.items())
 

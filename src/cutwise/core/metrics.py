@@ -161,8 +161,8 @@ class Confusion(Displayed):
     def mcc(self) -> Number:
         """Matthews' correlation between the flags and the labels."""
         excess = self.tp * self.tn - self.fp * self.fn
-        margins = (self.tp + self.fp) * (self.tn + self.fn) * self.positives * self.negatives
-        return np.sign(excess) * _root(excess**2 / margins)
+        by_label, by_flag = self.positives * self.negatives, (self.tp + self.fp) * (self.tn + self.fn)
+        return np.sign(excess) * _root(excess / by_label * (excess / by_flag))
 
     @metric("kappa", "higher", "index", "cohen_kappa")
     def kappa(self) -> Number:

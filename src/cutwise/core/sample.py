@@ -49,6 +49,8 @@ class Subject:
     left_out: LeftOut = field(default_factory=LeftOut)
     segmented_by: str | None = None
     notes: tuple[str, ...] = ()
+    counts: str | None = None
+    weights: str | None = None
 
     @property
     def operator(self) -> Literal[">=", "<="]:
@@ -154,7 +156,8 @@ def take_sample(columns: Columns, roles: Roles, scores: Floats | None = None) ->
     for values in (counts, weights):
         if values is not None:
             kept &= values > 0
-    subject = Subject(label, score, classes, roles.lower_is_positive, size(kept), left_out, notes=columns.notes)
+    subject = Subject(label, score, classes, roles.lower_is_positive, size(kept), left_out)
+    subject = replace(subject, notes=columns.notes, counts=roles.counts, weights=roles.weights)
     sample = Sample(subject, is_positive, scores, whole_counts, weights)
     return sample if kept.all() else replace(sample.where(kept), kept=kept)
 
@@ -184,6 +187,8 @@ def _multipliers(columns: Columns, name: str | None, *, whole: bool) -> Floats |
         refuse_rows(columns, name, values % 1 > 0, "fractional", WHOLE_COUNTS)
         if np.nansum(values) > 2**53:
             raise CutwiseError(f"{name!r} adds up to more than 2**53 rows. Pass it as weights instead.")
+    elif (heaviest := np.fmax.reduce(values)) and abs(np.log10(heaviest)) > 120:
+        raise CutwiseError(f"The largest of {name!r} is {heaviest:g}, too extreme to square. Rescale the weights.")
     return values
 
 

@@ -45,8 +45,13 @@ class Problem:
         best = float(np.fmax.reduce(merit, initial=-np.inf))
         if np.isinf(best):
             return best
-        size = np.abs(merit[np.isfinite(merit)]).max() if self.goal.metric.scale == "count" else abs(best)
-        return best - ROUNDING * float(size if isinstance(self.goal, Custom) else max(size, 1))
+        return best - ROUNDING * max(abs(best), self.unit(merit))
+
+    def unit(self, merit: Floats) -> float:
+        """The size of the terms that a merit is summed from, and so of its rounding error near zero."""
+        if self.goal.metric.scale == "count":
+            return float(np.abs(merit[np.isfinite(merit)]).max(initial=0))
+        return float(not isinstance(self.goal, Custom))
 
     def optima(self, at: Confusion) -> Ints:
         """Which of these points are best. Whole counts that come out close are compared as fractions."""

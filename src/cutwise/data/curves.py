@@ -8,6 +8,7 @@ import numpy as np
 
 from cutwise.core.columns import Columns
 from cutwise.core.curve import Curve
+from cutwise.core.errors import CutwiseError
 from cutwise.core.sample import Missing, Roles, Sample, require_both_classes, take_sample
 from cutwise.core.segments import group_values
 from cutwise.data.frames import named_columns
@@ -95,6 +96,8 @@ def curves_by(source: Any, roles: Roles, by: str) -> dict[str, Curve]:
 
 def split_sample(sample: Sample, columns: Columns, by: str) -> Iterable[tuple[str, Curve]]:
     """The curve of each segment of a sample that was taken from `columns`."""
+    if columns.find(by) == sample.subject.label:
+        raise CutwiseError(f"{by!r} is the label, so each segment would have one class. Name another column.")
     column = columns.categories(by)
     codes = column.codes if sample.kept is None else column.codes[sample.kept]
     sample = replace(sample, subject=replace(sample.subject, segmented_by=columns.find(by)))

@@ -228,9 +228,9 @@ def _methods(study: Study) -> list[str]:
     parts = [f"AUC, {name(study.auc)}", f"shares, {name(study.intervals['sensitivity'])}", "ratios, MOVER"]
     if choice.interval:
         parts.insert(1, f"cut-off, {name(choice.interval)}")
-    return wrapped(
-        f"Intervals: {'; '.join(parts)}.{' New data: cross-validation.' * bool(choice.expected)}", indent="  "
-    )
+    unmoved = ", which chose the same split in every fold" * (choice.expected == choice.confusion)
+    new_data = f" New data: cross-validation{unmoved}." * bool(choice.expected)
+    return wrapped(f"Intervals: {'; '.join(parts)}.{new_data}", indent="  ")
 
 
 def _comparison(comparison: Comparison) -> Iterator[Sequence[str]]:

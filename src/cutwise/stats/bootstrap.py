@@ -22,9 +22,10 @@ def resampled_splits(tally: Tally, problem: Problem, resamples: int, rng: np.ran
 
     best = np.full(resamples, -np.inf)
     leaders = []
+    slack = ROUNDING * problem.unit(problem.goal.merit(tally.confusion([0, -1], problem.prevalence)))
 
     def to_beat(owners: Ints) -> Floats:
-        return np.asarray(np.minimum(best - ROUNDING, best * (1 - ROUNDING * np.sign(best)))[owners])
+        return np.asarray(np.minimum(best - slack, best * (1 - ROUNDING * np.sign(best)))[owners])
 
     def consider(owners: Ints, points: Ints) -> None:
         merit = problem.merit(confusion(points))

@@ -134,7 +134,7 @@ class NearlyAsGood:
 def _merit_and_error(curve: Curve, problem: Problem, cutoff: float) -> tuple[float, float]:
     """The goal's merit, and what it loses when each class's count is off by its standard error."""
     at = curve.at(cutoff)
-    totals, flagged = np.array([at.positives, at.negatives]), np.array([at.tp, at.fp])
+    totals, flagged = np.array([[at.positives, at.negatives], [at.tp, at.fp]], np.float64)
     errors = np.sqrt(flagged * np.maximum(totals - flagged, 0) / curve.tally.effective_sizes)
     tp, fp = np.clip(flagged + errors * [[0, 0], [-1, 0], [0, 1]], 0, totals).T
     merit, *worse = problem.goal.merit(Confusion(tp, fp, totals[0] - tp, totals[1] - fp, problem.prevalence)).tolist()

@@ -36,9 +36,13 @@ def effective_size(metric: str, at: Confusion, squares: Confusion) -> float:
 
 
 def squared_weights(curve: Curve, cutoff: float | None) -> Confusion:
+    if not curve.tally.weighted:
+        return curve.at(cutoff)
     tally, split = curve.near(cutoff)
     (tp, fp), (positives, negatives) = tally.squares[:, split].tolist(), tally.squares[:, -1].tolist()
-    return Confusion(tp, fp, positives - tp, negatives - fp)
+    # Beside very heavy rows, the light ones' squares are lost in the subtraction. These bounds always hold.
+    cells = zip((tp, fp, positives - tp, negatives - fp), tally.confusion([split])[0].counts, strict=True)
+    return Confusion(*(min(max(squares, total**2 / curve.subject.rows), total**2) for squares, total in cells))
 
 
 @dataclass(frozen=True)

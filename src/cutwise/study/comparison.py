@@ -140,7 +140,8 @@ def _on_same_rows(
 def _across_groups(groups: Mapping[str, Curve], auc_method: AucMethod) -> Comparison:
     curves = {name: curve for name, curve in groups.items() if curve.has_both_classes}
     if len(curves) < 2:
-        raise CutwiseError(f"Two groups with both classes are needed, and of {listed(groups)} {len(curves)} has them.")
+        found = f"only {listed(curves)} has" if curves else "none has"
+        raise CutwiseError(f"Two groups with both classes are needed, but {found} both. The groups: {listed(groups)}.")
     _refuse_crowd(len(curves))
     tests = [unpaired((a, b), (curves[a], curves[b])) for a, b in combinations(curves, 2)]
     by = next(iter(curves.values())).subject.segmented_by

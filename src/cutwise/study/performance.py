@@ -41,7 +41,8 @@ class Performance:
         both = curve.has_both_classes
         prevalence = choice.prevalence if both else None
         try:
-            own = choice.criterion.apply(curve) if both and choice.criterion else None
+            share = (curve.positives + curve.negatives) / choice.confusion.total
+            own = choice.criterion.scaled(share).apply(curve) if both and choice.criterion else None
         except UnattainableError:
             own = None
         return cls(
@@ -54,12 +55,14 @@ class Performance:
         )
 
 
-def served_far_worse(segments: Sequence[Performance], overall: Confusion) -> Iterator[str]:
+def served_far_worse(segments: Sequence[Performance], choice: Choice) -> Iterator[str]:
     """Notes on the segments that are 10 points or more below the whole, and below it beyond doubt."""
+    # Among many segments, some would fall below their 95% interval by chance alone.
+    widened = [rate_intervals(each.curve, choice.cutoff, level=1 - 0.05 / len(segments)) for each in segments]
     for metric in ("sensitivity", "specificity"):
-        whole, worse = getattr(overall, metric), []
-        for each in segments:
-            own = each.intervals.get(metric)
+        whole, worse = getattr(choice.confusion, metric), []
+        for each, intervals in zip(segments, widened, strict=True):
+            own = intervals.get(metric)
             if own and own.value <= whole - FAR_WORSE and own.high < whole:
                 yes, no = successes_and_failures(metric, each.confusion)
                 worse.append(f"{each.name} ({amount(yes)} of {amount(yes + no)}, {percent(own.value)})")

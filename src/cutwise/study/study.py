@@ -1,5 +1,6 @@
 """A choice with its intervals, alternatives, segments and notes."""
 
+import math
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass, replace
@@ -12,7 +13,7 @@ from cutwise.core.goals import Limit, Payoff
 from cutwise.core.search import Problem
 from cutwise.core.table import Table
 from cutwise.core.tally import Tally
-from cutwise.core.text import exactly, percent
+from cutwise.core.text import exactly, listed, percent
 from cutwise.model.fitting import Fit
 from cutwise.rule.rule import Rule
 from cutwise.stats.auc import AucMethod, Band, PartialAuc, auc_interval, roc_band
@@ -68,6 +69,10 @@ class Study(Shown):
     def __post_init__(self) -> None:
         if not isinstance(self.choice, Choice):
             raise CutwiseError(f"Pass a choice, as in Study(choose(curve)), not a {type(self.choice).__name__}.")
+        if self.by is not None and not isinstance(self.by, Mapping):
+            raise CutwiseError("by takes the segments' curves: pass roc_by(labels, scores, by), or fit.by(column).")
+        if self.test is not None and not isinstance(self.test, Curve):
+            raise CutwiseError("test takes the curve of the test rows: pass roc(labels, scores), or fit.on(data).")
         if self.with_calibration:
             require_probabilities(self.curve)
 
@@ -215,6 +220,13 @@ class Study(Shown):
         """All that the user should know, as sentences."""
         return (*self.choice.notes, *self._own_notes())
 
+    def _on_capacity(self) -> Iterator[str]:
+        if self.other_capacities and self.other_capacities[-1].choice.cutoff == self.choice.cutoff:
+            yield "The limit on the rows flagged makes no difference: flagging more would not serve the goal."
+        for limit in self.choice.limits:
+            if limit.metric.name == "flagged" and 0 < limit.bound < 1 and not self.curve.tally.weighted:
+                yield f"In {limit}, flagged is a number of rows. For a share of them, limit flag_rate."
+
     def _own_notes(self) -> Iterator[str]:
         choice = self.choice
         for floor, supported in self.supported_floors.items():
@@ -237,6 +249,13 @@ class Study(Shown):
                 f"Accuracy, precision, NPV, costs and the share flagged are for a prevalence of "
                 f"{100 * choice.prevalence:g}%. The four counts are as observed."
             )
-        yield from served_far_worse(self.segments, choice.confusion)
+        yield from self._on_capacity()
+        yield from served_far_worse(self.segments, choice)
+        unmet = [each.name for each in self.segments if each.auc and not each.own]
+        if unmet and choice.criterion:
+            yield f"No cut-off meets the limits within {listed(unmet)} alone, so there is no own best for it."
         if self.test is not None:
+            same_auc = math.isclose(self.test.auc, self.fit.in_sample_auc if self.fit else self.curve.auc)
+            if same_auc and (self.test.positives, self.test.negatives) == (self.curve.positives, self.curve.negatives):
+                yield "The test rows seem to be those that the cut-off was chosen on. If so, they are no test of it."
             yield from (f"Test rows: {note}" for note in self.test.notes)

@@ -4,6 +4,7 @@ A row's position rises with its score, and its bin is the whole part of its posi
 that it really holds, so the edges are exact points of the curve however the positions round.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -60,7 +61,9 @@ def with_cells(frame: Lazy, ramps: Sequence[Ramp], zoom: int, name: str = "cell"
     magnitude = (score.abs().clip(1e-300).log() + 691.0) * float(BINS_PER_E)
     position = magnitude * ((score >= 0).cast(nw.Float64) * 2.0 - 1.0)
     for low, high in ramps:
-        position += (score.clip(low, high) - low) / (high - low) * float(RAMP_BINS)
+        # Polars divides by multiplying with the reciprocal, which overflows for the tiniest widths.
+        root = math.sqrt(high - low)
+        position += (score.clip(low, high) - low) / root / root * float(RAMP_BINS)
     return frame.with_columns((position * float(zoom)).floor().cast(nw.Int64).alias(name))
 
 

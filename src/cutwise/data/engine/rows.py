@@ -117,6 +117,7 @@ def take_rows(data: Any, roles: Roles, by: str | None = None) -> Rows:
     rows = total("kept", True) + total("kept", False)
     segmented_by = by and column_in(source, by)
     subject = Subject(label, names["score"], classes, roles.lower_is_positive, rows, left_out, segmented_by)
+    subject = replace(subject, counts=roles.counts, weights=roles.weights)
 
     if rows < sum(survey["size"]) or len(names) > 1:
         labelled = among(nw.col("label"), [each for each in values if classes.of(each) is not None])
