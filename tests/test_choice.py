@@ -137,3 +137,8 @@ def test_bad_requests_name_the_cause(options, message):
 def test_senseless_costs_are_refused(amounts):
     with pytest.raises(CutwiseError):
         cutwise.Cost(**amounts)
+
+
+def test_a_grid_can_flag_nobody_although_its_top_is_a_score():
+    choice = choose(roc([0, 0, 1, 0, 1], [1.0, 1.0, 0.5, 0.2, 0.1]), Cost(fp=9, fn=1), step=0.1)
+    assert (choice.cutoff, choice.confusion.flagged, choice.expected.flagged) == (None, 0, 0)

@@ -75,6 +75,25 @@ def test_every_way_to_choose(run, options):
     assert max(map(len, run(f"choose {CHURN} {options}").splitlines())) <= 80
 
 
+@pytest.mark.parametrize(
+    ("options", "note"),
+    [
+        ("--cutoff 50", "outside the scores"),
+        ("--value tp=174,fp=60", "a false alarm does better"),
+        ("--at-most flagged=0.15", "limit flag_rate"),
+        ("--at-most flagged=1900", "makes no difference"),
+        ("--test churn.csv", "no test of it"),
+    ],
+)
+def test_likely_slips_get_a_note(run, options, note):
+    assert note in " ".join(run(f"choose {CHURN} {options} --json")["notes"])
+
+
+def test_a_segment_has_its_share_of_the_capacity(run):
+    for each in run(f"choose {CHURN} --goal sensitivity --at-most flagged=300 --by contract --json")["segments"]:
+        assert 0 < each["own_choice"]["flagged"] <= 300 / 2000 * each["rows"]["used"]
+
+
 def test_the_worked_example(run, shared):
     train, test = (shlex.quote(str(shared / f"data/churn_{part}.csv")) for part in ("train", "test"))
     record = run(f"choose {train} --label Churn --score Churn_Prob --by Contract --test {test} --json")
@@ -100,6 +119,9 @@ def test_the_worked_example(run, shared):
         (f"choose {CHURN} --sheet x", "no effect"),
         (f"choose {CHURN} --report x.docx", "must end in"),
         (f"choose {CHURN} --save churn.csv", "is an input"),
+        (f"choose {CHURN} --save other.csv", "must end in .json"),
+        (f"choose {CHURN} --by churned", "is the label"),
+        (f"compare {CHURN} old_score", "repeat its option"),
         (f"choose {CHURN} --by customer", "too many to be segments"),
         (f"choose {CHURN} --nonsense", "--nonsense"),
         (f"choose churn.csv {CHURN}", "not Parquet"),

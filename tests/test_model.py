@@ -119,3 +119,53 @@ def test_counts_and_weights(table):
 def test_bad_requests_name_the_cause(table, options, message):
     with pytest.raises(CutwiseError, match=message):
         fit(table, "y", **options)
+
+
+@pytest.mark.parametrize("weights", [None, "w"])
+@pytest.mark.parametrize("outlier", [1e6, 1e10])
+def test_an_outlier_that_agrees_with_the_rest_changes_nothing(table, outlier, weights):
+    peer = sm.Logit(table.y, design_of(table)).fit(disp=False)
+    with_outlier = pd.concat([table, table[:1].assign(age=outlier, y=True)]).assign(w=2.0)
+    found = fit(with_outlier, "y", weights=weights)
+    assert not found.penalised
+    assert [each.estimate for each in found.terms] == pytest.approx(list(peer.params))
+
+
+def test_nearly_collinear_features_are_not_taken_for_separation(table):
+    table["again"] = table.age + np.random.default_rng(1).normal(0, 1e-3, 400)
+    found = fit(table, "y", features=["age", "again"])
+    peer = sm.GLM(table.y, sm.add_constant(table[["age", "again"]]), sm.families.Binomial()).fit()
+    assert [each.std_error for each in found.terms] == pytest.approx(list(peer.bse), rel=1e-4)
+
+
+def test_separation_with_weights_names_the_level(table):
+    table.loc[table.index[table.y][:3], "plan"] = "rare"
+    found = fit(table.assign(w=np.arange(400) % 7 + 1), "y", weights="w")
+    assert "only one class has 'plan = rare'" in " ".join(found.notes)
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "reason"),
+    [
+        ("CustomerNumber", np.arange(400) * 7 + 3, "an identifier"),
+        ("phone", 5_550_000_000 + np.arange(400) ** 2, "an identifier"),
+        ("person", [f"p{row % 90}" for row in range(400)], "90 categories"),
+        ("joined", pd.to_datetime(np.arange(400) % 6, unit="D"), "dates"),
+        ("joined", [f"0{row % 6 + 1}/03/2024" for row in range(400)], "dates"),
+        ("number_of_visits", np.arange(400) * 7 + 3, None),
+    ],
+)
+def test_what_will_not_recur_is_set_aside(table, name, values, reason):
+    notes = fit(table.assign(**{name: values}), "y").notes
+    assert notes == ((f"Set aside: {name} ({reason}).",) if reason else ())
+
+
+def test_a_run_of_ages_is_no_identifier(table):
+    assert fit({"age": np.arange(20, 80), "y": table.y[:60].to_numpy()}, "y").terms[1].name == "age"
+
+
+def test_categories_by_type_and_by_name(table):
+    table["tier"] = pd.Categorical(np.arange(400) % 3)
+    table["region"] = np.where(np.arange(400) % 5, np.where(np.arange(400) % 2, "EU", "Asia"), "NA")
+    assert "80 in region (counting 'NA'; --category" in " ".join(fit(table, "y", missing="drop").notes)
+    assert {"tier = 2", "region = NA"} <= {term.name for term in fit(table, "y", categories=["region"]).terms}

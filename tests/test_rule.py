@@ -147,3 +147,47 @@ def test_other_labels_than_the_rules_are_refused():
     rule = Rule.of(choose(roc(np.where(LABELS, "fraud", "ok"), RISKS, positive="fraud")))
     with pytest.raises(CutwiseError, match="there is also 'good'"):
         rule.check([0.9, 0.1], ["FRAUD", "good"])
+
+
+@pytest.mark.parametrize("lazy", [False, True])
+@pytest.mark.parametrize("kind", ["counts", "weights"])
+def test_a_check_counts_rows_as_the_rule_did(kind, lazy):
+    labels, scores, masses = [1, 1, 0, 0] * 50, [0.9, 0.1, 0.9, 0.1] * 50, [90, 10, 10, 90] * 50
+    frame = pl.DataFrame({"y": labels, "s": scores, "m": masses})
+    rule = Rule.of(choose(roc("y", "s", data=frame, **{kind: "m"}), cutoff=0.5))
+    data = frame.lazy() if lazy else frame
+    for found in (rule.check(data), rule.check(data.rename({"m": "n"}), **{kind: "n"})):
+        assert found.verdict != "broken"
+        assert [each.observed for each in found.findings] == pytest.approx([0.9, 0.9])
+        assert (found.findings[0].cases == 5000) if kind == "counts" else (found.findings[0].cases < 300)
+
+
+def test_nothing_is_promised_that_depends_on_an_assumed_prevalence():
+    rule = Rule.of(choose(roc(LABELS, RISKS), "sensitivity", at_least={"npv": 0.99}, prevalence=0.01))
+    assert [each.metric for each in rule.terms.promises] == ["sensitivity", "specificity"]
+    assert rule.check(RISKS, LABELS).verdict != "broken"
+
+
+def test_labels_that_may_not_match_the_rows_are_refused():
+    rule, frame = Rule.of(choose(roc(LABELS, RISKS))), pd.DataFrame({"score": RISKS})
+    with pytest.raises(CutwiseError, match="different pandas indexes"):
+        rule.check(frame, pd.Series(LABELS)[::-1])
+    with pytest.raises(CutwiseError, match="name the column"):
+        rule.check(pl.from_pandas(frame).lazy(), LABELS)
+
+
+def test_levels_beyond_ascii_and_odd_padding_decide_alike_everywhere():
+    levels = ["Straße", "İzmir", "ΟΔΟΣ", "plain"]
+    frame = pl.DataFrame({"y": LABELS, "place": np.array(levels)[(np.arange(600) % 3 + LABELS) % 4]})
+    rule = Rule.of(choose(fit(frame, "y")))
+    later = pl.DataFrame({"place": [*levels, "\tplain\N{NO-BREAK SPACE}"]})
+    expected = rule.apply(later)["flagged"].to_list()
+    assert set(expected) == {0, 1}
+    assert list(in_databases(rule, later)) == [expected] * 2
+
+
+def test_the_count_says_what_is_amiss():
+    score, model = (Rule.load(FIXTURES / f"rule-format-1-{kind}.json") for kind in ("score", "model"))
+    assert "far outside the rule's 0 to 1 in 1 row" in str(score.decide([0.2, 0.9, 412.5]).count)
+    said = str(model.decide({"tenure": [None, 3], "contract": ["monthly", "weekly"]}).count)
+    assert "2 rows could not be scored (tenure has no usable value; contract has 'weekly', never seen)" in said

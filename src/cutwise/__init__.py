@@ -1,6 +1,7 @@
 """Where do I cut this score, and what will happen if I do?"""
 
 from importlib import import_module
+from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from cutwise.choice import Choice, bootstrap_cutoffs, choose, cutoff_interval
@@ -59,6 +60,8 @@ else:
         """These load Polars, matplotlib and scikit-learn, so they wait until they are used."""
         if name == "read":
             return import_module("cutwise.data.files").read
+        if name == "sklearn" and not find_spec("sklearn"):
+            raise AttributeError("cutwise.sklearn needs the sklearn extra: pip install scikit-learn.")
         if name in ("plot", "sklearn"):
             return import_module("cutwise.render.plot" if name == "plot" else "cutwise.sklearn")
         raise AttributeError(f"module 'cutwise' has no attribute {name!r}")

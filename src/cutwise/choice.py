@@ -185,6 +185,8 @@ class Choice(Displayed):
         criterion, problem = self.criterion, self.in_sample
         if criterion is None or problem is None or self.curve.tally.weighted:
             return None
+        if self.cutoff is None:
+            return self.confusion
         outline, grid = self.curve.near(self.cutoff)[0], None
         if (candidates := criterion.grid(self.curve)) is not None:
             signed = np.nan_to_num(self.curve.subject.sign * candidates.cutoffs, nan=np.inf)

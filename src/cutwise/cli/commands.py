@@ -24,9 +24,10 @@ from cutwise.cli.options import (
     numbers,
 )
 from cutwise.core.errors import CutwiseError
+from cutwise.core.text import wrapped
 from cutwise.data.files.output import STANDARD_STREAM, check_outputs
 from cutwise.model import fitting
-from cutwise.render.terminal import note_lines, table_lines, wrapped
+from cutwise.render.terminal import note_lines, table_lines
 from cutwise.rule.deciding import FLAGGED, added_columns, needed_columns
 from cutwise.rule.rule import Rule
 from cutwise.stats import auc as areas
@@ -62,6 +63,8 @@ def _plan(output: Output, save: Path | None, inputs: Sequence[str | None], detai
     if detail and detail.band and not (output.report or output.json):
         raise CutwiseError("--band shows only in a --report or in --json. Add one, or leave it out.")
     _check_outputs([*(output.report or ()), save], inputs)
+    if save and save.suffix.lower() != ".json":
+        raise CutwiseError(f"--save writes the rule as JSON, so {str(save)!r} must end in .json.")
 
 
 def _plan_table(output: str | None, inputs: Sequence[str | Path]) -> None:
@@ -284,6 +287,8 @@ def check(
     *files: File,
     label: Column = None,
     score: Renamed = None,
+    counts: Column = None,
+    weights: Column = None,
     json: Annotated[bool, Parameter(group=OUTPUT)] = False,
     reading: Reading = Reading(),
 ) -> int:
@@ -291,11 +296,13 @@ def check(
 
     Args:
         label: The column of true outcomes, if it is not named as in the rule.
+        counts: A column that says how many rows each row stands for. By default the rule's, if it is there.
+        weights: A column of sampling weights. By default the rule's, if it is there.
         json: Print JSON instead of text.
     """
     rule = _load(rule_file, score)
-    with progress("Checking"), opened(files, [label, *needed_columns(rule.terms)], reading) as data:
-        found = rule.check(data, label)
+    with progress("Checking"), opened(files, [label, counts, weights, *needed_columns(rule.terms)], reading) as data:
+        found = rule.check(data, label, counts=counts, weights=weights)
     print(rendered(found, as_json=json))
     return BROKEN if found.verdict == "broken" else 0
 

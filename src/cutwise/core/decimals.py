@@ -7,10 +7,13 @@ from fractions import Fraction
 
 import numpy as np
 
-from cutwise.core.arrays import Bools, Floats
+from cutwise.core.arrays import Bools, Floats, Ints
 from cutwise.core.errors import CutwiseError
 
 MOST_GRID_VALUES = 1_000_000
+
+# NumPy's own powers differ in the last bit between processors. A negative exponent counts from the end.
+_TEN_TO_THE = np.array([float(f"1e{exponent}") for exponent in (*range(310), *range(-310, 0))])
 
 
 def shortest_between(below: Floats, above: Floats) -> Floats:
@@ -23,11 +26,11 @@ def shortest_between(below: Floats, above: Floats) -> Floats:
     pending = np.arange(len(above))
     with np.errstate(all="ignore"):
         # A power of ten wider than the gap has at most one multiple in it, which no decimal there is shorter than.
-        widest = np.floor(np.log10(np.minimum(above - below + 1e-300, 1e300))) + 1
+        widest = np.floor(np.log10(np.fmin(above - below + 1e-300, 1e300))).astype(np.int64) + 1
         for finer in range(4):
             for nearest in (True, False):
                 low, high, exponent = below[pending], above[pending], widest[pending] - finer
-                middle = (low / 2 + high / 2) / 10.0**exponent
+                middle = (low / 2 + high / 2) / _TEN_TO_THE[exponent]
                 digits = np.rint(middle)
                 if not nearest:
                     digits += np.where(digits > middle, -1, 1)
@@ -40,12 +43,12 @@ def shortest_between(below: Floats, above: Floats) -> Floats:
     return found + 0.0
 
 
-def _decimal(digits: Floats, exponent: Floats) -> Floats:
+def _decimal(digits: Floats, exponent: Ints) -> Floats:
     """The double that typing digits x 10**exponent gives. Powers of ten are exact only up to 1e22."""
-    power = 10.0 ** np.abs(exponent)
-    values = np.where(exponent < 0, digits / power, digits * power)
+    power = _TEN_TO_THE[np.abs(exponent)]
+    values: Floats = np.where(exponent < 0, digits / power, digits * power)
     for index in np.flatnonzero((np.abs(exponent) > 22) & np.isfinite(digits)):
-        values[index] = float(f"{digits[index]:.0f}e{exponent[index]:.0f}")
+        values[index] = float(f"{digits[index]:.0f}e{exponent[index]}")
     return values
 
 

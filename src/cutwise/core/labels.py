@@ -34,13 +34,12 @@ def meaning(value: Any) -> str:
 
 
 def spellings(value: str) -> list[str]:
-    """What the usual ways to write a value come to once a database has trimmed and lower-cased them."""
+    """The usual ways to write a value, but for padding and the case of ASCII letters."""
     meant = meaning(value)
     same = [word for word, truth in _TRUTHS.items() if truth == meant]
     whole = [f"{meant}.0"] if _WHOLE_NUMBER.fullmatch(f"{meant}.0") else []
-    # SQLite lower-cases only ASCII letters.
-    ascii_lowered = [each.encode().lower().decode() for each in (value, value.upper(), value.title())]
-    return list(dict.fromkeys([value.lower(), meant, *same, *whole, *ascii_lowered]))
+    cased = [] if value.isascii() else [value, value.upper(), value.title()]
+    return list(dict.fromkeys([value.lower(), meant, *same, *whole, *cased]))
 
 
 @dataclass(frozen=True)

@@ -2,11 +2,13 @@
 
 import html
 import math
+import textwrap
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 UNDEFINED = "n/a"
+COLUMNS = 80
 
 
 def printable(text: object) -> str:
@@ -62,6 +64,16 @@ def width(text: str) -> int:
     return sum(1 + (unicodedata.east_asian_width(each) in "WF") for each in text)
 
 
+def wrapped(*paragraphs: str, indent: str = "") -> list[str]:
+    return [
+        line
+        for each in map(printable, paragraphs)
+        for line in textwrap.wrap(
+            each, max(COLUMNS - width(each) + len(each), 40), subsequent_indent=indent, break_on_hyphens=False
+        )
+    ]
+
+
 @dataclass(frozen=True)
 class Grid:
     """Cells of text under a header: the first column to the left, the others to the right."""
@@ -95,7 +107,7 @@ class Displayed:
 
     def __repr__(self) -> str:
         caption, grid = self._display()
-        return "\n".join([*map(printable, caption.splitlines()), *grid.lines()])
+        return "\n".join([*wrapped(*caption.splitlines()), *grid.lines()])
 
     def _repr_html_(self) -> str:
         caption, grid = self._display()

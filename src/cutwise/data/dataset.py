@@ -74,11 +74,14 @@ def as_sheet(frame: pl.LazyFrame) -> Sheet:
 @contextmanager
 def scanning(paths: Sequence[str]) -> Iterator[pl.LazyFrame]:
     """The files as one frame. Damage shows only when they are read, so the work goes inside this context."""
-    files = [path.resolve() for path in files_in(paths)]
-    for path in files:
+    named = files_in(paths)
+    for path in named:
+        if not path.exists():
+            raise CutwiseError(f"There is no file {str(path)!r}. If it is a second value, repeat its option before it.")
+    for path in named:
         if not _is_parquet(path):
-            fault = "is not Parquet, and only Parquet files can be read together" if path.exists() else "is not there"
-            raise CutwiseError(f"{str(path)!r} {fault}. Check the files and options given.")
+            raise CutwiseError(f"{str(path)!r} is not Parquet, and only Parquet files can be read together.")
+    files = [path.resolve() for path in named]
     if len(set(files)) < len(files):
         raise CutwiseError("A file is named twice, so its rows would count twice. Name each once.")
     try:

@@ -1,7 +1,7 @@
 """Lists, arrays, series and dataframes in memory, as Columns."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence, Sized
+from collections.abc import Collection, Iterable, Mapping, Sequence, Sized
 from dataclasses import dataclass
 from typing import Any
 
@@ -19,6 +19,8 @@ class Frame(Columns):
     columns: Mapping[str, Any]
     length: int
     notes: tuple[str, ...] = ()
+    categorical: Collection[str] = ()
+    """The columns whose type says that they are no measurements, whatever they hold."""
 
     @property
     def names(self) -> Sequence[str]:
@@ -33,12 +35,15 @@ class Frame(Columns):
     def numbers(self, name: str) -> Floats:
         values = self._array(name)
         if values.dtype.kind in "iu" and len(values) and max(-int(values.min()), int(values.max())) > 2**53:
-            raise CutwiseError(f"{name!r} has integers beyond 2**53, which would merge as floats. Subtract an offset.")
+            raise _too_large(name)
         if values.dtype in (np.float32, np.float64):
             return values
         if values.dtype.kind in "biuf":
             return values.astype(np.float64)
-        numbers = [_number(value) for value in _objects(values)]
+        objects = _objects(values)
+        if any(isinstance(each, int) and abs(each) > 2**53 for each in objects):
+            raise _too_large(name)
+        numbers = [_number(value) for value in objects]
         if None in numbers:
             row = numbers.index(None)
             raise CutwiseError(
@@ -49,6 +54,8 @@ class Frame(Columns):
 
     def numeric_share(self, name: str) -> float:
         values = self._array(name)
+        if self.find(name) in self.categorical:
+            return 0.0
         if values.dtype.kind in "biuf":
             return float(not np.isnan(values).all())
         column = self.categories(name)
@@ -79,6 +86,10 @@ class Frame(Columns):
         return as_array(self.columns[self.find(name)], name)
 
 
+def _too_large(name: str) -> CutwiseError:
+    return CutwiseError(f"{name!r} has integers beyond 2**53, which would merge as floats. Subtract an offset.")
+
+
 def _objects(values: Array) -> list[Any]:
     """Python's values, with None for every kind of blank: NaN, NaT and pandas' NA."""
     items = values.astype(str).tolist() if values.dtype.kind in "mMS" else values.tolist()
@@ -95,6 +106,10 @@ def _number(value: Any) -> float | None:
         return None
 
 
+def _is_typed_as_integers(values: Any) -> bool:
+    return "int" in str(getattr(values, "dtype", None) or getattr(values, "type", "")).lower()
+
+
 def as_array(values: Any, name: str) -> Array:
     """One value a row, from anything that NumPy can take."""
     if np.ma.isMaskedArray(values):
@@ -107,6 +122,9 @@ def as_array(values: Any, name: str) -> Array:
         raise CutwiseError(f"{name!r} must have one value a row, but its rows differ in length.") from None
     if array.dtype.kind == "U" and isinstance(values, Sequence):
         array = np.asarray(values, object)
+    if array.dtype.kind == "f" and _is_typed_as_integers(values) and (np.abs(array) >= 2**53).any():
+        # Nulls made NumPy take them as floats, in which they may have merged.
+        array = np.array(values.to_pylist() if hasattr(values, "to_pylist") else values.to_list(), object)
     if array.ndim == 2 and array.shape[1] == 1:
         return array[:, 0]
     if array.ndim == 2:
@@ -136,7 +154,9 @@ def as_columns(data: Any) -> Columns:
     except nw.exceptions.DuplicateError as error:
         raise CutwiseError(f"Some columns share a name. Rename them. {error}") from None
     frame = frame.collect() if isinstance(frame, nw.LazyFrame) else frame
-    return Frame({str(series.name): series.to_native() for series in frame.iter_columns()}, len(frame))
+    columns = {str(series.name): series for series in frame.iter_columns()}
+    categorical = [name for name, series in columns.items() if series.dtype in (nw.Categorical, nw.Enum)]
+    return Frame({name: series.to_native() for name, series in columns.items()}, len(frame), categorical=categorical)
 
 
 def gather(columns: Mapping[str, Any]) -> Frame:
@@ -162,10 +182,10 @@ def named_columns(data: Any, given: Mapping[str, Any]) -> tuple[Columns, dict[st
     for argument, each in given.items():
         if isinstance(each, str) and data is None:
             raise CutwiseError(f"The {argument} is the column name {each!r}, so pass its dataframe as data=.")
-        if not isinstance(each, str) and data is not None:
+        if not isinstance(each, str | int) and data is not None:
             raise CutwiseError(f"With data=, the {argument} must be a column's name, not {type(each).__name__}.")
     if data is not None:
-        return as_columns(data), given
+        return as_columns(data), {argument: str(name) for argument, name in given.items()}
     names = {argument: getattr(each, "name", None) for argument, each in given.items()}
     taken = [*names.values(), *names]
     chosen = {

@@ -17,9 +17,9 @@ MOST_TERMS = 1000
 BLANKS = MISSING_SPELLINGS - {"none"}
 """In a feature, None is more often an answer ("Insurance: None") than the lack of one."""
 
-_IDENTIFIER = re.compile(
-    r"(?i:(^|[\W_])(id|key|no|nr|number|index|row|uuid|unnamed))([\W_]|$)|[a-z](Id|ID)$|^\(column "
-)
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+_NAMING = {"id", "key", "no", "nr", "num", "number", "index", "row", "uuid", "unnamed", "account", "acct"}
+_DATE = re.compile(r"(\d{4}([-/.])\d\d?\2\d\d?|\d\d?([-/.])(\d\d?|[A-Za-z]{3})\3\d\d(\d\d)?)([ T]\d.*)?")
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +48,9 @@ class Feature:
 
 
 def read_feature(columns: Columns, name: str, *, as_category: bool) -> Feature:
-    if not as_category and columns.numeric_share(name) > 0.5:
+    """Text that is named as a category keeps every level, such as a region called NA."""
+    is_numeric = columns.numeric_share(name) > 0.5
+    if is_numeric and not as_category:
         try:
             values = columns.numbers(name).astype(np.float64, copy=False)
         except CutwiseError as error:
@@ -56,12 +58,12 @@ def read_feature(columns: Columns, name: str, *, as_category: bool) -> Feature:
         present = finite_or_missing(columns, name, values)
         if not (np.isin(values[present], (0, 1)).all() and _holds_booleans(columns, name)):
             return Feature(name, values)
-    column = columns.categories(name)
+    column, blanks = columns.categories(name), {""} if as_category and not is_numeric else BLANKS
     meanings = [meaning(value) for value in column.values]
     spellings = {
         meant: str(plain(value))
         for meant, value in sorted(zip(meanings, column.values, strict=True), key=str, reverse=True)
-        if meant not in BLANKS
+        if meant not in blanks
     }
     index = {meant: place for place, meant in enumerate(sorted(spellings))}
     codes = np.array([index.get(meant, -1) for meant in meanings], np.int32)[column.codes]
@@ -73,7 +75,8 @@ def _holds_booleans(columns: Columns, name: str) -> bool:
 
 
 def _is_identifier(columns: Columns, name: str) -> bool:
-    if not _IDENTIFIER.search(name):
+    words = [word.lower() for word in _WORD.findall(name)]
+    if not (name.startswith("(column ") or _NAMING.intersection(words[:1] + words[-1:])) or "of" in words:
         return False
     return len(columns.categories(name).values) > max(0.9 * len(columns), 10) and (
         columns.numeric_share(name) < 1 or not (columns.numbers(name) % 1 > 0).any()
@@ -85,11 +88,22 @@ def _unfit_for_use(feature: Feature) -> str | None:
     if present.mean() < 0.5:
         return "mostly blank"
     if feature.levels is None:
-        values = np.sort(feature.values[present])
-        return "an identifier" if len(values) > 20 and (np.diff(values) == 1).all() else None
+        return "an identifier" if _are_serial_numbers(np.sort(feature.values[present])) else None
+    if feature.levels and all(map(_DATE.fullmatch, feature.levels)):
+        return "dates"
     if len(feature.levels) > max(present.sum() / 2, 5):
         return "an identifier"
-    return f"{len(feature.levels):,} categories" if len(feature.levels) > MOST_LEVELS else None
+    too_many = len(feature.levels) > np.clip(present.sum() / 5, 20, MOST_LEVELS)
+    return f"{len(feature.levels):,} categories" if too_many else None
+
+
+def _are_serial_numbers(ordered: Floats) -> bool:
+    """Whole numbers that never repeat, and that either count the rows or are long and all of one length."""
+    if len(ordered) <= 20 or (ordered % 1).any() or not np.diff(ordered).all():
+        return False
+    first, last = ordered[[0, -1]]
+    counts_rows = last - first == len(ordered) - 1 and (first in (0, 1) or len(ordered) > 200)
+    return bool(counts_rows or (first >= 1e8 and len(f"{first:.0f}") == len(f"{last:.0f}")))
 
 
 def select_features(
@@ -137,11 +151,10 @@ class Design:
         centres, scales = np.zeros(len(terms)), np.ones(len(terms))
         for index, (feature, level) in enumerate(terms):
             values = feature.values if level is None else feature.values == level
-            centres[index] = values.mean()
-            if level is None:
-                scales[index] = min(2 * values.std(), np.ptp(values))
+            centres[index], scales[index] = _centre_and_scale(values) if level is None else (values.mean(), 1)
             matrix[:, index + 1] = (values - centres[index]) / scales[index]
-        products = matrix[:, 1:].T @ matrix[:, 1:]
+        means = matrix[:, 1:].mean(axis=0)
+        products = matrix[:, 1:].T @ matrix[:, 1:] - len(matrix) * np.outer(means, means)
         correlations = products / np.sqrt(np.outer(products.diagonal(), products.diagonal()))
         kept = _independent(correlations)
         vif = np.linalg.inv(correlations[np.ix_(kept, kept)]).diagonal()
@@ -154,6 +167,14 @@ class Design:
         change = np.diag(np.append(1, 1 / self.scales))
         change[0, 1:] = -self.centres / self.scales
         return change
+
+
+def _centre_and_scale(values: Floats) -> tuple[float, float]:
+    """The mean and two standard deviations, with the outer twentieths pulled in so that no outlier sets them."""
+    inner = np.clip(values, *np.quantile(values, [0.05, 0.95], method="nearest"))
+    inner = inner if np.ptp(inner) else values
+    reach = np.ptp(inner)
+    return inner.mean(), reach * min(2 * (inner / reach).std(), 1)
 
 
 def _independent(correlations: Floats) -> Bools:

@@ -1,29 +1,29 @@
 """Fit a logistic model to a raw table, and score every row by a model that has not seen it."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from cutwise.core.arrays import Bools, Floats, Ints
+from cutwise.core.arrays import Bools, Ints
 from cutwise.core.columns import Columns
 from cutwise.core.curve import Curve
 from cutwise.core.errors import CutwiseError
 from cutwise.core.sample import Missing, Roles, Sample, refuse_rows, require_both_classes, take_sample
 from cutwise.core.sorting import tally_of
-from cutwise.core.text import counted, listed
+from cutwise.core.text import listed
 from cutwise.data.curves import split_sample
 from cutwise.data.frames import as_columns
 from cutwise.model.estimate import Estimate, estimate
 from cutwise.model.features import Design, Feature, select_features
 from cutwise.model.logistic import Categorical, Model, Numeric, probability
+from cutwise.model.notes import blanks_in, doubts, preparation
 from cutwise.stats.interval import z_for
 
 SCORE = "probability"
 FOLDS = 5
-GIVEAWAY_AUC = 0.98
 MOST_COUNTED_ROWS = 10_000_000
 
 
@@ -53,9 +53,14 @@ class Fit(Curve):
     penalised: bool
     folds: int
     in_sample_auc: float
+    doubts: tuple[str, ...]
     sample: Sample
     columns: Columns
     roles: Roles
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return (*super().notes, *self.doubts)
 
     def by(self, column: str) -> dict[str, Curve]:
         """The out-of-fold curve of each segment."""
@@ -94,12 +99,14 @@ def fit(
         positive: As for `roc`, and so are `counts`, `weights` and `missing`.
         progress: Called with the name of each stage.
     """
+    if not isinstance(label, str | int):
+        raise CutwiseError("The label is a column of the table: pass its name, as in fit(X.assign(y=y), 'y').")
     columns = as_columns(data)
-    roles = Roles(label, SCORE, positive, counts=counts, weights=weights, missing=missing)
+    roles = Roles(str(label), SCORE, positive, counts=counts, weights=weights, missing=missing)
     progress("Preparing the features")
     names, as_categories = _candidates(columns, roles, *map(_names, (features, ignore, categories)))
     usable, set_aside = select_features(columns, names, as_categories, insisted=bool(features))
-    blanks = {feature.name: int(np.count_nonzero(~feature.present)) for feature in usable}
+    blanks = [blanks_in(columns, feature) for feature in usable if not feature.present.all()]
     sample, rows = _complete_rows(columns, roles, usable)
     usable = [feature.on(rows) for feature in usable]
     set_aside |= {each.name: "constant" for each in usable if each.values.min() == each.values.max()}
@@ -119,7 +126,7 @@ def fit(
         part = estimate(design.matrix[rest], sample.is_positive[rest], shares, penalised=whole.penalised)
         log_odds[~rest] = design.matrix[~rest] @ part.coefficients
 
-    notes = (*sample.subject.notes, *_notes(set_aside, blanks, usable, design, whole, sample))
+    notes = (*sample.subject.notes, *preparation(set_aside, blanks, usable, design))
     sample = replace(sample, scores=probability(log_odds), subject=replace(sample.subject, notes=notes))
     terms = _terms(usable, design, whole)
     return Fit(
@@ -130,6 +137,7 @@ def fit(
         penalised=whole.penalised,
         folds=fold_count,
         in_sample_auc=tally_of(replace(sample, scores=design.matrix @ whole.coefficients)).auc(),
+        doubts=tuple(doubts(usable, whole, sample)),
         sample=sample,
         columns=columns,
         roles=roles,
@@ -137,7 +145,7 @@ def fit(
 
 
 def _names(given: Sequence[str]) -> Sequence[str]:
-    return [given] if isinstance(given, str) else given
+    return [given] if isinstance(given, str) else [str(name) for name in given]
 
 
 def _candidates(
@@ -191,7 +199,9 @@ def _folds(is_positive: Bools) -> Ints:
 def _terms(features: Sequence[Feature], design: Design, whole: Estimate) -> tuple[Term, ...]:
     names = np.array([term for feature in features for term in feature.terms], object)[design.kept]
     change = design.to_own_units
-    errors = None if whole.covariance is None else np.sqrt((change @ whole.covariance @ change.T).diagonal())
+    units = np.abs(change).max(axis=1)
+    unit_free = change / units[:, None]
+    errors = None if whole.covariance is None else units * np.sqrt((unit_free @ whole.covariance * unit_free).sum(1))
 
     def odds(log_odds: float) -> float:
         return math.exp(log_odds) if log_odds < 709 else math.inf
@@ -225,39 +235,3 @@ def _model(features: Sequence[Feature], design: Design, terms: Sequence[Term]) -
         if own.any()
     ]
     return Model(terms[0].estimate, tuple(parts))
-
-
-def _own_auc(feature: Feature, sample: Sample) -> float:
-    scores: Floats = feature.values
-    if feature.levels is not None:
-        scores = (np.bincount(feature.values, sample.is_positive) / np.bincount(feature.values))[feature.values]
-    auc = tally_of(replace(sample, scores=scores)).auc()
-    return max(auc, 1 - auc)
-
-
-def _notes(
-    set_aside: dict[str, str],
-    blanks: dict[str, int],
-    features: Sequence[Feature],
-    design: Design,
-    whole: Estimate,
-    sample: Sample,
-) -> Iterator[str]:
-    if set_aside:
-        yield f"Set aside: {', '.join(f'{name} ({reason})' for name, reason in set_aside.items())}."
-    names = [term for feature in features for term in feature.terms]
-    if dropped := [name for name, kept in zip(names, design.kept, strict=True) if not kept]:
-        yield f"{counted(len(dropped), 'term')} dropped as exactly collinear with earlier ones: {'; '.join(dropped)}."
-    if any(blanks.values()):
-        yield f"Blanks: {', '.join(f'{count:,} in {name}' for name, count in blanks.items() if count)}."
-    for feature in features:
-        if (auc := _own_auc(feature, sample)) >= GIVEAWAY_AUC:
-            yield (
-                f"{feature.name} all but gives the label away (AUC {auc:.3f} on its own). "
-                "If it is known only after the outcome, leave it out with --ignore."
-            )
-    if whole.penalised:
-        yield (
-            "The classes are separated, wholly or within a category, so the plain fit has no finite answer. "
-            "A weak penalty keeps the coefficients finite; p-values and intervals do not hold for it and are left out."
-        )

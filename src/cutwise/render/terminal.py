@@ -10,13 +10,24 @@ from cutwise.choice import Choice
 from cutwise.core.goals import Payoff
 from cutwise.core.metrics import METRICS, Metric
 from cutwise.core.table import MAIN_METRICS, Table
-from cutwise.core.text import UNDEFINED, Grid, amount, counted, exactly, percent, printable, shortened, width
+from cutwise.core.text import (
+    COLUMNS,
+    UNDEFINED,
+    Grid,
+    amount,
+    counted,
+    exactly,
+    percent,
+    printable,
+    shortened,
+    width,
+    wrapped,
+)
 from cutwise.model.fitting import Fit
 from cutwise.render.words import cutoff_range
 from cutwise.stats.interval import Interval
 from cutwise.study import Comparison, Performance, Study
 
-COLUMNS = 80
 WITH_INTERVALS = ("accuracy", "sensitivity", "specificity", "precision", "npv", "lr_positive", "lr_negative")
 
 
@@ -30,16 +41,6 @@ def to_text(result: Any) -> str:
         caption, grid = result._display()
         blocks = [wrapped(*caption.splitlines()), grid.lines()]
     return "\n\n".join("\n".join(block) for block in blocks if any(block))
-
-
-def wrapped(*paragraphs: str, indent: str = "") -> list[str]:
-    return [
-        line
-        for each in map(printable, paragraphs)
-        for line in textwrap.wrap(
-            each, max(COLUMNS - width(each) + len(each), 40), subsequent_indent=indent, break_on_hyphens=False
-        )
-    ]
 
 
 def note_lines(notes: Iterable[str]) -> list[str]:
@@ -228,7 +229,7 @@ def _methods(study: Study) -> list[str]:
     parts = [f"AUC, {name(study.auc)}", f"shares, {name(study.intervals['sensitivity'])}", "ratios, MOVER"]
     if choice.interval:
         parts.insert(1, f"cut-off, {name(choice.interval)}")
-    unmoved = ", which chose the same split in every fold" * (choice.expected == choice.confusion)
+    unmoved = ", which finds nothing to correct" * (choice.expected == choice.confusion)
     new_data = f" New data: cross-validation{unmoved}." * bool(choice.expected)
     return wrapped(f"Intervals: {'; '.join(parts)}.{new_data}", indent="  ")
 

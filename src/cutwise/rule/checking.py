@@ -1,19 +1,22 @@
 """Whether a rule's promises still hold on new rows, and how far the scores have moved."""
 
 from bisect import bisect_left
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
+from cutwise.core.columns import has_column
 from cutwise.core.curve import Curve
 from cutwise.core.errors import CutwiseError
 from cutwise.core.metrics import METRICS, Confusion
+from cutwise.core.sample import Roles
 from cutwise.core.text import Displayed, Grid, counted, percent
 from cutwise.rule.format import Promise, RuleFile
 from cutwise.rule.making import FALSE_ALARM_RISK, summarise
 from cutwise.stats.floors import lower_bound, p_value
-from cutwise.stats.rates import successes_and_failures
+from cutwise.stats.rates import effective_size, squared_weights, successes_and_failures
 
 Verdict = Literal["holds", "broken", "too early"]
 MOST_FORESEEN = 10**9
@@ -113,10 +116,15 @@ def _on_course(finding: Finding) -> bool:
     return margin >= 0 if finding.promise.operator == ">=" else margin <= 0
 
 
-def judge(promise: Promise, at: Confusion, breaking_risk: float) -> Finding:
-    """Exact one-sided binomial tests in both directions."""
+def judge(promise: Promise, curve: Curve, cutoff: float | None, breaking_risk: float) -> Finding:
+    """Exact one-sided binomial tests in both directions. With weights, on the effective number of rows."""
+    at, rows = curve.at(cutoff), curve.subject.rows
     yes, no = successes_and_failures(promise.metric, at)
-    is_floor, cases = promise.operator == ">=", int(yes + no)
+    observed = yes / (yes + no) if yes + no else None
+    if curve.tally.weighted and observed is not None:
+        size = effective_size(promise.metric, at, squared_weights(curve, cutoff))
+        yes, no = observed * size, (1 - observed) * size
+    is_floor = promise.operator == ">="
     good, bad, floor = (yes, no, promise.bound) if is_floor else (no, yes, 1 - promise.bound)
 
     def verdict(growth: float) -> Verdict:
@@ -126,11 +134,21 @@ def judge(promise: Promise, at: Confusion, breaking_risk: float) -> Finding:
 
     more_rows = None
     if verdict(1) == "too early":
-        more = bisect_left(range(MOST_FORESEEN), True, key=lambda more: verdict(1 + more / at.total) != "too early")
+        more = bisect_left(range(MOST_FORESEEN), True, key=lambda more: verdict(1 + more / rows) != "too early")
         more_rows = more if more < MOST_FORESEEN else None
     low, high = lower_bound(good, bad, FALSE_ALARM_RISK), 1 - lower_bound(bad, good, breaking_risk)
     low, high = (low, high) if is_floor else (1 - high, 1 - low)
-    return Finding(promise, yes / cases if cases else None, cases, low, high, verdict(1), more_rows)
+    return Finding(promise, observed, round(yes + no), low, high, verdict(1), more_rows)
+
+
+def roles_in(rule: RuleFile, names: Sequence[str], counts: str | None, weights: str | None) -> Roles:
+    """How to take a table with these columns."""
+
+    def if_there(name: str | None) -> str | None:
+        return name if name and has_column(names, name) else None
+
+    counts, weights = counts or if_there(rule.counts), weights or if_there(rule.weights)
+    return Roles(rule.labels.column, rule.score, rule.labels.classes, rule.operator == "<=", counts, weights, "drop")
 
 
 def check(rule: RuleFile, labelled: Curve | None, scored: Curve) -> Check:
@@ -148,7 +166,9 @@ def check(rule: RuleFile, labelled: Curve | None, scored: Curve) -> Check:
     if subject.left_out.total:
         unscored = f"{counted(subject.left_out.total, 'row')} left out, having no score."
         notes.append(unscored if labelled is None else str(subject.left_out))
+    if rule.weights and not subject.weights:
+        notes.append(f"The rule was chosen with the weights {rule.weights!r}. Without them, these rows count alike.")
     at = labelled.at(rule.cutoff) if labelled else None
     risk = FALSE_ALARM_RISK / max(len(rule.promises), 2)
-    findings = tuple(judge(promise, at, risk) for promise in rule.promises) if at else ()
+    findings = tuple(judge(promise, labelled, rule.cutoff, risk) for promise in rule.promises) if labelled else ()
     return Check(rule, subject.rows, subject.left_out.total, at, findings, shift, tuple(notes))

@@ -5,7 +5,8 @@ the signed score, or a model's log odds.
 """
 
 import math
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -13,9 +14,9 @@ import numpy as np
 from cutwise.core.arrays import Floats
 from cutwise.core.columns import Columns
 from cutwise.core.errors import CutwiseError
-from cutwise.core.text import counted
+from cutwise.core.text import counted, listed, percent
 from cutwise.data.frames import gather
-from cutwise.model.logistic import probability
+from cutwise.model.logistic import Categorical, Numeric, probability
 from cutwise.rule.format import RuleFile
 
 FLAGGED = "flagged"
@@ -50,35 +51,56 @@ def refuse_overwriting(rule: RuleFile, names: list[str]) -> None:
 
 
 def check_capacity(capacity: int | None) -> None:
-    if capacity is not None and (capacity < 0 or capacity != int(capacity)):
+    if capacity is not None and not (capacity >= 0 and capacity % 1 == 0):
         raise CutwiseError(f"The capacity is a number of rows, 0 or more, not {capacity}.")
+
+
+def usual_range(rule: RuleFile) -> tuple[float, float]:
+    """The range of the scores that the rule was chosen on, and as much again on either side."""
+    low, high = rule.scores.low, rule.scores.high
+    return (low - (high - low), high + (high - low)) if rule.model is None else (0, 1)
 
 
 @dataclass(frozen=True)
 class Count:
-    """How a table's rows came out. `tied` rows shared the score at the edge of the capacity."""
+    """How a table's rows came out.
 
+    `tied` rows shared the score at the edge of the capacity, and `strays` are outside the usual range.
+    `gaps` says what the undecided rows lack, where that is known.
+    """
+
+    rule: RuleFile = field(repr=False)
     rows: int
     flagged: int
     undecided: int
     past_cutoff: int
-    tied: int = 0
-    capacity: int | None = None
+    tied: int
+    capacity: int | None
+    strays: int
+    gaps: tuple[str, ...] = ()
 
     def __str__(self) -> str:
-        words = f"Flagged {self.flagged:,} of {counted(self.rows, 'row')}."
-        if self.past_cutoff > self.flagged:
-            words += f" {self.past_cutoff:,} pass the cut-off, and the capacity is {self.capacity:,}."
-        if self.tied:
-            words += f" {self.tied:,} rows tie for the last places. Equal scores move together, so none is flagged."
-        elif self.capacity is not None:
-            words += " Rows that tie for the last place would all be left unflagged; there are none."
-        if self.undecided:
-            words += (
-                f" {counted(self.undecided, 'row')} could not be scored (a blank, or a category never seen), "
-                "and the decision there is empty."
+        return " ".join(self._sentences())
+
+    def _sentences(self) -> Iterator[str]:
+        then = self.rule.scores
+        yield f"Flagged {self.flagged:,} of {counted(self.rows, 'row')}."
+        if scored := self.rows - self.undecided:
+            yield (
+                f"The cut-off passes {self.past_cutoff:,} ({percent(self.past_cutoff / scored)}, against "
+                f"{percent(then.flag_rate)} when the rule was made)."
             )
-        return words
+        if self.past_cutoff > self.flagged:
+            tie = f"{self.tied:,} rows tie for the last places, and equal scores move together, so none is flagged"
+            yield f"The capacity of {self.capacity:,} goes to the highest; {tie if self.tied else 'no tie is split'}."
+        if self.undecided:
+            why = "; ".join(self.gaps) or "a blank, or a category never seen"
+            yield f"{counted(self.undecided, 'row')} could not be scored ({why}), and the decision there is empty."
+        if self.strays:
+            yield (
+                f"The score is far outside the rule's {then.low:g} to {then.high:g} in {counted(self.strays, 'row')}. "
+                "Look for a row of totals, or another scale."
+            )
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,8 +128,26 @@ def decide(rule: RuleFile, columns: Columns, capacity: int | None = None) -> Dec
         flagged &= strengths > first_out
         tied = int((strengths == first_out).sum()) if flagged.sum() < capacity else 0
     undecided = np.isnan(scores)
-    count = Count(len(scores), int(flagged.sum()), int(undecided.sum()), past_cutoff, tied, capacity)
+    low, high = usual_range(rule)
+    strays = int(((scores < low) | (scores > high)).sum())
+    gaps = tuple(_gaps(rule, columns)) if undecided.any() else ()
+    count = Count(
+        rule, len(scores), int(flagged.sum()), int(undecided.sum()), past_cutoff, tied, capacity, strays, gaps
+    )
     return Decisions(np.where(undecided, np.nan, flagged), scores, count)
+
+
+def _gaps(rule: RuleFile, columns: Columns) -> Iterator[str]:
+    for feature in rule.model.features if rule.model else [Numeric(rule.score, 1)]:
+        unseen = []
+        if isinstance(feature, Categorical):
+            values = columns.categories(feature.column).values
+            effects = zip(values, feature.effects_of(values), strict=True)
+            unseen = [value for value, effect in effects if math.isnan(effect) and value is not None]
+        if unseen:
+            yield f"{feature.column} has {listed(unseen, 3)}, never seen"
+        elif not np.isfinite(feature.effect(columns)).all():
+            yield f"{feature.column} has no usable value"
 
 
 def with_decisions(rule: RuleFile, data: Any, decisions: Decisions) -> Any:

@@ -9,11 +9,11 @@ import narwhals as nw
 from cutwise.core.columns import has_column
 from cutwise.core.curve import Curve
 from cutwise.core.errors import CutwiseError
-from cutwise.core.sample import Roles
 from cutwise.data.engine import engine_curve
 from cutwise.data.engine.rows import MOST_DISTINCT, Lazy, among, category, column_in, distinct, fetch, number
 from cutwise.model.logistic import Categorical, Numeric
-from cutwise.rule.deciding import FLAGGED, Count, check_capacity, refuse_overwriting, sign, threshold
+from cutwise.rule.checking import roles_in
+from cutwise.rule.deciding import FLAGGED, Count, check_capacity, refuse_overwriting, sign, threshold, usual_range
 from cutwise.rule.format import RuleFile
 
 
@@ -80,18 +80,29 @@ class LazyDecisions:
             "undecided": strength.is_null(),
             "past": strength >= threshold(self.rule),
             "tied": strength == self.first_out,
+            "strays": ~_score(self.rule, strength).is_between(*usual_range(self.rule)),
         }
         totals = {name: each.fill_null(False).cast(nw.Int64).sum().cast(nw.Int64) for name, each in marks.items()}
-        rows, flagged, undecided, past, tied = fetch(
+        rows, flagged, undecided, past, tied, strays = fetch(
             self.source.select(strength=self.strength).select(nw.len(), **totals)
         ).row(0)
-        return Count(rows, flagged, undecided, past, tied if flagged != self.capacity else 0, self.capacity)
+        return Count(
+            self.rule, rows, flagged, undecided, past, tied if flagged != self.capacity else 0, self.capacity, strays
+        )
 
 
-def lazy_curves(rule: RuleFile, data: Any, roles: Roles, label: str | None) -> tuple[Curve | None, Curve]:
+def lazy_curves(
+    rule: RuleFile, data: Any, label: Any, counts: str | None, weights: str | None
+) -> tuple[Curve | None, Curve]:
     """The curve of the labelled rows, if there are any, and that of all rows with a score."""
+    if not isinstance(label, str | None):
+        raise CutwiseError(
+            "A lazy frame's rows have no order to match labels by. Join them to it, and name the column."
+        )
     source: Lazy = nw.from_native(data)
-    scores = {roles.score: _score(rule, _strength(rule, source))}
+    roles = roles_in(rule, source.collect_schema().names(), counts, weights)
+    scores = {name: number(source, name) for name in (roles.counts, roles.weights) if name}
+    scores[roles.score] = _score(rule, _strength(rule, source))
     unlabelled = source.select(**scores, **{roles.label: nw.lit(False)})
     scored = engine_curve(unlabelled, replace(roles, positive=True))
     if label is None and not has_column(source.collect_schema().names(), roles.label):

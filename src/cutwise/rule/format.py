@@ -38,10 +38,12 @@ class Promise(Stored, frozen=True):
 
 
 class Scores(Stored, frozen=True):
-    """Rough quantiles of the scores, and the share of rows that each would flag as a cut-off."""
+    """Round bounds on the scores, their rough quantiles, and the share of rows that each would flag as a cut-off."""
 
     rows: Annotated[int, Meta(ge=0)]
     flag_rate: Share
+    low: float
+    high: float
     median: float
     marks: tuple[float, ...]
     flag_rates: tuple[Share, ...]
@@ -57,6 +59,8 @@ class RuleFile(Stored, frozen=True):
     operator: Literal[">=", "<="]
     cutoff: float | None
     labels: Labels
+    counts: str | None
+    weights: str | None
     goal: str
     promises: Annotated[tuple[Promise, ...], Meta(min_length=1)]
     expected: dict[Promised, Share | None]

@@ -17,13 +17,16 @@ FALSE_ALARM_RISK = 0.05
 def rule_file(choice: Choice) -> RuleFile:
     curve, subject = choice.curve, choice.curve.subject
     expected = choice.expected or choice.confusion
+    goal = choice.criterion.description if choice.criterion else "a given cut-off"
     return RuleFile(
         format=FORMAT,
         score=subject.score,
         operator=subject.operator,
         cutoff=choice.cutoff,
         labels=Labels(subject.label, subject.classes.positive, subject.classes.negative),
-        goal=choice.criterion.description if choice.criterion else "a given cut-off",
+        counts=subject.counts,
+        weights=subject.weights,
+        goal=goal if choice.prevalence is None else f"{goal}, at a prevalence of {choice.prevalence:g}",
         promises=_promises(choice),
         expected={name: METRICS[name](expected) for name in PROPORTIONS},
         scores=summarise(curve, choice.cutoff),
@@ -35,12 +38,14 @@ def _promises(choice: Choice) -> tuple[Promise, ...]:
     """The floors that were guaranteed; else the bounds that the data support, on what the user cared about.
 
     A plain floor is no promise: it fails in the population about half of the time, though nothing has changed.
+    Nor is a figure worked out for another prevalence, as there is no telling which one later rows will have.
     """
     limits = [as_floor(limit) or limit for limit in choice.limits]
     confidence = choice.criterion and choice.criterion.confidence
     if confidence and confidence >= 1 - FALSE_ALARM_RISK:
         return tuple(Promise(each.metric.name, ">=", each.bound, each.bound) for each in limits if as_floor(each))
-    asked = {(each.metric.name, each.is_floor): each.bound for each in limits if each.metric.name in PROPORTIONS}
+    checkable = PROPORTIONS if choice.prevalence is None else ("sensitivity", "specificity")
+    asked = {(each.metric.name, each.is_floor): each.bound for each in limits if each.metric.name in checkable}
     wanted = list(asked)
     if not any(name in GUARANTEED and is_floor for name, is_floor in asked):
         wanted = [("sensitivity", True), ("specificity", True), *wanted]
@@ -60,9 +65,12 @@ def summarise(curve: Curve, cutoff: float | None) -> Scores:
     flagged = (tally.tp + tally.fp) / (tally.positives + tally.negatives)
     deciles = np.searchsorted(flagged, np.arange(1, 10) / 10)
     marks = curve.rows(tally, np.unique(deciles))
+    low, high = curve.grid()[[0, -1]].tolist()
     return Scores(
         rows=curve.subject.rows,
         flag_rate=curve.at(cutoff).flag_rate,
+        low=low,
+        high=high,
         median=curve.rows(tally, deciles[4:5]).cutoffs.item(),
         marks=tuple(marks.cutoffs.tolist()),
         flag_rates=tuple(marks.confusion.flag_rate.tolist()),

@@ -13,7 +13,7 @@ from cutwise.core.columns import Columns, has_column
 from cutwise.core.curve import Curve
 from cutwise.core.errors import CutwiseError
 from cutwise.core.metrics import METRICS
-from cutwise.core.sample import Roles, take_sample
+from cutwise.core.sample import take_sample
 from cutwise.core.text import Displayed, Grid, percent
 from cutwise.data.curves import is_lazy
 from cutwise.data.files.output import replacing
@@ -66,12 +66,17 @@ class Rule(Displayed):
         return deciding.decide(self.terms, self._columns(data), capacity)
 
     def apply(self, data: Any, *, capacity: int | None = None) -> Any:
-        """The dataframe with `flagged` added, and `probability` for a model. A lazy frame stays lazy."""
+        """The dataframe with `flagged` added, and `probability` for a model. A lazy frame stays lazy.
+
+        A file from `read` comes back as a Polars frame.
+        """
         if is_lazy(data):
             from cutwise.rule.engine import LazyDecisions
 
             return LazyDecisions.of(self.terms, data, capacity).frame()
         decisions = self.decide(data, capacity=capacity)
+        if isinstance(data, Columns) and hasattr(data, "to_polars"):
+            data = data.to_polars()
         if isinstance(data, Columns | Mapping) or not hasattr(data, "columns"):
             raise CutwiseError("apply adds columns to a dataframe. For anything else, use decide.")
         return deciding.with_decisions(self.terms, data, decisions)
@@ -80,28 +85,30 @@ class Rule(Displayed):
         """An expression that gives 1, 0, or NULL for a row that cannot be scored."""
         return to_sql(self.terms)
 
-    def check(self, data: Any, labels: Any = None) -> Check:
+    def check(self, data: Any, labels: Any = None, *, counts: str | None = None, weights: str | None = None) -> Check:
         """Whether the promises hold on new rows: a table, or scores.
 
         `labels` names the table's label column if it is not the rule's, or gives the labels of the scores.
-        Without labels, only the shift in the scores is reported.
+        Without labels, only the shift in the scores is reported. `counts` and `weights` name columns of the
+        table; by default, those that the rule was chosen with, if it has them.
         """
-        terms = self.terms
-        roles = Roles(terms.labels.column, terms.score, terms.labels.classes, terms.operator == "<=", missing="drop")
         if is_lazy(data):
             from cutwise.rule.engine import lazy_curves
 
-            return checking.check(terms, *lazy_curves(terms, data, roles, labels))
+            return checking.check(self.terms, *lazy_curves(self.terms, data, labels, counts, weights))
         columns = self._columns(data)
-        scores = deciding.decide(terms, columns).scores
+        roles = checking.roles_in(self.terms, columns.names, counts, weights)
+        scores = deciding.decide(self.terms, columns).scores
+        multipliers = {name: columns.numbers(name) for name in (roles.counts, roles.weights) if name}
+        unlabelled = replace(gather({roles.label: np.zeros(len(scores), bool), **multipliers}), notes=columns.notes)
+        scored = Curve.of(take_sample(unlabelled, replace(roles, positive=True), scores))
         if isinstance(labels, str):
             roles = replace(roles, label=columns.find(labels))
         elif labels is not None:
-            columns = gather({roles.label: labels, f"{roles.label}'s scores": data if np.ndim(data) == 1 else scores})
+            rows = data.index.to_series() if hasattr(data, "iloc") else scores
+            columns = gather({roles.label: labels, "the data": rows, **multipliers})
         labelled = Curve.of(take_sample(columns, roles, scores)) if has_column(columns.names, roles.label) else None
-        unlabelled = replace(gather({roles.label: np.zeros(len(scores), bool)}), notes=columns.notes)
-        scored = Curve.of(take_sample(unlabelled, replace(roles, positive=True), scores))
-        return checking.check(terms, labelled, scored)
+        return checking.check(self.terms, labelled, scored)
 
     def _columns(self, data: Any) -> Columns:
         if isinstance(data, Columns | Mapping | str | Path) or hasattr(data, "columns"):

@@ -9,6 +9,8 @@ from cutwise.model.logistic import Categorical, Numeric
 from cutwise.rule.deciding import sign, threshold
 from cutwise.rule.format import RuleFile
 
+PADDING = " \t\N{NO-BREAK SPACE}"
+
 
 def _quoted(text: str, mark: str) -> str:
     if "\0" in text:
@@ -29,16 +31,22 @@ def _number(column: str) -> str:
     return f"CASE WHEN {cast} = {name} AND ABS({cast}) <= {_literal(math.inf)} THEN {cast} END"
 
 
+def _lowered(spelling: str) -> str:
+    """Databases differ in how they lower-case letters beyond ASCII, so each is left to do it to both sides."""
+    text = _quoted(spelling, "'")
+    return text if spelling.isascii() and spelling == spelling.lower() else f"LOWER({text})"
+
+
 def _effect(feature: Numeric | Categorical) -> str:
     if isinstance(feature, Numeric):
         return f"{_literal(feature.coefficient)} * {_number(feature.column)}"
     name = _quoted(feature.column, '"')
     cases = " ".join(
-        f"WHEN {_quoted(spelling, chr(39))} THEN {_literal(effect)}"
+        f"WHEN {_lowered(spelling)} THEN {_literal(effect)}"
         for level, effect in feature.levels.items()
         for spelling in spellings(level)
     )
-    return f"CASE LOWER(TRIM(CAST({name} AS TEXT))) {cases} END"
+    return f"CASE LOWER(TRIM(CAST({name} AS TEXT), '{PADDING}')) {cases} END"
 
 
 def to_sql(rule: RuleFile) -> str:

@@ -54,11 +54,13 @@ def _page(result: Study | Comparison) -> str:
         if isinstance(result, Comparison)
         else ("study.html", _of_study(result))
     )
+    preparation = result.curve.subject.notes if isinstance(result, Study) else ()
     template = _templates().get_template(name)
     return template.render(
         headline=words.headline(result),
         finding=words.finding(result),
-        notes=[words.brief(note, MOST_NOTE_LETTERS) for note in result.notes],
+        notes=[words.brief(note, MOST_NOTE_LETTERS) for note in result.notes if note not in preparation],
+        preparation=[words.brief(note, MOST_NOTE_LETTERS) for note in preparation],
         glossary=glossary(result),
         methods=words.methods_paragraph(result),
         **own,
