@@ -54,8 +54,8 @@ def rates(truth, curve, rng):
         for name in RATES:
             if name in study.intervals and getattr(real, name) is not None:
                 yield f"{name}, {goal}", covers(study.intervals[name], getattr(real, name))
-    yield "bias: J on the same rows", choice.confusion.youden - real.youden
-    yield "bias: J expected on new data", choice.expected.youden - real.youden
+        yield f"bias: J on the same rows, {goal}", choice.confusion.youden - real.youden
+        yield f"bias: J expected on new data, {goal}", choice.expected.youden - real.youden
 
 
 def floors(truth, curve, rng):

@@ -24,6 +24,11 @@ LIMITS = [
 ]
 
 
+@pytest.fixture(autouse=True)
+def small_data_acts_large(monkeypatch):
+    monkeypatch.setattr(cutwise.core.curve, "FEW_STEPS", 2000)
+
+
 @pytest.fixture(scope="module")
 def samples():
     """The long ones are searched by opening an outline."""

@@ -61,6 +61,7 @@ def frame(request, tmp_path_factory):
 def small_data_acts_large(monkeypatch):
     monkeypatch.setattr(curve, "MOST_ROWS_TALLIED_WHOLE", 100)
     monkeypatch.setattr(bins, "FEW_ROWS", 8)
+    monkeypatch.setattr(cutwise.core.curve, "FEW_STEPS", 2000)
 
 
 def collected(data):

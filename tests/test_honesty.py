@@ -36,8 +36,9 @@ def test_cutoff_intervals_cover():
 
 def test_rates_cover_and_the_optimism_is_removed():
     found = means("rates", 35, CELLS[:3])
-    assert found.pop("bias: J on the same rows") > 0.06
-    assert abs(found.pop("bias: J expected on new data")) < 0.035
+    biases = {name: found.pop(name) for name in list(found) if name.startswith("bias")}
+    assert biases["bias: J on the same rows, youden"] > 0.06
+    assert all(abs(biases[f"bias: J expected on new data, {goal}"]) < 0.035 for goal in ("youden", "balance"))
     assert min(found.values()) >= 0.89
     assert 0.94 <= np.mean(list(found.values())) <= 0.985
 

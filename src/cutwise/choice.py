@@ -1,6 +1,5 @@
 """Choose a cut-off, and say how sure that choice is."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -14,7 +13,6 @@ from cutwise.core.goals import Custom, Goal, GoalLike, Limit, Nearest, Payoff, f
 from cutwise.core.metrics import Confusion
 from cutwise.core.search import Problem, preferred
 from cutwise.core.table import Table
-from cutwise.core.tally import Tally
 from cutwise.core.text import Displayed, Grid, amount, exactly, percent
 from cutwise.stats.bootstrap import resampled_splits
 from cutwise.stats.floors import Guarantee, as_floor, fixed_sequence
@@ -187,26 +185,9 @@ class Choice(Displayed):
             return None
         if self.cutoff is None:
             return self.confusion
-        outline, grid = self.curve.near(self.cutoff)[0], None
-        if (candidates := criterion.grid(self.curve)) is not None:
-            signed = np.nan_to_num(self.curve.subject.sign * candidates.cutoffs, nan=np.inf)
-            grid = signed[np.unique(outline.splits(signed), return_index=True)[1]]
-
-        def pick(tally: Tally) -> float | None:
-            splits = np.arange(len(tally) + 1) if grid is None else tally.splits(grid)
-            if criterion.smooth:
-                found = np.flatnonzero(splits == smooth_split(tally, problem, grid))
-            else:
-                found = problem.optima(tally.confusion(splits, problem.prevalence))
-            if not len(found):
-                return None
-            best = found[preferred(tally.confusion(splits[found]))]
-            if grid is not None:
-                return float(grid[best])
-            return sum(each.item() / 2 for each in tally.gaps(splits[[best]])) if best else math.inf
-
-        repeats = 3 if criterion.smooth else 10
-        if (excess := optimism(outline, pick, repeats=repeats, rng=np.random.default_rng(0))) is None:
+        grid = criterion.grid(self.curve)
+        signed = None if grid is None else np.nan_to_num(self.curve.subject.sign * grid.cutoffs, nan=np.inf)
+        if (excess := optimism(self.curve.near(self.cutoff)[0], problem, signed, smooth=criterion.smooth)) is None:
             return None
         at = self.confusion
         tp, fp = np.clip([at.tp, at.fp] - excess.round(6), 0, [at.positives, at.negatives]).tolist()

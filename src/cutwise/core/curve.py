@@ -19,7 +19,7 @@ from cutwise.core.table import Table
 from cutwise.core.tally import Tally
 from cutwise.core.text import Displayed, Grid, amount
 
-FEW_STEPS = 2000
+FEW_STEPS = 12_000
 """Up to this many steps, looking at all is quicker than opening an outline."""
 
 

@@ -122,7 +122,12 @@ def as_array(values: Any, name: str) -> Array:
         raise CutwiseError(f"{name!r} must have one value a row, but its rows differ in length.") from None
     if array.dtype.kind == "U" and isinstance(values, Sequence):
         array = np.asarray(values, object)
-    if array.dtype.kind == "f" and _is_typed_as_integers(values) and (np.abs(array) >= 2**53).any():
+    if (
+        array is not values
+        and array.dtype.kind == "f"
+        and _is_typed_as_integers(values)
+        and (np.abs(array) >= 2**53).any()
+    ):
         # Nulls made NumPy take them as floats, in which they may have merged.
         array = np.array(values.to_pylist() if hasattr(values, "to_pylist") else values.to_list(), object)
     if array.ndim == 2 and array.shape[1] == 1:

@@ -10,7 +10,6 @@ from cutwise.core.goals import Crossing, Custom, Payoff
 from cutwise.core.metrics import COUNTS
 from cutwise.core.text import UNDEFINED, amount, counted, exactly, percent, printable
 from cutwise.stats.floors import as_floor
-from cutwise.stats.holdout import FOLDS
 from cutwise.stats.interval import Interval
 from cutwise.study import Comparison, Study
 
@@ -204,8 +203,9 @@ def _outcome_of_choosing(study: Study, score: str) -> Iterator[str]:
     )
     if expected := choice.expected:
         yield (
-            f"By repeated {FOLDS}-fold cross-validation of the choice of cut-off, the sensitivity expected on "
-            f"new data was {percent(expected.sensitivity)} and the specificity {percent(expected.specificity)}."
+            "Corrected for optimism by repeated two-fold cross-validation of the choice of cut-off, the sensitivity "
+            f"expected on new data was {percent(expected.sensitivity)} and the specificity "
+            f"{percent(expected.specificity)}."
         )
     elif choice.criterion:
         yield "The figures are not corrected for the cut-off having been chosen on the same observations."

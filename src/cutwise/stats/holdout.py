@@ -1,45 +1,68 @@
-"""What a way of choosing gives on rows that it has not seen: cross-validation on the tally."""
+"""What a way of choosing gives on rows that it has not seen: two-fold cross-validation on the tally."""
 
-from collections.abc import Callable
+import math
+from dataclasses import replace
 
 import numpy as np
 
 from cutwise.core.arrays import Floats, Ints
+from cutwise.core.goals import Crossing
+from cutwise.core.search import Problem, preferred
 from cutwise.core.tally import Tally
+from cutwise.stats.smoothing import smooth_split
 
-FOLDS = 10
 
-
-def optimism(
-    tally: Tally, pick: Callable[[Tally], float | None], *, repeats: int, rng: np.random.Generator
-) -> Floats | None:
+def optimism(tally: Tally, problem: Problem, grid: Floats | None, *, smooth: bool) -> Floats | None:
     """How many more of each class a cut-off flags among the rows that chose it than among as many new ones.
 
-    `pick` returns a signed cut-off, or None if it finds none. Each fold is compared with the whole sample at
-    the cut-off picked without it, so folds that pick another part of the curve do not drag the counts there.
-    A class of one row cannot be held out.
+    `grid` has the signed cut-offs to choose among, if not all, from the highest down. Only the gap between the
+    halves is used, so halves that pick another part of the curve do not drag the counts there. Smaller folds would
+    often all pick the sample's own optimum, and see no gap. A class of one row cannot be halved.
     """
     if min(tally.positives, tally.negatives) < 2:
         return None
-    steps, sizes = tally.steps, tally.sums[:, -1]
-    excess, judged = np.zeros(2), np.zeros(2)
-    for _ in range(repeats):
-        for held in np.stack([_deal(counts, rng) for counts in steps], axis=1):
-            rest, held_sizes = steps - held, held.sum(axis=1)
-            used = rest.any(axis=0)
-            # Scaled back up to the whole sample's classes, so that a limit on a count means the same.
-            scale = sizes / (sizes - held_sizes)
-            cutoff = pick(Tally.of_steps(tally.high[used], tally.low[used], rest[:, used] * scale[:, None]))
-            if cutoff is not None:
-                split = tally.splits(cutoff)
-                excess += tally.sums[:, split] * held_sizes / sizes - held[:, :split].sum(axis=1)
-                judged += held_sizes
-    return np.asarray(excess / judged * sizes) if judged.all() else None
+    steps, sizes = tally.steps, tally.sums[:, -1:]
+    if grid is not None:
+        grid = grid[np.unique(tally.splits(grid), return_index=True)[1]]
+    rng, gaps = np.random.default_rng(0), []
+    for _ in range(15 if smooth else 50):
+        first = np.stack([_half(counts, rng) for counts in steps])
+        # Scaled back up to the whole sample's classes, so that a limit on a count means the same.
+        halves = [each * (sizes / each.sum(axis=1, keepdims=True)) for each in (first, steps - first)]
+        for choosing, held in (halves, halves[::-1]):
+            used = choosing.any(axis=0)
+            half = Tally.of_steps(tally.high[used], tally.low[used], choosing[:, used])
+            if (cutoff := _pick(half, problem, grid, smooth)) is not None:
+                gaps.append((choosing - held)[:, : tally.splits(cutoff)].sum(axis=1))
+    # The whole sample is twice a half. Optimism falls as n**(-2/3) at the peak of a jagged curve, and else as 1/n.
+    rate = 2 / 3 if not smooth and _is_at_a_peak(tally, problem) else 1
+    return np.asarray(np.mean(gaps, axis=0) / 2**rate) if gaps else None
 
 
-def _deal(counts: Ints, rng: np.random.Generator) -> Ints:
-    """One class's rows dealt at random into folds, of which none takes them all."""
+def _is_at_a_peak(tally: Tally, problem: Problem) -> bool:
+    at = tally.confusion(prevalence=problem.prevalence)
+    peaks = replace(problem, limits=()).optima(at)
+    return not isinstance(problem.goal, Crossing) and bool(problem.allows(at[peaks]).any())
+
+
+def _pick(tally: Tally, problem: Problem, grid: Floats | None, smooth: bool) -> float | None:
+    """The signed cut-off that is chosen, in the middle of its gap; None if none meets the limits."""
+    splits = np.arange(len(tally) + 1) if grid is None else tally.splits(grid)
+    if smooth:
+        found = np.flatnonzero(splits == smooth_split(tally, problem, grid))
+    else:
+        found = problem.optima(tally.confusion(splits, problem.prevalence))
+    if not len(found):
+        return None
+    best = found[preferred(tally.confusion(splits[found]))]
+    if grid is not None:
+        return float(grid[best])
+    return sum(each.item() / 2 for each in tally.gaps(splits[[best]])) if best else math.inf
+
+
+def _half(counts: Ints, rng: np.random.Generator) -> Ints:
+    """About half of one class's rows, drawn at random: neither none nor all."""
     while True:
-        folds = rng.multinomial(counts, np.full(FOLDS, 1 / FOLDS)).T
-        if folds.sum(axis=1).max() < counts.sum():
-            return folds
+        half = rng.binomial(counts, 0.5)
+        if 0 < half.sum() < counts.sum():
+            return half
