@@ -76,6 +76,6 @@ def test_rows_never_held_out_play_no_part():
 
 
 def test_grid_search():
-    grid = {"goal": ["specificity", "youden"], "estimator__logisticregression__C": [0.1, 1]}
+    grid = {"goal": ["specificity", "youden"], "estimator__logisticregression__fit_intercept": [False, True]}
     search = GridSearchCV(CutoffClassifier(pipeline(), cv=3), grid, scoring="balanced_accuracy", cv=2).fit(X, Y)
     assert search.best_params_["goal"] == "youden"
