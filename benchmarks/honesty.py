@@ -58,6 +58,23 @@ def rates(truth, curve, rng):
         yield f"bias: J expected on new data, {goal}", choice.expected.youden - real.youden
 
 
+def weighted(truth, curve, rng):
+    """With lognormal weights that say nothing about the rows, so the truth is the same."""
+
+    def draw(rows):
+        return dict(zip(("label", "score"), truth.draw(rows, rng), strict=True), weight=rng.lognormal(0, 0.75, rows))
+
+    curve = cutwise.roc("label", "score", weights="weight", data=draw(curve.subject.rows))
+    study = cutwise.Study(choice := cutwise.choose(curve, "youden"))
+    real = truth.at(choice.cutoff)
+    yield "AUC, weighted", covers(study.auc, truth.auc)
+    for name in RATES[:2]:
+        yield f"{name}, youden, weighted", covers(study.intervals[name], getattr(real, name))
+    if choice.expected:
+        yield "bias: J expected on new data, youden, weighted", choice.expected.youden - real.youden
+    yield "broken: youden, weighted, 20,000 new rows", study.rule.check(draw(20_000)).verdict == "broken"
+
+
 def floors(truth, curve, rng):
     def misses(choice, bounds):
         real = truth.at(choice.cutoff)
@@ -87,8 +104,8 @@ def checks(truth, curve, rng):
             yield f"broken: {name}, {rows:,} new rows", rule.check(scores, labels).verdict == "broken"
 
 
-PARTS = {each.__name__: each for each in (areas, cutoffs, rates, floors, regrets, checks)}
-EFFORT = {"areas": 4, "cutoffs": 2, "regrets": 4, "floors": 4, "rates": 1, "checks": 1}
+PARTS = {each.__name__: each for each in (areas, cutoffs, rates, floors, regrets, checks, weighted)}
+EFFORT = {"areas": 4, "cutoffs": 2, "regrets": 4, "floors": 4, "rates": 1, "checks": 1, "weighted": 1}
 """Cheap parts take more samples."""
 
 

@@ -57,3 +57,9 @@ def test_smoothing_lowers_the_regret():
 
 def test_checks_seldom_cry_wolf():
     assert np.mean(list(means("checks", 20).values())) <= 0.05
+
+
+def test_weighted_rows_are_corrected_for_optimism_too():
+    found = means("weighted", 30)
+    assert abs(found["bias: J expected on new data, youden, weighted"]) < 0.04
+    assert found["broken: youden, weighted, 20,000 new rows"] <= 0.06

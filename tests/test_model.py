@@ -6,7 +6,8 @@ import statsmodels.api as sm
 from sklearn.metrics import roc_auc_score
 from statsmodels.stats.outliers_influence import variance_inflation_factor
 
-from cutwise import CutwiseError, fit
+from cutwise import CutwiseError, fit, read
+from cutwise.model.features import DATES
 
 
 @pytest.fixture
@@ -150,8 +151,13 @@ def test_separation_with_weights_names_the_level(table):
         ("CustomerNumber", np.arange(400) * 7 + 3, "an identifier"),
         ("phone", 5_550_000_000 + np.arange(400) ** 2, "an identifier"),
         ("person", [f"p{row % 90}" for row in range(400)], "90 categories"),
-        ("joined", pd.to_datetime(np.arange(400) % 6, unit="D"), "dates"),
-        ("joined", [f"0{row % 6 + 1}/03/2024" for row in range(400)], "dates"),
+        ("joined", pd.to_datetime(np.arange(400) % 6, unit="D"), DATES),
+        ("stay", pd.to_timedelta(np.arange(400) % 6, unit="D"), DATES),
+        ("month", [f"2024-0{row % 6 + 1}" for row in range(400)], DATES),
+        ("CUSTID", np.arange(400) * 7 + 3, "an identifier"),
+        ("account_balance", np.arange(400) * 7 + 3, None),
+        ("amount_paid", np.arange(400) * 7 + 3, None),
+        ("joined", [f"0{row % 6 + 1}/03/2024" for row in range(400)], DATES),
         ("number_of_visits", np.arange(400) * 7 + 3, None),
     ],
 )
@@ -169,3 +175,22 @@ def test_categories_by_type_and_by_name(table):
     table["region"] = np.where(np.arange(400) % 5, np.where(np.arange(400) % 2, "EU", "Asia"), "NA")
     assert "80 in region (counting 'NA'; --category" in " ".join(fit(table, "y", missing="drop").notes)
     assert {"tier = 2", "region = NA"} <= {term.name for term in fit(table, "y", categories=["region"]).terms}
+
+
+def test_a_parquet_file_keeps_its_types(table, tmp_path):
+    typed = table.assign(tier=pd.Categorical(list("1234") * 100), stay=pd.to_timedelta(np.arange(400), unit="D"))
+    typed.to_parquet(tmp_path / "typed.parquet")
+    found = fit(read(tmp_path / "typed.parquet"), "y")
+    assert (found.terms[-1].name, found.notes) == ("tier = 4", (f"Set aside: stay ({DATES}).",))
+
+
+def test_a_row_of_sentinels_makes_nothing_collinear(table):
+    peer = sm.Logit(table.y, design_of(table)).fit(disp=False)
+    found = fit(pd.concat([table, table[:1].assign(age=1e9, income=1e13, y=True)]), "y")
+    assert [each.estimate for each in found.terms] == pytest.approx(list(peer.params))
+
+
+def test_categories_are_judged_by_the_rows_that_are_counted():
+    counted = pd.DataFrame({"state": [f"s{row // 2}" for row in range(60)], "y": [0, 1] * 30, "n": range(20, 80)})
+    expanded = counted.loc[counted.index.repeat(counted.n), ["state", "y"]]
+    assert fit(counted, "y", counts="n").terms == fit(expanded, "y").terms

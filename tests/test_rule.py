@@ -191,3 +191,9 @@ def test_the_count_says_what_is_amiss():
     assert "far outside the rule's 0 to 1 in 1 row" in str(score.decide([0.2, 0.9, 412.5]).count)
     said = str(model.decide({"tenure": [None, 3], "contract": ["monthly", "weekly"]}).count)
     assert "2 rows could not be scored (tenure has no usable value; contract has 'weekly', never seen)" in said
+
+
+def test_numbers_stored_as_text_decide_alike_everywhere():
+    rule = Rule.of(choose(roc(LABELS, RISKS), cutoff=0.5))
+    frame, expected = pl.DataFrame({"score": ["0.7", "0.1", " ", "NA", None]}), [1, 0, None, None, None]
+    assert [rule.apply(frame)["flagged"].to_list(), *in_databases(rule, frame)] == [expected] * 3

@@ -116,7 +116,8 @@ def test_the_scale_of_weights_changes_no_interval():
     assert one.choice.cutoff == other.choice.cutoff
     assert ends(one.auc) == pytest.approx(ends(other.auc))
     assert all(ends(each) == pytest.approx(ends(other.intervals[name])) for name, each in one.intervals.items())
-    assert one.choice.interval is one.choice.expected is None
+    assert one.choice.expected.youden == pytest.approx(other.choice.expected.youden)
+    assert one.choice.interval is None
     assert "With weights" in " ".join(one.notes)
     for refused in (cutwise.cutoff_interval, lambda curve: choose(curve, at_least={"recall": 0.5}, confidence=0.9)):
         with pytest.raises(CutwiseError, match="does not hold with weights"):

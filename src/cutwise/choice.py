@@ -178,10 +178,10 @@ class Choice(Displayed):
     def expected(self) -> Confusion | None:
         """The counts to expect on as many new rows, allowing for the cut-off having been chosen on these.
 
-        None for a cut-off that was given, with weights, or with a single row of a class.
+        None for a cut-off that was given, or with a single row of a class.
         """
         criterion, problem = self.criterion, self.in_sample
-        if criterion is None or problem is None or self.curve.tally.weighted:
+        if criterion is None or problem is None:
             return None
         if self.cutoff is None:
             return self.confusion
@@ -190,7 +190,8 @@ class Choice(Displayed):
         if (excess := optimism(self.curve.near(self.cutoff)[0], problem, signed, smooth=criterion.smooth)) is None:
             return None
         at = self.confusion
-        tp, fp = np.clip([at.tp, at.fp] - excess.round(6), 0, [at.positives, at.negatives]).tolist()
+        sizes = np.array([at.positives, at.negatives])
+        tp, fp = np.clip([at.tp, at.fp] - (excess / sizes).round(12) * sizes, 0, sizes).tolist()
         return Confusion(tp, fp, at.positives - tp, at.negatives - fp, self.prevalence)
 
     @property

@@ -47,6 +47,10 @@ class Columns(ABC):
         """The share of the values that are present which read as numbers; 0 if none is present."""
 
     @abstractmethod
+    def is_temporal(self, name: str) -> bool:
+        """Whether the column's type is that of dates, times or durations."""
+
+    @abstractmethod
     def place(self, row: int, name: str) -> str:
         """Where the user finds this value, such as "line 12" or "cell C7"."""
 

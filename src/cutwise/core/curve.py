@@ -105,12 +105,15 @@ class Curve(Displayed):
                 "them instead: on two values the AUC is just the balanced accuracy."
             )
         if self.auc < 0.5:
-            end, change = ("high", "leave out") if self.subject.lower_is_positive else ("low", "pass")
-            notes.append(
-                f"The AUC is under 0.5. If {end} scores mean positive, {change} --lower-is-positive "
-                "(lower_is_positive=True in Python). Check the positive label too."
-            )
+            notes.append(f"The AUC is under 0.5. {self._below_chance()}")
         return tuple(notes)
+
+    def _below_chance(self) -> str:
+        end, change = ("high", "leave out") if self.subject.lower_is_positive else ("low", "pass")
+        return (
+            f"If {end} scores mean positive, {change} --lower-is-positive (lower_is_positive=True in Python). "
+            "Check the positive label too."
+        )
 
     def at(self, cutoff: float | None, *, prevalence: float | None = None) -> Confusion:
         """The confusion matrix at a cut-off. None flags nobody."""

@@ -1,5 +1,6 @@
 """Lists, arrays, series and dataframes in memory, as Columns."""
 
+import datetime
 import math
 from collections.abc import Collection, Iterable, Mapping, Sequence, Sized
 from dataclasses import dataclass
@@ -63,6 +64,11 @@ class Frame(Columns):
         rows = np.bincount(column.codes, minlength=len(numbers))
         present = rows[[each is None or not math.isnan(each) for each in numbers]].sum()
         return float(1 - rows[[each is None for each in numbers]].sum() / present) if present else 0.0
+
+    def is_temporal(self, name: str) -> bool:
+        values = self._array(name)
+        first = next((each for each in values if each is not None), None)
+        return values.dtype.kind in "mM" or isinstance(first, datetime.date | datetime.time | datetime.timedelta)
 
     def categories(self, name: str) -> Categories:
         values = self._array(name)

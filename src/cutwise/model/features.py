@@ -14,12 +14,17 @@ from cutwise.core.sample import finite_or_missing
 
 MOST_LEVELS = 100
 MOST_TERMS = 1000
+DATES = "dates or durations: turn them into numbers to use them"
 BLANKS = MISSING_SPELLINGS - {"none"}
 """In a feature, None is more often an answer ("Insurance: None") than the lack of one."""
 
-_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
-_NAMING = {"id", "key", "no", "nr", "num", "number", "index", "row", "uuid", "unnamed", "account", "acct"}
-_DATE = re.compile(r"(\d{4}([-/.])\d\d?\2\d\d?|\d\d?([-/.])(\d\d?|[A-Za-z]{3})\3\d\d(\d\d)?)([ T]\d.*)?")
+_IDENTIFIER = re.compile(
+    r"(?i:(^|[\W_]|account|case|client|cust|customer|member|order|patient|subject|user)(id|key|no|nr|num|number|uuid)\W?$"
+    r"|^(account|acct|index|row)$|^(id[\W_]|unnamed|\(column ))|[a-z](Id|ID|Key|No|Nr|Num|Number)$"
+)
+_DATE = re.compile(
+    r"(\d{4}([-/.])\d\d?\2\d\d?|\d\d?([-/.])(\d\d?|[A-Za-z]{3})\3\d\d(\d\d)?)([ T]\d.*)?|(19|20)\d\d([-/]\d\d|-?Q\d)"
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,25 +80,26 @@ def _holds_booleans(columns: Columns, name: str) -> bool:
 
 
 def _is_identifier(columns: Columns, name: str) -> bool:
-    words = [word.lower() for word in _WORD.findall(name)]
-    if not (name.startswith("(column ") or _NAMING.intersection(words[:1] + words[-1:])) or "of" in words:
+    if not _IDENTIFIER.search(name):
         return False
     return len(columns.categories(name).values) > max(0.9 * len(columns), 10) and (
         columns.numeric_share(name) < 1 or not (columns.numbers(name) % 1 > 0).any()
     )
 
 
-def _unfit_for_use(feature: Feature) -> str | None:
+def _unfit_for_use(feature: Feature, counts: Floats | None) -> str | None:
     present = feature.present
+    rows = present.sum() if counts is None else np.nansum(counts[present])
     if present.mean() < 0.5:
         return "mostly blank"
     if feature.levels is None:
-        return "an identifier" if _are_serial_numbers(np.sort(feature.values[present])) else None
+        is_serial = rows == present.sum() and _are_serial_numbers(np.sort(feature.values[present]))
+        return "an identifier" if is_serial else None
     if feature.levels and all(map(_DATE.fullmatch, feature.levels)):
-        return "dates"
-    if len(feature.levels) > max(present.sum() / 2, 5):
+        return DATES
+    if len(feature.levels) > max(rows / 2, 5):
         return "an identifier"
-    too_many = len(feature.levels) > np.clip(present.sum() / 5, 20, MOST_LEVELS)
+    too_many = len(feature.levels) > np.clip(rows / 5, 20, MOST_LEVELS)
     return f"{len(feature.levels):,} categories" if too_many else None
 
 
@@ -107,17 +113,20 @@ def _are_serial_numbers(ordered: Floats) -> bool:
 
 
 def select_features(
-    columns: Columns, names: Sequence[str], categories: Collection[str], *, insisted: bool
+    columns: Columns, names: Sequence[str], categories: Collection[str], counts: Floats | None, *, insisted: bool
 ) -> tuple[list[Feature], dict[str, str]]:
     """The usable features, and why each other column was set aside. None is if the user named them."""
     features, set_aside = [], {}
     for name in names:
         doubted = not insisted and name not in categories
-        if doubted and _is_identifier(columns, name):
-            set_aside[name] = "an identifier"
+        is_temporal = columns.is_temporal(name)
+        if is_temporal and not doubted:
+            raise CutwiseError(f"{name!r} holds dates or durations. Turn it into a number, such as days, or into text.")
+        if is_temporal or (doubted and _is_identifier(columns, name)):
+            set_aside[name] = DATES if is_temporal else "an identifier"
             continue
         feature = read_feature(columns, name, as_category=name in categories)
-        if doubted and (reason := _unfit_for_use(feature)):
+        if doubted and (reason := _unfit_for_use(feature, counts)):
             set_aside[name] = reason
         else:
             features.append(feature)
@@ -153,13 +162,10 @@ class Design:
             values = feature.values if level is None else feature.values == level
             centres[index], scales[index] = _centre_and_scale(values) if level is None else (values.mean(), 1)
             matrix[:, index + 1] = (values - centres[index]) / scales[index]
-        means = matrix[:, 1:].mean(axis=0)
-        products = matrix[:, 1:].T @ matrix[:, 1:] - len(matrix) * np.outer(means, means)
-        correlations = products / np.sqrt(np.outer(products.diagonal(), products.diagonal()))
-        kept = _independent(correlations)
-        vif = np.linalg.inv(correlations[np.ix_(kept, kept)]).diagonal()
-        matrix = matrix if kept.all() else matrix[:, np.append(True, kept)]
-        return cls(matrix, kept, centres[kept], scales[kept], vif)
+        kept = _independent(matrix)
+        matrix = matrix if kept.all() else matrix[:, kept]
+        vif = (np.linalg.inv(np.linalg.qr(matrix, mode="r")) ** 2).sum(axis=1) * len(matrix) * matrix.var(axis=0)
+        return cls(matrix, kept[1:], centres[kept[1:]], scales[kept[1:]], vif[1:])
 
     @property
     def to_own_units(self) -> Floats:
@@ -177,11 +183,15 @@ def _centre_and_scale(values: Floats) -> tuple[float, float]:
     return inner.mean(), reach * min(2 * (inner / reach).std(), 1)
 
 
-def _independent(correlations: Floats) -> Bools:
-    """Sweep the terms out in order, keeping each that still has variance of its own."""
-    left, kept = correlations.copy(), np.zeros(len(correlations), bool)
-    for index in range(len(left)):
-        if left[index, index] > 1e-10:
+def _independent(matrix: Floats) -> Bools:
+    """Sweep the terms out in order, keeping each that still has variance of its own.
+
+    The rows are brought to one size first, or one with extreme values in two columns would make them look alike.
+    """
+    rows = matrix / np.abs(matrix).max(axis=1, keepdims=True)
+    left, kept = rows.T @ rows, np.zeros(matrix.shape[1], bool)
+    for index, whole in enumerate(left.diagonal().copy()):
+        if left[index, index] > 1e-10 * whole:
             kept[index] = True
             left -= np.outer(left[:, index], left[index]) / left[index, index]
     return kept

@@ -62,6 +62,9 @@ class Fit(Curve):
     def notes(self) -> tuple[str, ...]:
         return (*super().notes, *self.doubts)
 
+    def _below_chance(self) -> str:
+        return "On rows that the model has not seen, these features do no better than chance."
+
     def by(self, column: str) -> dict[str, Curve]:
         """The out-of-fold curve of each segment."""
         return dict(split_sample(self.sample, self.columns, column))
@@ -105,7 +108,8 @@ def fit(
     roles = Roles(str(label), SCORE, positive, counts=counts, weights=weights, missing=missing)
     progress("Preparing the features")
     names, as_categories = _candidates(columns, roles, *map(_names, (features, ignore, categories)))
-    usable, set_aside = select_features(columns, names, as_categories, insisted=bool(features))
+    repeats = None if counts is None else columns.numbers(counts)
+    usable, set_aside = select_features(columns, names, as_categories, repeats, insisted=bool(features))
     blanks = [blanks_in(columns, feature) for feature in usable if not feature.present.all()]
     sample, rows = _complete_rows(columns, roles, usable)
     usable = [feature.on(rows) for feature in usable]
@@ -174,7 +178,7 @@ def _complete_rows(columns: Columns, roles: Roles, features: Sequence[Feature]) 
         placeholder[~feature.present] = np.nan
     sample = take_sample(columns, roles, placeholder)
     if sample.subject.rows > MOST_COUNTED_ROWS and sample.counts is not None:
-        raise CutwiseError(f"The counts add up to more than {MOST_COUNTED_ROWS:,} rows. Pass them as weights.")
+        raise CutwiseError(f"The counts add up to more than {MOST_COUNTED_ROWS:,} rows. Fit on a sample of them.")
     repeats = np.repeat(np.arange(len(sample.scores)), 1 if sample.counts is None else sample.counts)
     rows = np.arange(len(columns))[... if sample.kept is None else sample.kept][repeats]
     weights = None if sample.weights is None else sample.weights[repeats]

@@ -85,7 +85,9 @@ class Count:
     def _sentences(self) -> Iterator[str]:
         then = self.rule.scores
         yield f"Flagged {self.flagged:,} of {counted(self.rows, 'row')}."
-        if scored := self.rows - self.undecided:
+        if self.rule.counts or self.rule.weights:
+            yield f"The cut-off passes {self.past_cutoff:,}."
+        elif scored := self.rows - self.undecided:
             yield (
                 f"The cut-off passes {self.past_cutoff:,} ({percent(self.past_cutoff / scored)}, against "
                 f"{percent(then.flag_rate)} when the rule was made)."

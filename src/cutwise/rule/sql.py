@@ -3,6 +3,7 @@
 import math
 import sys
 
+from cutwise.core.columns import MISSING_SPELLINGS
 from cutwise.core.errors import CutwiseError
 from cutwise.core.labels import spellings
 from cutwise.model.logistic import Categorical, Numeric
@@ -24,11 +25,20 @@ def _literal(value: float) -> str:
     return text if "e" in text else f"{text}e0"
 
 
+def _text(column: str) -> str:
+    name = _quoted(column, '"')
+    return f"LOWER(TRIM(CAST({name} AS TEXT), '{PADDING}'))"
+
+
 def _number(column: str) -> str:
-    """NULL for NaN and infinity, and for the text that SQLite allows in any column and would cast to 0."""
+    """NULL for the spellings of missing, for NaN and infinity, and for other text, which SQLite would cast to 0."""
     name = _quoted(column, '"')
     cast = f"CAST({name} AS DOUBLE PRECISION)"
-    return f"CASE WHEN {cast} = {name} AND ABS({cast}) <= {_literal(math.inf)} THEN {cast} END"
+    missing = ", ".join(_quoted(each, "'") for each in sorted(MISSING_SPELLINGS))
+    return (
+        f"CASE WHEN {_text(column)} IN ({missing}) THEN NULL\n"
+        f"    WHEN {cast} = {name} AND ABS({cast}) <= {_literal(math.inf)} THEN {cast} END"
+    )
 
 
 def _lowered(spelling: str) -> str:
@@ -40,13 +50,12 @@ def _lowered(spelling: str) -> str:
 def _effect(feature: Numeric | Categorical) -> str:
     if isinstance(feature, Numeric):
         return f"{_literal(feature.coefficient)} * {_number(feature.column)}"
-    name = _quoted(feature.column, '"')
     cases = " ".join(
         f"WHEN {_lowered(spelling)} THEN {_literal(effect)}"
         for level, effect in feature.levels.items()
         for spelling in spellings(level)
     )
-    return f"CASE LOWER(TRIM(CAST({name} AS TEXT), '{PADDING}')) {cases} END"
+    return f"CASE {_text(feature.column)} {cases} END"
 
 
 def to_sql(rule: RuleFile) -> str:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from cutwise.core.arrays import Floats, Ints
+from cutwise.core.arrays import Array, Floats, Ints
 from cutwise.core.goals import Crossing
 from cutwise.core.search import Problem, preferred
 from cutwise.core.tally import Tally
@@ -19,21 +19,20 @@ def optimism(tally: Tally, problem: Problem, grid: Floats | None, *, smooth: boo
     halves is used, so halves that pick another part of the curve do not drag the counts there. Smaller folds would
     often all pick the sample's own optimum, and see no gap. A class of one row cannot be halved.
     """
-    if min(tally.positives, tally.negatives) < 2:
+    steps, rows = tally.steps, _rows(tally)
+    if rows.sum(axis=1).min() < 2:
         return None
-    steps, sizes = tally.steps, tally.sums[:, -1:]
     if grid is not None:
         grid = grid[np.unique(tally.splits(grid), return_index=True)[1]]
     rng, gaps = np.random.default_rng(0), []
     for _ in range(15 if smooth else 50):
-        first = np.stack([_half(counts, rng) for counts in steps])
-        # Scaled back up to the whole sample's classes, so that a limit on a count means the same.
-        halves = [each * (sizes / each.sum(axis=1, keepdims=True)) for each in (first, steps - first)]
+        shares = np.stack([_half(each, rng) for each in rows]) / np.maximum(rows, 1)
+        halves = [_at_full_size(steps, each) for each in (shares, 1 - shares)]
         for choosing, held in (halves, halves[::-1]):
             used = choosing.any(axis=0)
             half = Tally.of_steps(tally.high[used], tally.low[used], choosing[:, used])
             if (cutoff := _pick(half, problem, grid, smooth)) is not None:
-                gaps.append((choosing - held)[:, : tally.splits(cutoff)].sum(axis=1))
+                gaps.append((choosing - held)[:2, : tally.splits(cutoff)].sum(axis=1))
     # The whole sample is twice a half. Optimism falls as n**(-2/3) at the peak of a jagged curve, and else as 1/n.
     rate = 2 / 3 if not smooth and _is_at_a_peak(tally, problem) else 1
     return np.asarray(np.mean(gaps, axis=0) / 2**rate) if gaps else None
@@ -58,6 +57,21 @@ def _pick(tally: Tally, problem: Problem, grid: Floats | None, smooth: bool) -> 
     if grid is not None:
         return float(grid[best])
     return sum(each.item() / 2 for each in tally.gaps(splits[[best]])) if best else math.inf
+
+
+def _rows(tally: Tally) -> Ints:
+    """The rows of each class in each step; with weights, the number of equal rows that would vary as much."""
+    if not tally.weighted:
+        return tally.steps
+    weights, squares = tally.steps[:2], tally.steps[2:]
+    rows = np.divide(weights**2, squares, out=np.ones_like(weights), where=squares > 0)
+    return np.where(weights > 0, rows.round().clip(1, 2**40), 0).astype(np.int64)
+
+
+def _at_full_size(steps: Array, shares: Floats) -> Floats:
+    """A share of each step, scaled up to the whole sample's classes so that a limit on a count means the same."""
+    scales = steps[:2].sum(axis=1, keepdims=True) / (steps[:2] * shares).sum(axis=1, keepdims=True)
+    return np.asarray(steps * np.tile(shares * scales, (len(steps) // 2, 1)))
 
 
 def _half(counts: Ints, rng: np.random.Generator) -> Ints:

@@ -30,9 +30,9 @@ def effective_size(metric: str, at: Confusion, squares: Confusion) -> float:
     if not yes + no:
         return 0
     share = yes / (yes + no)
-    if 0 < share < 1:
-        return yes * no / (yes_squares * (1 - share) ** 2 + no_squares * share**2)
-    return (yes + no) ** 2 / (yes_squares + no_squares)
+    # A cell that happens to lack its heavy rows looks too precise, so the size is never more than Kish's.
+    kish = (yes + no) ** 2 / (yes_squares + no_squares)
+    return min(yes * no / (yes_squares * (1 - share) ** 2 + no_squares * share**2), kish) if 0 < share < 1 else kish
 
 
 def squared_weights(curve: Curve, cutoff: float | None) -> Confusion:
@@ -43,6 +43,12 @@ def squared_weights(curve: Curve, cutoff: float | None) -> Confusion:
     # Beside very heavy rows, the light ones' squares are lost in the subtraction. These bounds always hold.
     cells = zip((tp, fp, positives - tp, negatives - fp), tally.confusion([split])[0].counts, strict=True)
     return Confusion(*(min(max(squares, total**2 / curve.subject.rows), total**2) for squares, total in cells))
+
+
+def _typical_squares(curve: Curve, at: Confusion) -> Confusion:
+    """The sums of squared weights if each cell's rows weigh as those of its class do."""
+    positive, negative = (curve.tally.squares[:, -1] / curve.tally.sums[:2, -1]).tolist()
+    return Confusion(at.tp * positive, at.fp * negative, at.fn * positive, at.tn * negative)
 
 
 @dataclass(frozen=True)
@@ -110,7 +116,7 @@ def rate_intervals(
     """
     at, z = curve.at(cutoff, prevalence=prevalence), z_for(level)
     ranges = _ranges(at, squared_weights(curve, cutoff), z)
-    corrected = ranges if expected is None else _ranges(expected, expected, z)
+    corrected = ranges if expected is None else _ranges(expected, _typical_squares(curve, expected), z)
     intervals = {}
     for metric, (low, high) in ranges.items():
         if (value := METRICS[metric](at)) is not None:

@@ -236,11 +236,8 @@ class Study(Shown):
                 f"{percent(supported)}.{advice}"
             )
         if self.curve.tally.weighted and choice.criterion:
-            yield (
-                "With weights there is no interval for the cut-off, no correction for having chosen it on these "
-                "rows and no exact bound for a floor: those methods count rows."
-            )
-        elif choice.criterion and choice.expected is None:
+            yield "With weights there is no interval for the cut-off and no exact bound for a floor: those count rows."
+        if choice.criterion and choice.expected is None:
             yield "There are too few rows to hold any out, so there is no estimate for new data."
         if self.auc_method == "delong" and "Wald" not in self.auc.method:
             yield "DeLong's variance is zero or undefined here, so the AUC's interval is Newcombe's."

@@ -25,7 +25,10 @@ def fetch(frame: Lazy) -> nw.DataFrame[Any]:
 
 
 def column_in(frame: Lazy, name: str) -> str:
-    return find_column(frame.collect_schema().names(), name)
+    name = find_column(frame.collect_schema().names(), name)
+    if frame.implementation.is_polars() and (name == "*" or (name.startswith("^") and name.endswith("$"))):
+        raise CutwiseError(f"Polars takes the name {name!r} for a pattern. Rename the column.")
+    return name
 
 
 def number(frame: Lazy, name: str) -> nw.Expr:

@@ -88,6 +88,8 @@ class Sheet(Columns):
             raise CutwiseError(f"Column {self.find(name)!r} holds lists or records. Name one of plain values.")
         if column.dtype.is_float():
             column = column.fill_nan(None)
+        elif column.dtype == pl.Duration:
+            column = column.dt.to_string("polars")
         elif not (column.dtype.is_integer() or isinstance(column.dtype, pl.Boolean | pl.Categorical)):
             with _refusing_damage():
                 column = column.cast(pl.String)
@@ -100,11 +102,16 @@ class Sheet(Columns):
 
     def numeric_share(self, name: str) -> float:
         """A long column of text is judged on 100,000 or more cells, evenly spread."""
+        if not self.untyped and isinstance(self._stored_type(name), pl.Categorical | pl.Enum):
+            return 0.0
         column = text_of(self._column(name, as_numbers=True)).drop_nulls()
         if isinstance(column.dtype, pl.String | pl.Categorical):
             sample = column.gather_every(max(1, len(column) // _SHARE_SAMPLE))
             return numerals.share_of_numbers(sample.cast(pl.String))
         return float(column.dtype.is_numeric() and column.cast(pl.Float64).is_not_nan().any())
+
+    def is_temporal(self, name: str) -> bool:
+        return not self.untyped and self._stored_type(name).is_temporal()
 
     def to_polars(self) -> pl.DataFrame:
         """Every column. One of text becomes numbers only where all of it is plain numbers, so 007 stays."""
@@ -130,6 +137,9 @@ class Sheet(Columns):
 
     def _position(self, name: str) -> int:
         return self._positions[self.names.index(self.find(name))]
+
+    def _stored_type(self, name: str) -> pl.DataType:
+        return self.cells.collect_schema().dtypes()[self._position(name)]
 
     @cached_property
     def _loaded(self) -> pl.LazyFrame:
