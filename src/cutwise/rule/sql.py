@@ -25,18 +25,13 @@ def _literal(value: float) -> str:
     return text if "e" in text else f"{text}e0"
 
 
-def _text(column: str) -> str:
-    name = _quoted(column, '"')
-    return f"LOWER(TRIM(CAST({name} AS TEXT), '{PADDING}'))"
-
-
 def _number(column: str) -> str:
     """NULL for the spellings of missing, for NaN and infinity, and for other text, which SQLite would cast to 0."""
     name = _quoted(column, '"')
     cast = f"CAST({name} AS DOUBLE PRECISION)"
     missing = ", ".join(_quoted(each, "'") for each in sorted(MISSING_SPELLINGS))
     return (
-        f"CASE WHEN {_text(column)} IN ({missing}) THEN NULL\n"
+        f"CASE WHEN LOWER(TRIM(CAST({name} AS TEXT))) IN ({missing}) THEN NULL\n"
         f"    WHEN {cast} = {name} AND ABS({cast}) <= {_literal(math.inf)} THEN {cast} END"
     )
 
@@ -50,12 +45,13 @@ def _lowered(spelling: str) -> str:
 def _effect(feature: Numeric | Categorical) -> str:
     if isinstance(feature, Numeric):
         return f"{_literal(feature.coefficient)} * {_number(feature.column)}"
+    name = _quoted(feature.column, '"')
     cases = " ".join(
         f"WHEN {_lowered(spelling)} THEN {_literal(effect)}"
         for level, effect in feature.levels.items()
         for spelling in spellings(level)
     )
-    return f"CASE {_text(feature.column)} {cases} END"
+    return f"CASE LOWER(TRIM(CAST({name} AS TEXT), '{PADDING}')) {cases} END"
 
 
 def to_sql(rule: RuleFile) -> str:
