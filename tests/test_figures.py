@@ -197,7 +197,7 @@ METHODS = {
     "assume one of 2%": lambda curve: Study(choose(curve, prevalence=0.02)),
     "Vickers": lambda curve: Study(choose(curve), with_calibration=True),
     "test set of 400": lambda curve: Study(choose(curve), test=curve),
-    "not corrected": lambda _: Study(choose(roc(LABELS, RISKS, weights=RISKS))),
+    "not corrected": lambda _: Study(choose(roc([0, 0, 1, 0], [1, 2, 3, 4]))),
     "at or below": lambda _: Study(choose(roc(LABELS, -RISKS, lower_is_positive=True))),
     "unpaired": lambda _: cutwise.compare(LABELS, RISKS, by=np.arange(400) % 2),
     "Holm": lambda _: cutwise.compare(LABELS, {str(k): np.round(SCORES * k) for k in (1, 2, 3)}),

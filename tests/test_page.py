@@ -240,11 +240,12 @@ def test_the_opening_gives_the_money_and_the_cases(priced):
         (lambda: choose(roc([0, 1, 1], [0.2, 0.7, None], missing="drop"), cutoff=5), ["1 row left out", "was given"]),
         (
             lambda: choose(roc(LABELS, POINTS, weights=RISKS, lower_is_positive=True), prevalence=0.001),
-            ["Of every 10,000 cases", "if 0.1% are positive", "may flatter"],
+            ["Of every 10,000 cases", "if 0.1% are positive", "With weights"],
         ),
+        (lambda: choose(roc([0, 0, 1, 0], [1, 2, 3, 4])), ["may flatter"]),
         (lambda: choose(cutwise.fit({"y": LABELS[:500], "x": RISKS[:500]}, "y")), ["(Intercept)", "out of fold"]),
     ],
-    ids=["constant", "two rows", "weights and a prevalence", "a model"],
+    ids=["constant", "two rows", "weights and a prevalence", "one positive", "a model"],
 )
 def test_unusual_studies_say_what_is_unusual(opened, make, phrases):
     with opened(source(Study(make()))) as page:
