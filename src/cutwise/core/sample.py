@@ -47,10 +47,10 @@ class Subject:
     lower_is_positive: bool = False
     rows: int = 0
     left_out: LeftOut = field(default_factory=LeftOut)
-    segmented_by: str | None = None
-    notes: tuple[str, ...] = ()
     counts: str | None = None
     weights: str | None = None
+    notes: tuple[str, ...] = ()
+    segmented_by: str | None = None
 
     @property
     def operator(self) -> Literal[">=", "<="]:
@@ -156,8 +156,9 @@ def take_sample(columns: Columns, roles: Roles, scores: Floats | None = None) ->
     for values in (counts, weights):
         if values is not None:
             kept &= values > 0
-    subject = Subject(label, score, classes, roles.lower_is_positive, size(kept), left_out)
-    subject = replace(subject, notes=columns.notes, counts=roles.counts, weights=roles.weights)
+    subject = Subject(
+        label, score, classes, roles.lower_is_positive, size(kept), left_out, roles.counts, roles.weights, columns.notes
+    )
     sample = Sample(subject, is_positive, scores, whole_counts, weights)
     return sample if kept.all() else replace(sample.where(kept), kept=kept)
 

@@ -54,9 +54,9 @@ class Frame(Columns):
         return np.array(numbers, np.float64)
 
     def numeric_share(self, name: str) -> float:
-        values = self._array(name)
         if self.find(name) in self.categorical:
             return 0.0
+        values = self._array(name)
         if values.dtype.kind in "biuf":
             return float(not np.isnan(values).all())
         column = self.categories(name)

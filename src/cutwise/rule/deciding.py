@@ -114,15 +114,19 @@ class Decisions:
     count: Count
 
 
-def decide(rule: RuleFile, columns: Columns, capacity: int | None = None) -> Decisions:
+def scores_and_strengths(rule: RuleFile, columns: Columns) -> tuple[Floats, Floats]:
+    """Each row's score, and the number that is compared with the threshold. Both are NaN if it has none."""
+    if rule.model is not None:
+        log_odds = rule.model.log_odds(columns)
+        return probability(log_odds), log_odds
+    scores = columns.numbers(rule.score).astype(np.float64)
+    scores[np.isinf(scores)] = np.nan
+    return scores, sign(rule) * scores
+
+
+def decide(rule: RuleFile, columns: Columns, capacity: int | None) -> Decisions:
     check_capacity(capacity)
-    if rule.model is None:
-        scores = columns.numbers(rule.score).astype(np.float64)
-        scores[np.isinf(scores)] = np.nan
-        strengths = sign(rule) * scores
-    else:
-        strengths = rule.model.log_odds(columns)
-        scores = probability(strengths)
+    scores, strengths = scores_and_strengths(rule, columns)
     flagged = strengths >= threshold(rule)
     past_cutoff, tied = int(flagged.sum()), 0
     if capacity is not None and past_cutoff > capacity:

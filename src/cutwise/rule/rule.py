@@ -98,7 +98,7 @@ class Rule(Displayed):
             return checking.check(self.terms, *lazy_curves(self.terms, data, labels, counts, weights))
         columns = self._columns(data)
         roles = checking.roles_in(self.terms, columns.names, counts, weights)
-        scores = deciding.decide(self.terms, columns).scores
+        scores, _ = deciding.scores_and_strengths(self.terms, columns)
         multipliers = {name: columns.numbers(name) for name in (roles.counts, roles.weights) if name}
         unlabelled = replace(gather({roles.label: np.zeros(len(scores), bool), **multipliers}), notes=columns.notes)
         scored = Curve.of(take_sample(unlabelled, replace(roles, positive=True), scores))

@@ -118,9 +118,17 @@ def take_rows(data: Any, roles: Roles, by: str | None = None) -> Rows:
     if left_out.total and roles.missing == "raise":
         raise CutwiseError(f"{counted(left_out.total, 'row')} with a missing value. Fill in, or pass missing='drop'.")
     rows = total("kept", True) + total("kept", False)
-    segmented_by = by and column_in(source, by)
-    subject = Subject(label, names["score"], classes, roles.lower_is_positive, rows, left_out, segmented_by)
-    subject = replace(subject, counts=roles.counts, weights=roles.weights)
+    subject = Subject(
+        label,
+        names["score"],
+        classes,
+        roles.lower_is_positive,
+        rows,
+        left_out,
+        roles.counts,
+        roles.weights,
+        segmented_by=by and column_in(source, by),
+    )
 
     if rows < sum(survey["size"]) or len(names) > 1:
         labelled = among(nw.col("label"), [each for each in values if classes.of(each) is not None])

@@ -15,7 +15,7 @@ from cutwise.core.table import Table
 from cutwise.core.text import exactly
 from cutwise.render import plot
 from cutwise.render.page.charts import Chart, Markers, chart
-from cutwise.render.page.opening import goal_title
+from cutwise.render.page.opening import named_choices
 from cutwise.render.plot.by_cutoff import CROSSING_LINES
 from cutwise.render.plot.trace import MOST_POINTS, Trace
 from cutwise.study import Study
@@ -51,9 +51,7 @@ class Explorer:
         allowed = study.choice.criterion.problem.allows(at) if study.choice.criterion else [True] * len(table)
         texts["breach"] = ["" if each else "Outside the limits." for each in allowed]
 
-        named = {"Chosen": study.choice, **{goal_title(name): each for name, each in study.alternatives.items()}}
-        named |= {"The usual 0.5": study.habit} if study.habit else {}
-        goals = {title: rows[each.cutoff] for title, each in named.items()}
+        goals = {title: rows[each.cutoff] for title, each in named_choices(study).items()}
         start = goals["Chosen"]
         return cls(trace, start, figures, texts, goals, list(_charts(study, trace, start)))
 
@@ -90,7 +88,7 @@ def _charts(study: Study, trace: Trace, start: int) -> Iterator[Chart]:
     yield chart(plot.distributions, study, flagged)
     yield chart(plot.crossing, study, Markers(start, x, lines, upright=True))
     if isinstance(goal, Payoff):
-        yield chart(plot.payoff, study, Markers(start, x, [goal.total(at.population)], upright=True))
+        yield chart(plot.payoff, study, Markers(start, x, [goal.metric(at)], upright=True))
     yield chart(plot.roc, study, Markers(start, np.asarray(at.fpr), [at.sensitivity]))
     if not isinstance(goal, Payoff):
         yield chart(plot.precision_recall, study, Markers(start, np.asarray(at.sensitivity), [at.precision]))

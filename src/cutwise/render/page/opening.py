@@ -30,8 +30,10 @@ _GOALS = {
 }
 
 
-def goal_title(name: str) -> str:
-    return _GOALS[name][0]
+def named_choices(study: Study) -> dict[str, Choice]:
+    """The chosen cut-off, then those of the common goals and the habit, by their titles."""
+    named = {"Chosen": study.choice} | {_GOALS[name][0]: each for name, each in study.alternatives.items()}
+    return named | ({"The usual 0.5": study.habit} if study.habit else {})
 
 
 def limit_in_words(limit: Limit) -> str:
@@ -148,21 +150,17 @@ def _certainty(study: Study) -> Iterator[str]:
         )
 
 
-def total_of(choice: Choice, goal: Payoff) -> float:
-    return float(goal.total(choice.confusion.population).item())
-
-
 def _money(study: Study) -> Iterator[str]:
     choice, goal = study.choice, study.choice.goal
     if not isinstance(goal, Payoff):
         return
-    total, cases, size = total_of(choice, goal), choice.confusion.total, Batch.of(choice.confusion).size
+    total, cases, size = goal.metric(choice.confusion), choice.confusion.total, Batch.of(choice.confusion).size
     yield (
         f"A total {goal.name} of {amount(total)} on these {amount(cases)} cases, or {amount(total / cases * size)} "
         f"for every {size:,}."
     )
     ends = study.curve.tally.confusion([0, -1], choice.prevalence)
-    nobody, everybody = goal.total(ends.population).tolist()
+    nobody, everybody = goal.metric(ends).tolist()
     yield f"Flagging nobody comes to {amount(nobody)}, and flagging everybody to {amount(everybody)}."
 
 
@@ -185,7 +183,7 @@ def _against_habit(study: Study) -> Iterator[str]:
         f"with {_more_or_fewer(ours.alarms - theirs.alarms, 'false alarm')}."
     )
     if isinstance(goal := choice.goal, Payoff):
-        totals = (amount(total_of(each, goal)) for each in (habit, choice))
+        totals = (amount(goal.metric(each.confusion)) for each in (habit, choice))
         yield f"On all these rows the {goal.name} at 0.5 is {', against '.join(totals)}."
     if broken := [each for each in choice.limits if not each.holds(habit.ties.confusion)[0]]:
         yield f"The limit of {' and '.join(map(limit_in_words, broken))} rules 0.5 out."
@@ -216,7 +214,7 @@ def _more_room(study: Study) -> Iterator[str]:
         yield "Nothing: the limit on the number flagged does not hold this choice back."
     for other in others:
         if isinstance(goal, Payoff):
-            gain = abs(total_of(other, goal) - total_of(choice, goal))
+            gain = abs(goal.metric(other.confusion) - goal.metric(choice.confusion))
             result = f"{'saves' if goal.name == 'cost' else 'earns'} {amount(gain)} more"
         else:
             result = f"finds {percent(other.confusion.sensitivity)} of the cases sought"

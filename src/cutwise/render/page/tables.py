@@ -10,7 +10,7 @@ from cutwise.core.metrics import METRICS, Confusion
 from cutwise.core.table import MAIN_METRICS
 from cutwise.core.text import UNDEFINED, Grid, amount, exactly, percent
 from cutwise.model.fitting import Fit
-from cutwise.render.page.opening import OUTCOMES, goal_title, room_in_words, total_of
+from cutwise.render.page.opening import OUTCOMES, named_choices, room_in_words
 from cutwise.render.words import SIGNS, brief, condition, outcome, p_value, with_interval
 from cutwise.stats.interval import Interval
 from cutwise.study import Comparison, Performance, Study
@@ -97,15 +97,12 @@ def _header(study: Study) -> list[str]:
 
 def _cells(study: Study, at: Confusion) -> list[str]:
     goal = study.choice.goal
-    money = [amount(goal.total(at.population).item())] if isinstance(goal, Payoff) else []
+    money = [amount(goal.metric(at))] if isinstance(goal, Payoff) else []
     return [amount(at.tp), amount(at.fp), *(each.show(each(at)) for each in MAIN_METRICS), *money]
 
 
 def _alternatives(study: Study) -> Section:
-    named = {"Chosen": study.choice}
-    named |= {goal_title(name): each for name, each in study.alternatives.items()}
-    named |= {"The usual 0.5": study.habit} if study.habit else {}
-    rows = [[name, condition(each), *_cells(study, each.confusion)] for name, each in named.items()]
+    rows = [[name, condition(each), *_cells(study, each.confusion)] for name, each in named_choices(study).items()]
     lead = f"What other common goals would choose{', without the limits' * bool(study.choice.limits)}. "
     return Section("Other goals", lead + _reading(study), Grid(["goal", "cut-off", *_header(study)], rows), 0)
 
@@ -115,7 +112,7 @@ def _what_ifs(study: Study) -> Section:
 
     def row(change: str, choice: Choice) -> list[str]:
         at = choice.confusion
-        money = [amount(total_of(choice, choice.goal))] if isinstance(choice.goal, Payoff) else []
+        money = [amount(choice.goal.metric(at))] if isinstance(choice.goal, Payoff) else []
         return [change, condition(choice), amount(at.flagged), amount(at.tp), amount(at.fp), *money]
 
     rows = [row("As chosen", study.choice)]
@@ -149,7 +146,6 @@ def _odds(ratio: float | None) -> str:
 
 
 def _model(fit: Fit) -> Section:
-
     rows = [
         [
             brief(term.name, 50),

@@ -68,12 +68,12 @@ def payoff(result: Drawable, ax: Axes | None = None, *, amounts: Payoff | None =
     study, ax = as_study(result), axes_or_new(ax)
     trace, choice = _along_scores(ax, study), study.choice
     amounts = amounts or (choice.goal if isinstance(choice.goal, Payoff) else Cost(fp=1, fn=1))
-    x, y = trace.line(amounts.total(trace.table.confusion.population))
+    x, y = trace.line(amounts.metric(trace.table.confusion))
     (line,) = ax.plot(x, y, color=BLUE, lw=1.6, marker="." if trace.scale.is_whole else "")
     entries: list[Entry] = [(line, f"{amounts.name} with {amounts.terms}")]
     marked = None if isinstance(result, Curve) else choice
     if marked:
-        total = amounts.total(choice.confusion.population).item()
+        total = amounts.metric(choice.confusion)
         ax.plot(trace.on_axis(choice.cutoff), total, color=INK, **POINT)
         entries.append((_mark(ax, trace, choice)[0], f"{cutoff_label(choice)}: {amount(total)}"))
     if choice.criterion and choice.limits:

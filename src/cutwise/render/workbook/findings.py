@@ -105,10 +105,7 @@ def _choices(sheet: Sheet, study: Study, title: str, choices: Sequence[tuple[str
     columns = [("", TEXT), (f"Cut-off ({study.choice.operator})", _CUTOFF), *_outcome_columns(study)]
     rows = [[name, cutoff_cell(each.cutoff), *_outcomes(each.confusion)] for name, each in choices]
     if isinstance(goal := study.choice.goal, Payoff):
-        payoffs = [each.goal if isinstance(each.goal, Payoff) else goal for _, each in choices]
-        totals = [
-            payoff.total(each.confusion.population).item() for payoff, (_, each) in zip(payoffs, choices, strict=True)
-        ]
+        totals = [(each.goal if isinstance(each.goal, Payoff) else goal).metric(each.confusion) for _, each in choices]
         columns.append((goal.name.title(), styles.money(totals)))
         rows = [[*row, total] for row, total in zip(rows, totals, strict=True)]
     sheet.heading(title)

@@ -69,7 +69,7 @@ class Formulas:
 
     def total(self, cells: Mapping[str, str], at: Confusion) -> Formula:
         terms = (f"{cell}*{self.amount_name(outcome)}" for outcome, cell in _in_population(cells, at).items())
-        return Formula("+".join(terms), self.payoff.total(at.population).item())
+        return Formula("+".join(terms), self.payoff.metric(at))
 
 
 def _in_population(cells: Mapping[str, str], at: Confusion) -> Mapping[str, str]:

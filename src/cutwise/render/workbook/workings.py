@@ -95,7 +95,7 @@ class Workings:
 
     @cached_property
     def total_style(self) -> Style:
-        return styles.money(self.formulas.payoff.total(self.points.confusion.population).tolist())
+        return styles.money(self.formulas.payoff.metric(self.points.confusion).tolist())
 
     @property
     def notes(self) -> Iterator[str]:
