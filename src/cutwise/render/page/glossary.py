@@ -33,7 +33,7 @@ def _of_study(study: Study) -> dict[str, str]:
     if (goal := study.choice.goal) and goal.metric.title != "gap":
         terms[goal.metric.title] = goal.metric.meaning
     if study.choice.expected:
-        terms["expected on new data"] = "The figure on rows that were held out while the cut-off was chosen."
+        terms["expected on new data"] = "The figure corrected for the cut-off having been chosen on these rows."
     if study.choice.prevalence is not None:
         terms["prevalence"] = "The share of all cases that are positive."
     if study.calibration:
