@@ -14,7 +14,7 @@ from matplotlib.figure import Figure
 from rich.console import Console
 
 import cutwise
-from cutwise.cli.commands import app
+from cutwise.cli.app import app
 from cutwise.core.goals import CROSSINGS
 from cutwise.core.metrics import COUNTS, METRICS
 from cutwise.sklearn import CutoffClassifier

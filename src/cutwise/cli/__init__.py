@@ -12,14 +12,16 @@ INTERRUPTED = 130
 def main(arguments: Sequence[str] | None = None) -> int:
     from cyclopts import CycloptsError
 
-    from cutwise.cli.commands import app
+    from cutwise.cli.app import app
     from cutwise.core.errors import CutwiseError
     from cutwise.core.text import printable
+    from cutwise.core.wording.options import command_wording
 
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        status = app(arguments, exit_on_error=False, print_error=False, result_action="return_value")
+        with command_wording():
+            status = app(arguments, exit_on_error=False, print_error=False, result_action="return_value")
         sys.stdout.flush()
     except (CutwiseError, CycloptsError) as error:
         print(f"cutwise: {printable(' '.join(str(error).splitlines()))}", file=sys.stderr)

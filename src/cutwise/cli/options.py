@@ -21,6 +21,13 @@ COLUMNS, CHOOSING, DETAIL, OUTPUT, READING = (
 )
 
 Names = list[str] | None
+Column = Annotated[str | None, Parameter(group=COLUMNS)]
+ColumnList = Annotated[Names, Parameter(group=COLUMNS)]
+Direction = Annotated[bool, Parameter(group=COLUMNS, help="Flag scores at or below the cut-off, not at or above it.")]
+Score = Annotated[Column, Parameter(help="The column of scores.")]
+File = Annotated[str, Parameter(name="FILE", help="A table, - for standard input, or Parquet files or folders.")]
+RulePath = Annotated[Path, Parameter(name="RULE", help="A rule from --save.")]
+Save = Annotated[Path | None, Parameter(group=OUTPUT, help="Write the rule to this JSON file, for apply and check.")]
 
 
 @Parameter(name="*", group=READING)

@@ -1,0 +1,102 @@
+"""The commands that put a saved rule to use. Their docstrings are the help."""
+
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from cutwise.cli.console import progress, remark, rendered
+from cutwise.cli.inputs import opened
+from cutwise.cli.options import (
+    OUTPUT,
+    Column,
+    File,
+    Reading,
+    RulePath,
+)
+from cutwise.cli.outputs import plan_table
+from cutwise.core.text import wrapped
+from cutwise.data.files.output import STANDARD_STREAM
+from cutwise.render.terminal import note_lines
+from cutwise.rule.deciding import FLAGGED, added_columns, needed_columns
+from cutwise.rule.rule import Rule
+
+BROKEN = 3
+
+
+def _load(path: Path, score: str | None) -> Rule:
+    return Rule.load(path) if score is None else Rule.load(path).reading(score)
+
+
+Renamed = Annotated[Column, Parameter(help="The column of scores, if it is not named as in the rule.")]
+
+
+def apply(
+    rule_file: RulePath,
+    /,
+    *files: File,
+    output: Annotated[str, Parameter(name=["--output", "-o"], group=OUTPUT)],
+    capacity: int | None = None,
+    score: Renamed = None,
+    reading: Reading = Reading(),
+) -> None:
+    """Copy a table, adding the column "flagged": 1, 0, or empty where a row cannot be scored.
+
+    Args:
+        output: The file to write (.csv, .xlsx, .parquet), or - for standard output.
+        capacity: Flag at most this many, the highest first. Rows that tie for the last places are all left out.
+    """
+    from cutwise.data.dataset import stream_to
+    from cutwise.data.files import Sheet, write_with
+    from cutwise.rule.engine import LazyDecisions
+
+    plan_table(output, [rule_file, *files])
+    rule = _load(rule_file, score)
+    with progress("Reading") as stage, opened(files, needed_columns(rule.terms), reading) as data:
+        stage(f"Writing {output}")
+        if isinstance(data, Sheet):
+            decisions = rule.decide(data, capacity=capacity)
+            added = {rule.terms.score: decisions.scores, FLAGGED: decisions.flagged}
+            write_with(data, {name: added[name] for name in added_columns(rule.terms)}, output)
+            count, notes = decisions.count, data.notes
+        else:
+            lazy = LazyDecisions.of(rule.terms, data, capacity)
+            stream_to(lazy.frame(), output)
+            count, notes = lazy.count(), ()
+    lines = [*wrapped(str(count), rule.terms.sentence), *note_lines(notes)]
+    if output == STANDARD_STREAM:
+        remark(*lines)
+    else:
+        print(*lines, sep="\n", flush=True)
+        remark(f"Wrote {output}.")
+
+
+def check(
+    rule_file: RulePath,
+    /,
+    *files: File,
+    label: Column = None,
+    score: Renamed = None,
+    counts: Column = None,
+    weights: Column = None,
+    json: Annotated[bool, Parameter(group=OUTPUT)] = False,
+    reading: Reading = Reading(),
+) -> int:
+    """Say whether a rule's promise still holds on new rows. Exits with 3 if it is broken.
+
+    Args:
+        label: The column of true outcomes, if it is not named as in the rule.
+        counts: A column that says how many rows each row stands for. By default the rule's, if it is there.
+        weights: A column of sampling weights. By default the rule's, if it is there.
+        json: Print JSON instead of text.
+    """
+    rule = _load(rule_file, score)
+    with progress("Checking"), opened(files, [label, counts, weights, *needed_columns(rule.terms)], reading) as data:
+        found = rule.check(data, label, counts=counts, weights=weights)
+    print(rendered(found, as_json=json))
+    return BROKEN if found.verdict == "broken" else 0
+
+
+def sql(rule_file: RulePath, /, *, score: Renamed = None) -> None:
+    """Print a rule as a SQL expression that gives 1, 0 or NULL."""
+    print(_load(rule_file, score).sql())
