@@ -35,7 +35,9 @@ def column(tmp_path):
         (["1'234.5"], [1234.5]),
         (["\u22120.5", "\uff11\uff0e\uff15", " 2\t"], [-0.5, 1.5, 2]),
         (["$1,200.50", "-$3", "4 €"], [1200.5, -3, 4]),
-        (["(1,200.50)", "3.5-"], [-1200.5, -3.5]),
+        (["(1,200.50)", "3.5-", "($4)", "$(5)"], [-1200.5, -3.5, -4, -5]),
+        (["USD 12.50", "-USD 3", "USD -4", "7 USD", "US$1,200.25"], [12.5, -3, -4, 7, 1200.25]),
+        (["R$ 12,50", "3,5 zł", "kr. 4"], [12.5, 3.5, 4]),
     ],
 )
 def test_spellings(column, cells, expected):
@@ -45,14 +47,18 @@ def test_spellings(column, cells, expected):
 @pytest.mark.parametrize(
     ("cells", "message"),
     [
-        (["12", "1,234"], r"'1,234' at line 3.*--decimal ,"),
-        (["0.5", "1,234"], r"'1,234' at line 3.*--decimal \."),
+        (["12", "1,234"], r"'1,234' at line 3.*decimal=','"),
+        (["0.5", "1,234"], r"'1,234' at line 3.*decimal='\.'"),
         (["0,5", "1.234"], r"'1.234' at line 3"),
         (["0,5", "0,6", "0.7"], r"'0.7' at line 4.*one mark"),
         (["0.5", "<0.01"], r"'<0.01' at line 3, which is a bound"),
         (["0.5", "#DIV/0!"], r"line 3, which is a spreadsheet's error"),
+        (["USD 5", "EUR 5"], r"'EUR 5' at line 3, but other rows are in USD"),
         (["50%", "84.7"], r"'84.7' at line 3.*percent"),
-        *((["1", text], "line 3, which is not a number") for text in ["10²", "1 2", "1.2.3", "2024-01-31", "$"]),
+        *(
+            (["1", text], "line 3, which is not a number")
+            for text in ["10²", "1 2", "1.2.3", "2024-01-31", "$", "INV 12"]
+        ),
     ],
 )
 def test_what_is_in_doubt_is_refused(column, cells, message):
@@ -61,16 +67,21 @@ def test_what_is_in_doubt_is_refused(column, cells, message):
 
 
 def test_a_point_before_three_digits_is_in_doubt_among_semicolons(column):
-    with pytest.raises(CutwiseError, match=r"'1\.234' at line 3.*--decimal"):
+    with pytest.raises(CutwiseError, match=r"'1\.234' at line 3.*decimal="):
         column(["950", "1.234"], ";").numbers("score")
     assert column(["0.95", "1.234"], ";").numbers("score").tolist() == [0.95, 1.234]
+
+
+def test_words_can_be_taken_as_missing(column):
+    found = column(["1,5", "refused", "<3", "2"]).numbers("score", lenient=True)
+    np.testing.assert_array_equal(found, [1.5, nan, nan, 2])
 
 
 def test_the_decimal_option_settles_it(column):
     assert column(["1,234", "1.234"], decimal=",").numbers("score").tolist() == [1.234, 1234]
     assert column(["1,234", "1.234"], decimal=".").numbers("score").tolist() == [1234, 1.234]
     assert column(["1.234"], decimal=",").numbers("score").tolist() == [1234]
-    with pytest.raises(CutwiseError, match=r"'0\.5' at line 2.*--decimal"):
+    with pytest.raises(CutwiseError, match=r"'0\.5' at line 2.*decimal="):
         column(["0.5"], decimal=",").numbers("score")
 
 

@@ -35,8 +35,11 @@ class Columns(ABC):
     def __len__(self) -> int: ...
 
     @abstractmethod
-    def numbers(self, name: str) -> Floats:
-        """The column with NaN where a value is missing. Any other text is an error that says where it is."""
+    def numbers(self, name: str, *, lenient: bool = False) -> Floats:
+        """The column with NaN where a value is missing. A word is an error that says where it is, unless `lenient`.
+
+        A number that could be read in two ways is always an error.
+        """
 
     @abstractmethod
     def categories(self, name: str) -> Categories:

@@ -1,7 +1,6 @@
 """Lists, arrays, series and dataframes in memory, as Columns."""
 
 import datetime
-import math
 from collections.abc import Collection, Iterable, Mapping, Sequence, Sized
 from dataclasses import dataclass
 from typing import Any
@@ -9,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from cutwise.core.arrays import Array, Floats
-from cutwise.core.columns import MISSING_SPELLINGS, Categories, Columns
+from cutwise.core.columns import Categories, Columns
 from cutwise.core.errors import CutwiseError
 
 
@@ -33,7 +32,7 @@ class Frame(Columns):
     def place(self, row: int, name: str) -> str:
         return f"position {row}"
 
-    def numbers(self, name: str) -> Floats:
+    def numbers(self, name: str, *, lenient: bool = False) -> Floats:
         values = self._array(name)
         if values.dtype.kind in "iu" and len(values) and max(-int(values.min()), int(values.max())) > 2**53:
             raise _too_large(name)
@@ -41,17 +40,16 @@ class Frame(Columns):
             return values
         if values.dtype.kind in "biuf":
             return values.astype(np.float64)
+        from cutwise.data.files import numerals
+
         objects = _objects(values)
         if any(isinstance(each, int) and abs(each) > 2**53 for each in objects):
             raise _too_large(name)
-        numbers = [_number(value) for value in objects]
-        if None in numbers:
-            row = numbers.index(None)
-            raise CutwiseError(
-                f"{name!r} must hold numbers, but {self.place(row, name)} has {str(values[row])!r}. "
-                "Correct it, or make it missing."
-            )
-        return np.array(numbers, np.float64)
+        try:
+            return numerals.parse(_as_text(objects), None, ".", lenient=lenient).to_numpy()
+        except numerals.BadNumberError as bad:
+            found = f"{self.place(bad.row, name)} has {str(objects[bad.row])!r}"
+            raise CutwiseError(f"{name!r} must hold numbers, but {found}, {bad.reason}") from None
 
     def numeric_share(self, name: str) -> float:
         if self.find(name) in self.categorical:
@@ -59,11 +57,9 @@ class Frame(Columns):
         values = self._array(name)
         if values.dtype.kind in "biuf":
             return float(not np.isnan(values).all())
-        column = self.categories(name)
-        numbers = [_number(value) for value in column.values]
-        rows = np.bincount(column.codes, minlength=len(numbers))
-        present = rows[[each is None or not math.isnan(each) for each in numbers]].sum()
-        return float(1 - rows[[each is None for each in numbers]].sum() / present) if present else 0.0
+        from cutwise.data.files import numerals
+
+        return numerals.share_of_numbers(_as_text(_objects(values)))
 
     def is_temporal(self, name: str) -> bool:
         values = self._array(name)
@@ -102,14 +98,12 @@ def _objects(values: Array) -> list[Any]:
     return [each if isinstance(each, str) or str(each) not in ("nan", "NaT", "<NA>") else None for each in items]
 
 
-def _number(value: Any) -> float | None:
-    """NaN for a missing value; None for one that is not a number."""
-    if value is None or (isinstance(value, str) and value.strip().casefold() in MISSING_SPELLINGS):
-        return math.nan
-    try:
-        return None if isinstance(value, str) and "_" in value else float(value)
-    except (TypeError, ValueError):
-        return None
+def _as_text(objects: Sequence[Any]) -> Any:
+    """A Polars series that reads as a file's cells would. A float's text gives the same float back."""
+    import polars as pl
+
+    cells = (int(each) if isinstance(each, bool | np.bool_) else each for each in objects)
+    return pl.Series([None if each is None else str(each) for each in cells], dtype=pl.String)
 
 
 def _is_typed_as_integers(values: Any) -> bool:

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 import polars as pl
 
 from cutwise.core.columns import MISSING_SPELLINGS
+from cutwise.core.wording.options import option
 
 _EXPONENT = r"(?:[eE][-+]?[0-9]+|%)?"
 _WITH_POINT = (
@@ -26,7 +27,14 @@ _LOOKALIKES = {
     "\u221e": "inf",
     **{chr(ord(plain) + 0xFEE0): plain for plain in "0123456789.,+-%"},  # Full-width forms.
 }
-_BOOKKEEPERS_MINUS = r"^(?:\([$€£¥₹]?([0-9][^()]*)\)|([0-9][0-9.,]*)-)$"
+_CURRENCY = (
+    r"(?:US|AU|CA|HK|NZ|[ACRS])?\p{Sc}|Rs\.?|Rp|RM|kr\.?|zł|Kč|Ft|Fr\.|"
+    "AED|ARS|AUD|BDT|BGN|BRL|CAD|CHF|CLP|CNY|COP|CZK|DKK|EGP|EUR|GBP|GHS|HKD|HUF|IDR|ILS|INR|ISK|JPY|KES|KRW|LKR|MAD|"
+    "MXN|MYR|NGN|NOK|NZD|PEN|PHP|PKR|PLN|QAR|RMB|RON|RUB|SAR|SEK|SGD|THB|TRY|TWD|TZS|UAH|UGX|USD|VND|ZAR"
+)
+"""Signs and codes by name, since INV 1042 has the same shape as USD 1042."""
+_WITH_CURRENCY = rf"^([-+(]?)(?:{_CURRENCY}) ?([-+(]?[0-9.,].*)$|^(.*[0-9)]) ?(?:{_CURRENCY})$|^(.*) (%)$"
+_BOOKKEEPERS_MINUS = r"^(?:\(([0-9][^()]*)\)|([0-9][0-9.,]*)-)$"
 _TEXT = pl.col("text")
 
 
@@ -46,12 +54,20 @@ def usual_mark(cells: Iterable[str], otherwise: str) -> str:
 
 
 def share_of_numbers(text: pl.Series) -> float:
-    cells = _tidied(text.to_frame("text"))
-    return float(cells.select((_fits(".") | _fits(",")).mean()).item() or 0)
+    """The share of the cells that are not missing which read as numbers."""
+    plain = _select(text.to_frame("text"), _TEXT.cast(pl.Float64, strict=False)).to_series()
+    others = _tidied(text.filter(plain.is_null()).rename("text").value_counts())
+    numbers = int(plain.is_not_nan().sum())
+    words = others.filter(~_fits(".") & ~_fits(","))["count"].sum()
+    present = numbers + int(others["count"].sum())
+    return 1 - int(words) / present if present else 0.0
 
 
-def parse(text: pl.Series, decimal: str | None, usual: str) -> pl.Series:
-    """The numbers, null where missing. `decimal` is the user's word; `usual` is the whole file's mark."""
+def parse(text: pl.Series, decimal: str | None, usual: str, *, lenient: bool = False) -> pl.Series:
+    """The numbers, null where missing. `decimal` is the user's word; `usual` is the whole file's mark.
+
+    If `lenient`, words are missing too.
+    """
     column = text.to_frame("text")
     if (decimal or usual_mark(text.head(100).drop_nulls(), ".")) == ",":
         swapped = _TEXT.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
@@ -68,13 +84,13 @@ def parse(text: pl.Series, decimal: str | None, usual: str) -> pl.Series:
         odd |= text.str.contains(".", literal=True)
     cells = _tidied(column.with_row_index("row").filter(odd))
     cells = _select(cells, pl.all(), *(_fits(mark).alias(mark) for mark in _FORMS))
+    if lenient:
+        cells = cells.filter(pl.col(".") | pl.col(","))
     _refuse_text(cells)
+    _refuse_mixed_currencies(cells)
     mark = decimal or _column_mark(cells, usual)
-    _refuse_first(
-        cells.filter(~pl.col(mark)),
-        f"but the decimal mark is {mark!r} "
-        + ("by --decimal. Correct that or the cell." if decimal else "in other rows. Use one mark throughout."),
-    )
+    fix = f"by {option('decimal')}. Correct that or the cell." if decimal else "in other rows. Use one mark throughout."
+    _refuse_first(cells.filter(~pl.col(mark)), f"but the decimal mark is {mark!r} {fix}")
     plain = {_OTHER[mark]: "", " ": "", "'": "", mark: ".", "%": "e-2"}  # Dividing by 100 would round twice.
     mended = _select(cells, _TEXT.str.replace_many(plain).cast(pl.Float64)).to_series()
     numbers = numbers.scatter(cells["row"], mended)
@@ -109,7 +125,7 @@ def _tidied(cells: pl.DataFrame) -> pl.DataFrame:
         cells.lazy()
         .with_columns(_TEXT.str.replace_many(_LOOKALIKES).str.strip_chars())
         .filter(~_TEXT.str.to_lowercase().is_in(sorted(MISSING_SPELLINGS)))
-        .with_columns(_TEXT.str.replace(r"^([-+]?)[$€£¥₹] ?| ?[$€£¥₹]$| (%)$", "${1}${2}"))
+        .with_columns(_TEXT.str.replace(_WITH_CURRENCY, "${1}${2}${3}${4}${5}"), code=_TEXT.str.extract("([A-Z]{3})"))
         .with_columns(_TEXT.str.replace(_BOOKKEEPERS_MINUS, "-${1}${2}"))
         .collect(engine="streaming")
     )
@@ -126,7 +142,7 @@ def _column_mark(cells: pl.DataFrame, usual: str) -> str:
             _refuse_first(
                 either_way.filter(_TEXT.str.contains(sign, literal=True)),
                 f"where {sign!r} may mark decimals or thousands. "
-                f"Give --decimal {sign} for decimals, or --decimal {_OTHER[sign]} for thousands.",
+                f"Give {option('decimal', sign)} for decimals, or {option('decimal', _OTHER[sign])} for thousands.",
             )
     return mark
 
@@ -141,6 +157,12 @@ def _refuse_text(cells: pl.DataFrame) -> None:
     for text in words["text"].head(1):
         fix = next((fix for starts, fix in fixes.items() if text.startswith(tuple(starts))), None)
         _refuse_first(words, f"which {fix or 'is not a number. Correct or empty the cell, or remove the row.'}")
+
+
+def _refuse_mixed_currencies(cells: pl.DataFrame) -> None:
+    priced = cells.filter(pl.col("code").str.contains(_CURRENCY))
+    for first in priced["code"].head(1):
+        _refuse_first(priced.filter(pl.col("code") != first), f"but other rows are in {first}. Use one currency.")
 
 
 def _refuse_mixed_scales(cells: pl.DataFrame, numbers: pl.Series) -> None:

@@ -18,7 +18,6 @@ from cutwise.data.files.cells import LARGEST_EXACT_INTEGER, MIXED, text_of
 from cutwise.data.files.header import tidy
 
 _FEW_VALUES = 4
-_SHARE_SAMPLE = 100_000
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -71,12 +70,12 @@ class Sheet(Columns):
     def place(self, row: int, name: str) -> str:
         return self.origin.place(int(row), self._position(name))
 
-    def numbers(self, name: str) -> Floats:
+    def numbers(self, name: str, *, lenient: bool = False) -> Floats:
         column = self._column(name, as_numbers=(self.decimal or self.usual_mark) == ".")
         if isinstance(column.dtype, pl.Categorical):
             column = column.cast(pl.String)
         try:
-            return self._as_numbers(column).to_numpy()
+            return self._as_numbers(column, lenient).to_numpy()
         except numerals.BadNumberError as bad:
             found = shortened(str(text_of(column)[bad.row]).strip(), 60)
             where = self.place(bad.row, name)
@@ -101,13 +100,11 @@ class Sheet(Columns):
         return Categories(list(merged), codes)
 
     def numeric_share(self, name: str) -> float:
-        """A long column of text is judged on 100,000 or more cells, evenly spread."""
         if not self.untyped and isinstance(self._stored_type(name), pl.Categorical | pl.Enum):
             return 0.0
         column = text_of(self._column(name, as_numbers=True)).drop_nulls()
         if isinstance(column.dtype, pl.String | pl.Categorical):
-            sample = column.gather_every(max(1, len(column) // _SHARE_SAMPLE))
-            return numerals.share_of_numbers(sample.cast(pl.String))
+            return numerals.share_of_numbers(column.cast(pl.String))
         return float(column.dtype.is_numeric() and column.cast(pl.Float64).is_not_nan().any())
 
     def is_temporal(self, name: str) -> bool:
@@ -154,12 +151,12 @@ class Sheet(Columns):
                 column = self._loaded.select(pl.nth(position).alias("cells")).collect().to_series()
         return column.cast(pl.String) if isinstance(column.dtype, pl.Enum | pl.Null) else column
 
-    def _as_numbers(self, column: pl.Series) -> pl.Series:
+    def _as_numbers(self, column: pl.Series, lenient: bool) -> pl.Series:
         if column.dtype == pl.String:
-            return numerals.parse(column, self.decimal, self.usual_mark)
+            return numerals.parse(column, self.decimal, self.usual_mark, lenient=lenient)
         if column.dtype == MIXED:
             stored, text = column.struct.unnest()
-            return stored.fill_null(self._as_numbers(text.set(stored.is_not_null(), None)))
+            return stored.fill_null(self._as_numbers(text.set(stored.is_not_null(), None), lenient))
         if column.dtype.is_float():
             return column if column.dtype == pl.Float64 else column.cast(pl.Float32)
         if column.dtype.is_decimal():
