@@ -5,9 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from cutwise.core.arrays import Floats, Ints
+import numpy as np
+
+from cutwise.core.arrays import Bools, Floats, Ints
+from cutwise.core.checks import Failures
 from cutwise.core.errors import CutwiseError, unknown
 from cutwise.core.text import listed
+from cutwise.core.widths import Width, width_of
 
 MISSING_SPELLINGS = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "\\n", ".", "-", "?"})
 """Text that stands for a missing value, once stripped and case-folded."""
@@ -58,7 +62,18 @@ class Columns(ABC):
         """Where the user finds this value, such as "line 12" or "cell C7"."""
 
     def find(self, name: str) -> str:
+        """The name as the table spells it."""
         return find_column(self.names, name)
+
+    def scores(self, name: str) -> tuple[Floats, Width]:
+        """The column's `numbers`, and the width that they are stored in."""
+        numbers = self.numbers(name)
+        return numbers, width_of(numbers)
+
+    def failures(self, name: str, failing: Bools) -> Failures:
+        """How many rows are marked as `failing`, and the places of the first three."""
+        rows = np.flatnonzero(failing)
+        return Failures(len(rows), [self.place(int(row), name) for row in rows[:3]])
 
 
 def _folded(name: str) -> str:
@@ -66,6 +81,7 @@ def _folded(name: str) -> str:
 
 
 def has_column(names: Sequence[str], name: str) -> bool:
+    """Whether `name` is among the names, in any letter case."""
     return _folded(name) in map(_folded, names)
 
 

@@ -18,6 +18,9 @@ from cutwise.core.sorting import tally_of
 from cutwise.core.table import Table
 from cutwise.core.tally import Tally
 from cutwise.core.text import Displayed, Grid, amount
+from cutwise.core.widths import as_decimal, rounded_to
+from cutwise.core.wording.options import option
+from cutwise.core.wording.rows import below_chance, constant_score, other_direction, two_scores
 
 FEW_STEPS = 12_000
 """Up to this many steps, looking at all is quicker than opening an outline."""
@@ -32,14 +35,17 @@ class Curve(Displayed):
 
     @staticmethod
     def of(sample: Sample) -> "Curve":
+        """The curve of rows in memory."""
         return Curve(sample.subject, tally_of(sample))
 
     @property
     def positives(self) -> Number:
+        """The number of positive rows, or their total weight."""
         return self.tally.positives
 
     @property
     def negatives(self) -> Number:
+        """The number of negative rows, or their total weight."""
         return self.tally.negatives
 
     @property
@@ -78,7 +84,9 @@ class Curve(Displayed):
 
     @property
     def score_range(self) -> tuple[float, float]:
-        low, high = sorted(self.subject.sign * float(end) + 0.0 for end in (self.tally.low[-1], self.tally.high[0]))
+        """The lowest and the highest score, each as the decimal that it stands for."""
+        ends = (as_decimal(self.subject.width, end) for end in (self.tally.low[-1], self.tally.high[0]))
+        low, high = sorted(self.subject.sign * end + 0.0 for end in ends)
         return low, high
 
     @property
@@ -96,24 +104,18 @@ class Curve(Displayed):
         """What the user should know about the rows and the scores."""
         notes = list(self.subject.notes)
         if self.subject.left_out.total:
-            notes.append(str(self.subject.left_out))
+            notes.append(self.subject.left_out.note)
         if self.is_complete and len(self.tally) == 1:
-            notes.append("Every row has the same score, so no cut-off can tell the classes apart.")
+            notes.append(constant_score())
         if self.is_complete and len(self.tally) == 2:
-            notes.append(
-                "The scores take only two values. If they are hard predictions, pass the probabilities behind "
-                "them instead: on two values the AUC is just the balanced accuracy."
-            )
+            notes.append(two_scores())
         if self.auc < 0.5:
-            notes.append(f"The AUC is under 0.5. {self._below_chance()}")
+            notes.append(below_chance(self._below_chance()))
         return tuple(notes)
 
     def _below_chance(self) -> str:
-        end, change = ("high", "leave out") if self.subject.lower_is_positive else ("low", "pass")
-        return (
-            f"If {end} scores mean positive, {change} --lower-is-positive (lower_is_positive=True in Python). "
-            "Check the positive label too."
-        )
+        """What to do about an AUC under 0.5."""
+        return other_direction(self.subject.lower_is_positive)
 
     def at(self, cutoff: float | None, *, prevalence: float | None = None) -> Confusion:
         """The confusion matrix at a cut-off. None flags nobody."""
@@ -130,24 +132,29 @@ class Curve(Displayed):
     ) -> Table:
         """The figures at round cut-offs, at multiples of `step`, at the `cutoffs` given, or at "all"."""
         if cutoffs is not None and step is not None:
-            raise CutwiseError("Give either the cut-offs or a step, not both.")
+            raise CutwiseError(f"Give either the cut-offs or {option('step')}, not both.")
         if isinstance(cutoffs, str) and cutoffs == "all":
             tally = self.zoomed(lambda tally: tally.wide)
             return self.rows(tally, prevalence=prevalence)[:: -self.subject.sign]
         values = self.grid(step) if cutoffs is None else _checked(cutoffs)
-        signed = self.subject.sign * values
+        signed = self.signed_all(values)
         tally = self.split_at(signed)
         return Table(self.subject, values, tally.confusion(tally.splits(signed), prevalence))
 
     def grid(self, step: float | None = None) -> Floats:
+        """Round cut-offs that span the scores: the multiples of `step`, or about ten."""
         low, high = self.score_range
         if low >= 0 and 0.1 <= high <= 1:
             low, high = 0, 1
         return grid(low, high, round_step(low, high) if step is None else step)
 
     def signed(self, cutoff: float | None) -> float:
-        """A cut-off as the tally takes it."""
-        return math.inf if cutoff is None else self.subject.sign * cutoff
+        """A cut-off as the tally takes it: rounded to the scores' width, and signed so that high means positive."""
+        return math.inf if cutoff is None else float(self.signed_all(np.array(cutoff)))
+
+    def signed_all(self, cutoffs: Floats) -> Floats:
+        """The same for an array of cut-offs."""
+        return self.subject.sign * rounded_to(self.subject.width, cutoffs)
 
     def rows(self, tally: Tally, splits: Ints | None = None, prevalence: float | None = None) -> Table:
         """The table of some splits of this curve's tally or of an outline of it."""
@@ -198,5 +205,6 @@ def _checked(cutoffs: Iterable[float]) -> Floats:
     values = list(cutoffs) if isinstance(cutoffs, Iterable) and not isinstance(cutoffs, str) else [cutoffs]
     for each in values:
         if not isinstance(each, Real) or not math.isfinite(each):
-            raise CutwiseError(f"A cut-off must be a finite number, not {each!r}.")
+            shown = each.item() if isinstance(each, np.generic) else each
+            raise CutwiseError(f"A cut-off must be a finite number, not {shown!r}.")
     return np.array(values, np.float64)

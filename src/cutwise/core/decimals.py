@@ -9,6 +9,7 @@ import numpy as np
 
 from cutwise.core.arrays import Bools, Floats, Ints
 from cutwise.core.errors import CutwiseError
+from cutwise.core.widths import rounded_to
 
 MOST_GRID_VALUES = 1_000_000
 
@@ -53,12 +54,14 @@ def _decimal(digits: Floats, exponent: Ints) -> Floats:
 
 
 def _separates(cutoff: Floats, below: Floats, above: Floats) -> Bools:
+    """Whether each cut-off lies in its gap, also once rounded to any width that the scores may have come in."""
     fits: Bools = (below < cutoff) & (cutoff <= above)
-    # Scores that may have come as narrow floats are compared with the cut-off rounded to their type.
-    for narrow in (np.float32, np.float16):
-        if not (representable := (below.astype(narrow) == below) & (above.astype(narrow) == above)).any():
+    for width in ("float32", "float16", "bfloat16"):
+        stored = (rounded_to(width, below) == below) & (rounded_to(width, above) == above)
+        if stored.any():
+            fits &= ~stored | (rounded_to(width, cutoff) > below)
+        elif width == "float32":  # The narrower ones are all float32 values too.
             break
-        fits &= ~representable | (cutoff.astype(narrow) > below)
     return fits
 
 

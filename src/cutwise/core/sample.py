@@ -1,5 +1,6 @@
 """Labels, scores and weights that have been checked, and what they are about."""
 
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import reduce
 from typing import Any, Literal, TypeAlias
@@ -7,20 +8,22 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 
 from cutwise.core.arrays import Array, Bools, Floats, Ints
+from cutwise.core.checks import HUGE, INFINITE, Failures, Inspection, Part, ValueCheck, require_rows, run_checks
 from cutwise.core.columns import Columns
 from cutwise.core.errors import CutwiseError
 from cutwise.core.labels import Classes, find_classes
-from cutwise.core.text import amount, counted, exactly
+from cutwise.core.text import amount, exactly
+from cutwise.core.widths import Width, width_of
+from cutwise.core.wording.note import Note
+from cutwise.core.wording.options import option
+from cutwise.core.wording.rows import rows_left_out
 
 Missing: TypeAlias = Literal["raise", "drop"]
-
-NO_ROWS = "There are no rows. Give at least one positive and one negative."
-WHOLE_COUNTS = "Counts are whole numbers of rows; pass sampling weights as weights."
 
 
 @dataclass(frozen=True)
 class LeftOut:
-    """Rows with a missing value, by class."""
+    """How many rows were left out for a missing value, by class."""
 
     positives: int = 0
     negatives: int = 0
@@ -30,11 +33,12 @@ class LeftOut:
     def total(self) -> int:
         return self.positives + self.negatives + self.unlabelled
 
+    @property
+    def note(self) -> Note:
+        return rows_left_out(self.positives, self.negatives, self.unlabelled)
+
     def __str__(self) -> str:
-        return (
-            f"{counted(self.total, 'row')} left out for a missing value: {self.positives:,} positive, "
-            f"{self.negatives:,} negative, {self.unlabelled:,} without a label."
-        )
+        return self.note
 
 
 @dataclass(frozen=True)
@@ -51,6 +55,8 @@ class Subject:
     weights: str | None = None
     notes: tuple[str, ...] = ()
     segmented_by: str | None = None
+    width: Width = "float64"
+    """What the scores were stored in. A cut-off is rounded to it before it is compared with them."""
 
     @property
     def operator(self) -> Literal[">=", "<="]:
@@ -80,15 +86,70 @@ class Roles:
     counts: str | None = None
     weights: str | None = None
     missing: Missing = "raise"
+    width: Width | None = None
+    """The width that the scores were stored in, if they have been widened since."""
 
     def __post_init__(self) -> None:
         if self.missing not in ("raise", "drop"):
-            raise CutwiseError(f"missing must be 'raise' or 'drop', not {self.missing!r}.")
+            raise CutwiseError(f"{option('missing')} takes 'raise' or 'drop', not {str(self.missing)!r}.")
+
+    def names(self, find: Callable[[str], str], *, has_score: bool = True) -> dict[Part, str]:
+        """The column of each part, as `find` spells it. Without `has_score`, the score is not a column."""
+        names: dict[Part, str] = {"label": find(self.label), "score": find(self.score) if has_score else self.score}
+        if has_score and names["label"] == names["score"]:
+            raise CutwiseError(f"{names['label']!r} is given as both the label and the score. Name two columns.")
+        if self.counts is not None:
+            names["counts"] = find(self.counts)
+        if self.weights is not None:
+            names["weights"] = find(self.weights)
+        return names
+
+    def subject(
+        self,
+        names: Mapping[Part, str],
+        classes: Classes,
+        width: Width,
+        rows: int,
+        left_out: LeftOut,
+        notes: tuple[str, ...] = (),
+    ) -> Subject:
+        """The subject of the rows that were found in the columns of these `names`."""
+        return Subject(
+            names["label"],
+            names["score"],
+            classes,
+            self.lower_is_positive,
+            rows,
+            left_out,
+            self.counts,
+            self.weights,
+            notes,
+            width=self.width or width,
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Dropped:
+    """The rows that were left out: their `positions` among those given, their classes, and their counts."""
+
+    positions: Ints
+    is_positive: Bools
+    is_labelled: Bools
+    counts: Ints
+
+    def left_out(self, rows: Bools | slice = slice(None)) -> LeftOut:
+        """The totals of these rows, or of some of them."""
+        classes = (self.is_positive, self.is_labelled & ~self.is_positive, ~self.is_labelled)
+        return LeftOut(*(int(self.counts[rows][each[rows]].sum()) for each in classes))
 
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    """The rows that count. `kept` picks them from the rows given, unless all were."""
+    """The rows that count.
+
+    `kept` picks them from the rows given, unless all were kept, and `dropped` has those with a missing value, if
+    any. With these two, a sample can be split by another column of its table.
+    """
 
     subject: Subject
     is_positive: Bools
@@ -96,17 +157,45 @@ class Sample:
     counts: Ints | None = None
     weights: Floats | None = None
     kept: Array | None = None
+    dropped: Dropped | None = None
 
-    def where(self, rows: Bools) -> "Sample":
+    def where(self, rows: Array) -> "Sample":
+        """Some of the rows, by mask or by position, as a sample that is no longer tied to its table."""
         counts, weights = (None if each is None else each[rows] for each in (self.counts, self.weights))
-        subject = replace(self.subject, rows=int(rows.sum() if counts is None else counts.sum()))
-        return Sample(subject, self.is_positive[rows], self.scores[rows], counts, weights)
+        scores = self.scores[rows]
+        subject = replace(self.subject, rows=len(scores) if counts is None else int(counts.sum()))
+        return Sample(subject, self.is_positive[rows], scores, counts, weights)
+
+
+@dataclass(frozen=True, eq=False)
+class _ArrayInspection(Inspection):
+    """The checks' answers from arrays. `gaps` has, for each part with any, the rows that lack a finite value."""
+
+    columns: Columns
+    names: Mapping[Part, str]
+    numbers: Mapping[Part, Floats]
+    gaps: Mapping[Part, Bools]
+
+    def failing(self, part: Part, check: ValueCheck) -> Failures:
+        # Huge integers were refused as they were read, and an infinite value would be among the gaps.
+        if check is HUGE or (check is INFINITE and part not in self.gaps):
+            return Failures(0)
+        return self.columns.failures(self.names[part], check.fails(self.numbers[part]))
+
+    def missing(self, part: Part) -> Failures:
+        return self.columns.failures(self.names[part], self.gaps[part]) if part in self.gaps else Failures(0)
+
+    def total_count(self) -> float:
+        with np.errstate(over="ignore"):
+            return float(np.nansum(self.numbers["counts"]))
+
+    def largest_weight(self) -> float:
+        return float(np.fmax.reduce(self.numbers["weights"], initial=0))
 
 
 def read_labels(columns: Columns, label: str, positive: Any) -> tuple[Classes, Bools, Bools]:
     """The classes, which rows are positive, and which rows have a label at all."""
-    if not len(columns):
-        raise CutwiseError(NO_ROWS)
+    require_rows(len(columns))
     column = columns.categories(label)
     classes = find_classes(
         column.values,
@@ -116,7 +205,8 @@ def read_labels(columns: Columns, label: str, positive: Any) -> tuple[Classes, B
     )
     is_positive, labelled = np.zeros(len(columns), bool), np.ones(len(columns), bool)
     for code, value in enumerate(column.values):
-        if (kind := classes.of(value)) is None:
+        kind = classes.of(value)
+        if kind is None:
             labelled &= column.codes != code
         elif kind:
             is_positive |= column.codes == code
@@ -124,76 +214,54 @@ def read_labels(columns: Columns, label: str, positive: Any) -> tuple[Classes, B
 
 
 def take_sample(columns: Columns, roles: Roles, scores: Floats | None = None) -> Sample:
-    """Check the columns, and leave out the rows that are missing something or weigh nothing.
+    """The checked rows of a table, less those that are missing something or weigh nothing.
 
     `scores` stands in for a score column, as a model's probabilities do.
     """
-    label = columns.find(roles.label)
-    score = columns.find(roles.score) if scores is None else roles.score
-    if scores is None and label == score:
-        raise CutwiseError(f"{label!r} is given as both the label and the score. Name two columns.")
-    classes, is_positive, labelled = read_labels(columns, label, roles.positive)
-    scores = columns.numbers(score) if scores is None else scores
-    present = {label: labelled, score: finite_or_missing(columns, score, scores)}
-    counts = _multipliers(columns, roles.counts, whole=True)
-    weights = _multipliers(columns, roles.weights, whole=False)
-    for name, values in ((roles.counts, counts), (roles.weights, weights)):
-        if name is not None and values is not None:
-            present[name] = ~np.isnan(values)
-    for name, rows in present.items():
-        if roles.missing == "raise" and not rows.all():
-            refuse_rows(columns, name, ~rows, "missing", "Fill them in, or pass missing='drop'.")
+    names = roles.names(columns.find, has_score=scores is None)
+    classes, is_positive, labelled = read_labels(columns, names["label"], roles.positive)
+    scores, width = columns.scores(names["score"]) if scores is None else (scores, width_of(scores))
+    multipliers: dict[Part, Floats] = {
+        part: columns.numbers(name).astype(np.float64, copy=False)
+        for part, name in names.items()
+        if part in ("counts", "weights")
+    }
+    numbers: dict[Part, Floats] = {"score": scores, **multipliers}
+    present: dict[Part, Bools] = {"label": labelled, **{part: np.isfinite(each) for part, each in numbers.items()}}
+    gaps = {part: ~rows for part, rows in present.items() if not rows.all()}
+    run_checks(_ArrayInspection(columns, names, numbers, gaps), names, may_drop=roles.missing == "drop")
 
-    kept = reduce(np.logical_and, present.values())
-    whole_counts = None if counts is None else np.nan_to_num(counts, nan=1).astype(np.int64)
-
-    def size(rows: Bools) -> int:
-        return int(np.count_nonzero(rows) if whole_counts is None else whole_counts[rows].sum())
-
-    left_out = LeftOut()
-    if not kept.all():
-        left_out = LeftOut(size(~kept & is_positive), size(~kept & labelled & ~is_positive), size(~labelled))
-    for values in (counts, weights):
-        if values is not None:
-            kept &= values > 0
-    subject = Subject(
-        label, score, classes, roles.lower_is_positive, size(kept), left_out, roles.counts, roles.weights, columns.notes
-    )
-    sample = Sample(subject, is_positive, scores, whole_counts, weights)
-    return sample if kept.all() else replace(sample.where(kept), kept=kept)
+    counts = np.nan_to_num(numbers["counts"], nan=1).astype(np.int64) if "counts" in numbers else None
+    dropped = None
+    if gaps:
+        positions = np.flatnonzero(reduce(np.logical_or, gaps.values()))
+        sizes = np.ones(len(positions), np.int64) if counts is None else counts[positions]
+        dropped = Dropped(positions, is_positive[positions], labelled[positions], sizes)
+    size = len(scores) if counts is None else int(counts.sum())
+    subject = roles.subject(names, classes, width, size, dropped.left_out() if dropped else LeftOut(), columns.notes)
+    sample = Sample(subject, is_positive, scores, counts, numbers.get("weights"))
+    excluded = [*gaps.values(), *(each == 0 for each in multipliers.values())]
+    if not any(rows.any() for rows in excluded):
+        return sample
+    kept = ~reduce(np.logical_or, excluded)
+    return replace(sample.where(kept), kept=kept, dropped=dropped)
 
 
 def finite_or_missing(columns: Columns, name: str, values: Floats) -> Bools:
     """Which values are present, having refused any that is infinite."""
     finite: Bools = np.isfinite(values)
     if not finite.all():
-        refuse_rows(columns, name, np.isinf(values), "infinite", "Replace them with finite numbers.")
+        INFINITE.refuse(name, columns.failures(name, INFINITE.fails(values)))
     return finite
 
 
 def refuse_rows(columns: Columns, name: str, bad: Bools, fault: str, fix: str) -> None:
-    if bad.any():
-        rows = np.flatnonzero(bad)
-        places = ", ".join(columns.place(int(row), name) for row in rows[:3]) + (", ..." * (len(rows) > 3))
-        raise CutwiseError(f"{name!r} has {counted(len(rows), f'{fault} value')} ({places}). {fix}")
-
-
-def _multipliers(columns: Columns, name: str | None, *, whole: bool) -> Floats | None:
-    if name is None:
-        return None
-    values = columns.numbers(name).astype(np.float64, copy=False)
-    finite_or_missing(columns, name, values)
-    refuse_rows(columns, name, values < 0, "negative", "Counts and weights must be 0 or more.")
-    if whole:
-        refuse_rows(columns, name, values % 1 > 0, "fractional", WHOLE_COUNTS)
-        if np.nansum(values) > 2**53:
-            raise CutwiseError(f"{name!r} adds up to more than 2**53 rows. Pass it as weights instead.")
-    elif (heaviest := np.fmax.reduce(values)) and abs(np.log10(heaviest)) > 120:
-        raise CutwiseError(f"The largest of {name!r} is {heaviest:g}, too extreme to square. Rescale the weights.")
-    return values
+    """Raise an error that counts the `bad` rows and says where the first are, if there are any."""
+    columns.failures(name, bad).refuse(name, fault, fix)
 
 
 def require_both_classes(subject: Subject, positives: float, negatives: float) -> None:
+    """Refuse rows that are all of one class."""
     if not (positives and negatives):
         left_out = f" {subject.left_out}" if subject.left_out.total else ""
         raise CutwiseError(

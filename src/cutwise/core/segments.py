@@ -1,14 +1,25 @@
-"""Which values of a column make one segment."""
+"""Segments: which values of a column make one, and the rows of each."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
+from cutwise.core.columns import Categories
 from cutwise.core.errors import CutwiseError
 from cutwise.core.labels import meaning, plain
+from cutwise.core.sample import LeftOut, Sample
 
 MOST_SEGMENTS = 200
 BLANK = "(blank)"
+
+
+def refuse_label_as_segments(column: str, label: str) -> None:
+    """Refuse to split the rows by their own label."""
+    if column == label:
+        raise CutwiseError(f"{column!r} is the label, so each segment would have one class. Name another column.")
 
 
 def group_values(column: str, values: Sequence[Any]) -> dict[str, list[int]]:
@@ -25,3 +36,21 @@ def group_values(column: str, values: Sequence[Any]) -> dict[str, list[int]]:
         return name == BLANK, re.sub(r"(?<![\d.])\d+", lambda digits: digits[0].zfill(20), name.casefold())
 
     return {name: groups[name] for name in sorted(groups, key=natural)}
+
+
+def segments_of(sample: Sample, name: str, column: Categories) -> Iterator[tuple[str, Sample]]:
+    """Each segment that has rows, with its part of a sample. `column` covers the table that the sample came from."""
+    groups = group_values(name, column.values)
+    segment_of_value = np.empty(len(column.values), np.min_scalar_type(MOST_SEGMENTS))
+    for segment, members in enumerate(groups.values()):
+        segment_of_value[members] = segment
+    segments = segment_of_value[column.codes]
+    kept = segments if sample.kept is None else segments[sample.kept]
+    ends = np.cumsum(np.bincount(kept, minlength=len(groups)))
+    positions = np.split(np.argsort(kept, kind="stable"), ends[:-1])
+    dropped = sample.dropped
+    for segment, (title, rows) in enumerate(zip(groups, positions, strict=True)):
+        if len(rows):
+            part = sample.where(rows)
+            left_out = dropped.left_out(segments[dropped.positions] == segment) if dropped else LeftOut()
+            yield title, replace(part, subject=replace(part.subject, left_out=left_out, segmented_by=name))

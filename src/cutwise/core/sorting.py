@@ -14,6 +14,7 @@ from cutwise.core.tally import BLOCK, Tally
 
 
 def tally_of(sample: Sample) -> Tally:
+    """The full tally of a sample."""
     scores = -sample.scores if sample.subject.lower_is_positive else sample.scores
     if sample.counts is None and sample.weights is None:
         return _count(*_descending(scores, sample.is_positive))
@@ -38,7 +39,8 @@ def _descending(scores: Floats, labels: Bools) -> tuple[Floats, Bools]:
         packed = scores[block].view(keys.dtype) << 1
         packed |= labels[block]
         negative = scores[block] < 0
-        if count := int(np.count_nonzero(negative)):
+        count = int(np.count_nonzero(negative))
+        if count:
             np.compress(negative, packed, out=keys[back - count : back])
             packed, back = np.compress(~negative, packed), back - count
         np.invert(packed, out=keys[front : front + len(packed)])
@@ -125,6 +127,7 @@ def steps_of_rows(sample: Sample) -> Ints:
 
 
 def _weigh(scores: Floats, sample: Sample) -> Tally:
+    """Tally rows that have counts or weights."""
     tags, ordered = _order(scores, sample.is_positive)
     ends = _ends_of_runs(ordered)
     weighted = sample.weights is not None
@@ -139,7 +142,8 @@ def _weigh(scores: Floats, sample: Sample) -> Tally:
         if sample.counts is not None:
             steps[:2] *= sample.counts.take(rows)
         if sample.weights is not None:
-            steps[:2] *= (weights := sample.weights.take(rows))
+            weights = sample.weights.take(rows)
+            steps[:2] *= weights
             np.multiply(steps[:2], weights, out=steps[2:])
         steps[:, 0] += before
         kept = sums[:, done + 1 : done + 1 + np.count_nonzero(ends[block])]

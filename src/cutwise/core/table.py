@@ -63,6 +63,7 @@ class Table(Displayed):
         return polars.DataFrame(self.columns(), nan_to_null=True)
 
     def grid(self, metrics: Sequence[Metric] = MAIN_METRICS) -> Grid:
+        """The table as cells of text, with these metrics."""
         rows = [
             [exactly(cutoff), amount(at.tp), amount(at.fp), *(each.show(each(at)) for each in metrics)]
             for cutoff, at in self

@@ -30,6 +30,7 @@ class Tally:
 
     @classmethod
     def of_steps(cls, high: Floats, low: Floats, steps: Array) -> "Tally":
+        """The tally whose steps hold these amounts, with a row for each of its sums."""
         sums = np.zeros((len(steps), len(high) + 1), steps.dtype)
         np.cumsum(steps, axis=1, out=sums[:, 1:])
         return cls(high, low, sums)
@@ -55,10 +56,12 @@ class Tally:
 
     @property
     def steps(self) -> Array:
+        """What each step adds to each of the sums."""
         return np.diff(self.sums)
 
     @property
     def weighted(self) -> bool:
+        """Whether the rows have sampling weights."""
         return len(self.sums) == 4
 
     @property
@@ -75,10 +78,12 @@ class Tally:
 
     @property
     def wide(self) -> Bools:
+        """Which steps hold more than one score."""
         wide: Bools = self.high != self.low
         return wide
 
     def confusion(self, splits: Any = slice(None), prevalence: float | None = None) -> Confusion:
+        """The confusion matrix at each of these splits."""
         tp, fp = self._widened(splits)[:2]
         return Confusion(tp, fp, self.positives - tp, self.negatives - fp, prevalence)
 
@@ -130,6 +135,7 @@ class Tally:
         return (slice(start, start + BLOCK + 1) for start in range(0, len(self), BLOCK))
 
     def auc(self) -> float:
+        """The area under the curve, with each step taken as one score."""
         pairs = 2 * self.positives * self.negatives
         if self.sums.dtype == np.int32 and len(self) == self.positives + self.negatives:
             # With one row a step, tp summed over the negatives' steps counts the pairs won.
@@ -142,6 +148,7 @@ class Tally:
         return float(min(wins / pairs, 1))
 
     def average_precision(self) -> float:
+        """The average precision, with each step taken as one score."""
         total = 0.0
         for block in self.blocks():
             tp, fp = self.sums[:2, block].astype(np.float64)

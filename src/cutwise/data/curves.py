@@ -1,16 +1,14 @@
 """Curves from whatever holds the labels and scores."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 from typing import Any
-
-import numpy as np
 
 from cutwise.core.columns import Columns
 from cutwise.core.curve import Curve
 from cutwise.core.errors import CutwiseError
 from cutwise.core.sample import Missing, Roles, Sample, require_both_classes, take_sample
-from cutwise.core.segments import group_values
+from cutwise.core.segments import refuse_label_as_segments, segments_of
+from cutwise.core.wording.options import option
 from cutwise.data.frames import named_columns
 
 
@@ -41,29 +39,44 @@ def roc(
     >>> roc([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8]).auc
     0.75
     """
-    given = {"label": labels, "score": scores, "counts": counts, "weights": weights}
-    options = {"positive": positive, "lower_is_positive": lower_is_positive, "missing": missing}
-    return curve_of(*_sources(data, given, options)[:2])
+    source, names = _source(data, {"label": labels, "score": scores, "counts": counts, "weights": weights})
+    return curve_of(source, Roles(**names, positive=positive, lower_is_positive=lower_is_positive, missing=missing))
 
 
-def roc_by(labels: Any, scores: Any, by: Any, *, data: Any = None, **options: Any) -> dict[str, Curve]:
-    """A curve for each value of `by`, with `roc`'s options. A segment may have only one class."""
-    given = {"label": labels, "score": scores, "segment": by}
-    given |= {name: options.pop(name, None) for name in ("counts", "weights")}
-    source, roles, names = _sources(data, given, options)
-    return curves_by(source, roles, names["segment"])
+def roc_by(
+    labels: Any,
+    scores: Any,
+    by: Any,
+    *,
+    data: Any = None,
+    positive: Any = None,
+    lower_is_positive: bool = False,
+    counts: Any = None,
+    weights: Any = None,
+    missing: Missing = "raise",
+) -> dict[str, Curve]:
+    """A curve for each value of `by`, which is given as the labels are. The other arguments are `roc`'s.
+
+    A segment may have only one class. Each counts its own rows left out, and one with no other rows has no curve.
+    """
+    if by is None:
+        raise CutwiseError(f"Give the segments with {option('by')}, or make a single curve.")
+    given = {"label": labels, "score": scores, "segment": by, "counts": counts, "weights": weights}
+    source, names = _source(data, given)
+    segment = names.pop("segment")
+    roles = Roles(**names, positive=positive, lower_is_positive=lower_is_positive, missing=missing)
+    return curves_by(source, roles, segment)
 
 
-def _sources(data: Any, given: Mapping[str, Any], options: Mapping[str, Any]) -> tuple[Any, Roles, dict[str, str]]:
+def _source(data: Any, given: Mapping[str, Any]) -> tuple[Any, dict[str, Any]]:
+    """The Columns or the lazy frame that holds what was given, and each argument's column in it."""
     if is_lazy(data) and all(isinstance(each, str | None) for each in given.values()):
-        source, names = data, dict(given)
-    else:
-        source, names = named_columns(data, given)
-    roles = Roles(names["label"], names["score"], counts=names.get("counts"), weights=names.get("weights"), **options)
-    return source, roles, names
+        return data, dict(given)
+    return named_columns(data, given)
 
 
 def is_lazy(data: Any) -> bool:
+    """Whether the data is a frame whose rows are in an engine."""
     if data is None or isinstance(data, Columns | Mapping):
         return False
     import narwhals as nw
@@ -87,6 +100,7 @@ def curve_of(source: Any, roles: Roles) -> Curve:
 
 
 def curves_by(source: Any, roles: Roles, by: str) -> dict[str, Curve]:
+    """The curve of each segment of Columns or of a lazy frame."""
     if isinstance(source, Columns):
         return dict(split_sample(take_sample(source, roles), source, by))
     from cutwise.data.engine import engine_curves_by
@@ -96,11 +110,6 @@ def curves_by(source: Any, roles: Roles, by: str) -> dict[str, Curve]:
 
 def split_sample(sample: Sample, columns: Columns, by: str) -> Iterable[tuple[str, Curve]]:
     """The curve of each segment of a sample that was taken from `columns`."""
-    if columns.find(by) == sample.subject.label:
-        raise CutwiseError(f"{by!r} is the label, so each segment would have one class. Name another column.")
-    column = columns.categories(by)
-    codes = column.codes if sample.kept is None else column.codes[sample.kept]
-    sample = replace(sample, subject=replace(sample.subject, segmented_by=columns.find(by)))
-    for name, members in group_values(by, column.values).items():
-        if (rows := np.isin(codes, members)).any():
-            yield name, Curve.of(sample.where(rows))
+    name = columns.find(by)
+    refuse_label_as_segments(name, sample.subject.label)
+    return [(title, Curve.of(part)) for title, part in segments_of(sample, name, columns.categories(name))]

@@ -7,14 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from cutwise.core.arrays import Array, Floats
+from cutwise.core.arrays import Array, Floats, Ints
+from cutwise.core.checks import HUGE, LARGEST_EXACT, nested_values
 from cutwise.core.columns import Categories, Columns
 from cutwise.core.errors import CutwiseError
+from cutwise.core.widths import Width, width_of
+from cutwise.data.text_columns import as_polars, encoded, is_polars, is_text
 
 
 @dataclass(frozen=True, eq=False)
 class Frame(Columns):
-    """Columns by name. Each is converted when it is asked for."""
+    """A table in memory. Each column is converted when it is asked for, so an unused one may be of any type."""
 
     columns: Mapping[str, Any]
     length: int
@@ -33,103 +36,171 @@ class Frame(Columns):
         return f"position {row}"
 
     def numbers(self, name: str, *, lenient: bool = False) -> Floats:
-        values = self._array(name)
-        if values.dtype.kind in "iu" and len(values) and max(-int(values.min()), int(values.max())) > 2**53:
-            raise _too_large(name)
+        column = self._column(name)
+        if is_text(column):
+            return self._parsed(name, as_polars(column), lenient)
+        return self._numbers(name, as_array(column, name), lenient)
+
+    def scores(self, name: str) -> tuple[Floats, Width]:
+        column = self._column(name)
+        if is_text(column):
+            return super().scores(name)
+        values = as_array(column, name)
+        return self._numbers(name, values, lenient=False), "bfloat16" if _is_bfloat16(column) else width_of(values)
+
+    def _numbers(self, name: str, values: Array, lenient: bool) -> Floats:
         if values.dtype in (np.float32, np.float64):
             return values
+        if values.dtype.kind in "iu" and HUGE.fails(np.array([values.min(initial=0), values.max(initial=0)])).any():
+            HUGE.refuse(name, self.failures(name, HUGE.fails(values)))
         if values.dtype.kind in "biuf":
             return values.astype(np.float64)
+        objects = _objects(values)
+        huge = np.array([isinstance(each, int) and HUGE.fails(each) for each in objects])
+        HUGE.refuse(name, self.failures(name, huge))
+        return self._parsed(name, _as_text(objects), lenient)
+
+    def _parsed(self, name: str, text: Any, lenient: bool) -> Floats:
         from cutwise.data.files import numerals
 
-        objects = _objects(values)
-        if any(isinstance(each, int) and abs(each) > 2**53 for each in objects):
-            raise _too_large(name)
         try:
-            return numerals.parse(_as_text(objects), None, ".", lenient=lenient).to_numpy()
+            return numerals.parse(text, None, ".", lenient=lenient).to_numpy()
         except numerals.BadNumberError as bad:
-            found = f"{self.place(bad.row, name)} has {str(objects[bad.row])!r}"
+            found = f"{self.place(bad.row, name)} has {text[bad.row]!r}"
             raise CutwiseError(f"{name!r} must hold numbers, but {found}, {bad.reason}") from None
 
     def numeric_share(self, name: str) -> float:
         if self.find(name) in self.categorical:
             return 0.0
-        values = self._array(name)
-        if values.dtype.kind in "biuf":
-            return float(not np.isnan(values).all())
+        if is_text(self._column(name)):
+            text = as_polars(self._column(name))
+        else:
+            values = self._flat_array(name)
+            if values.dtype.kind in "biuf":
+                return float(not np.isnan(values).all())
+            text = _as_text(_objects(values))
         from cutwise.data.files import numerals
 
-        return numerals.share_of_numbers(_as_text(_objects(values)))
+        return numerals.share_of_numbers(text)
 
     def is_temporal(self, name: str) -> bool:
-        values = self._array(name)
-        first = next((each for each in values if each is not None), None)
+        if is_text(self._column(name)):
+            return False
+        values = self._flat_array(name)
+        first = next((each for each in values if _plain(each) is not None), None) if values.dtype == object else None
         return values.dtype.kind in "mM" or isinstance(first, datetime.date | datetime.time | datetime.timedelta)
 
     def categories(self, name: str) -> Categories:
-        values = self._array(name)
-        if values.dtype.kind not in "biuf":
-            index: dict[Any, int] = {}
-            try:
-                codes = np.array([index.setdefault(each, len(index)) for each in _objects(values)], np.int64)
-            except TypeError:
-                raise CutwiseError(f"{name!r} must have one value a row, not lists.") from None
-            return Categories([each.strip() or None if isinstance(each, str) else each for each in index], codes)
-        if values.dtype == bool:
-            return Categories([False, True], values.view(np.uint8))
+        column = self._column(name)
+        if is_text(column):
+            return _tidied(*encoded(column))
+        values = as_array(column, name)
+        if values.dtype.kind in "biuf":
+            return _numeric_categories(values)
+        items = _items(values)
+        try:
+            index = {each: code for code, each in enumerate(dict.fromkeys(items))}
+        except TypeError:
+            raise nested_values(name) from None
+        return _tidied(list(index), np.fromiter(map(index.__getitem__, items), np.int64, len(items)))
+
+    def _column(self, name: str) -> Any:
+        return self.columns[name if name in self.columns else self.find(name)]
+
+    def _flat_array(self, name: str) -> Array:
+        """The values, or none if they are lists or records. Asking what a column holds is never an error."""
+        column = self._column(name)
+        try:
+            return as_array(column, name)
+        except CutwiseError:
+            return np.empty(0)
+
+
+def _numeric_categories(values: Array) -> Categories:
+    if values.dtype == bool:
+        return Categories([False, True], values.view(np.uint8))
+    if len(values):
         low, high = values.min(), values.max()
         is_high = values == high
         if low != high and np.count_nonzero(is_high) + np.count_nonzero(values == low) == len(values):
             return Categories([low.item(), high.item()], is_high.view(np.uint8))
-        distinct, codes = np.unique(values, return_inverse=True)
-        return Categories([None if each != each else each for each in distinct.tolist()], codes)
-
-    def _array(self, name: str) -> Array:
-        return as_array(self.columns[self.find(name)], name)
+    distinct, codes = np.unique(values, return_inverse=True)
+    return Categories([None if each != each else each for each in distinct.tolist()], codes)
 
 
-def _too_large(name: str) -> CutwiseError:
-    return CutwiseError(f"{name!r} has integers beyond 2**53, which would merge as floats. Subtract an offset.")
+def _tidied(distinct: Sequence[Any], codes: Ints) -> Categories:
+    """Categories in which text has no padding and every blank is None. Values that come out the same are merged."""
+    values = [each.strip() or None if isinstance(each, str) else each for each in map(_plain, distinct)]
+    merged = {value: code for code, value in enumerate(dict.fromkeys(values))}
+    if len(merged) < len(values):
+        codes = np.array([merged[value] for value in values])[codes]
+    return Categories(list(merged), codes)
+
+
+def _items(values: Array) -> list[Any]:
+    items: list[Any] = (values.astype(str) if values.dtype.kind in "mMS" else values).tolist()
+    return items
+
+
+def _plain(value: Any) -> Any:
+    """Python's own value for NumPy's text and whole numbers, and None for every blank: NaN, NaT and pandas' NA."""
+    if isinstance(value, np.str_ | np.integer | np.bool_):
+        return value.item()
+    return value if isinstance(value, str) or str(value) not in ("nan", "NaT", "<NA>") else None
 
 
 def _objects(values: Array) -> list[Any]:
-    """Python's values, with None for every kind of blank: NaN, NaT and pandas' NA."""
-    items = values.astype(str).tolist() if values.dtype.kind in "mMS" else values.tolist()
-    return [each if isinstance(each, str) or str(each) not in ("nan", "NaT", "<NA>") else None for each in items]
+    return list(map(_plain, _items(values)))
 
 
 def _as_text(objects: Sequence[Any]) -> Any:
     """A Polars series that reads as a file's cells would. A float's text gives the same float back."""
     import polars as pl
 
-    cells = (int(each) if isinstance(each, bool | np.bool_) else each for each in objects)
+    cells = (int(each) if isinstance(each, bool) else each for each in objects)
     return pl.Series([None if each is None else str(each) for each in cells], dtype=pl.String)
 
 
-def _is_typed_as_integers(values: Any) -> bool:
-    return "int" in str(getattr(values, "dtype", None) or getattr(values, "type", "")).lower()
+def _type_name(values: Any) -> str:
+    return str(values.dtype if hasattr(values, "dtype") else getattr(values, "type", "")).lower()
+
+
+def _is_bfloat16(values: Any) -> bool:
+    if isinstance(values, np.ndarray):  # Spelling out a NumPy dtype is slow enough to show on a small curve.
+        return bool(values.dtype.type.__name__ == "bfloat16")
+    return "bfloat16" in _type_name(values)
+
+
+def _for_numpy(values: Any) -> Any:
+    """The values in a form that NumPy takes without loss, where it would fail on them or drop their mask."""
+    if np.ma.isMaskedArray(values):
+        return values.filled(np.nan) if values.dtype.kind == "f" else values.tolist()
+    if hasattr(values, "detach"):  # A torch tensor.
+        tensor = values.detach().cpu()
+        return tensor.float() if _is_bfloat16(tensor) else tensor
+    if _is_bfloat16(values):
+        return np.asarray(values, np.float32)
+    if is_polars(values) and _type_name(values) in ("int128", "uint128"):
+        return values.to_list()
+    return values
 
 
 def as_array(values: Any, name: str) -> Array:
     """One value a row, from anything that NumPy can take."""
-    if np.ma.isMaskedArray(values):
-        values = values.tolist()
-    if isinstance(values, Iterable) and not isinstance(values, Sized):
-        values = list(values)
+    values = _for_numpy(values)
     try:
         array = np.asarray(values)
     except ValueError:
         raise CutwiseError(f"{name!r} must have one value a row, but its rows differ in length.") from None
+    except NotImplementedError:  # Arrow's unions.
+        raise nested_values(name) from None
     if array.dtype.kind == "U" and isinstance(values, Sequence):
         array = np.asarray(values, object)
-    if (
-        array is not values
-        and array.dtype.kind == "f"
-        and _is_typed_as_integers(values)
-        and (np.abs(array) >= 2**53).any()
-    ):
-        # Nulls made NumPy take them as floats, in which they may have merged.
-        array = np.array(values.to_pylist() if hasattr(values, "to_pylist") else values.to_list(), object)
+    if array is not values and array.dtype.kind == "f" and "int" in _type_name(values):
+        # Nulls made NumPy take integers as floats: narrow ones if they were small, and merged if they were huge.
+        array = array.astype(np.float64, copy=False)
+        if (np.abs(array) >= LARGEST_EXACT).any():
+            array = np.array(values.to_pylist() if hasattr(values, "to_pylist") else values.to_list(), object)
     if array.ndim == 2 and array.shape[1] == 1:
         return array[:, 0]
     if array.ndim == 2:
@@ -167,7 +238,7 @@ def as_columns(data: Any) -> Columns:
 def gather(columns: Mapping[str, Any]) -> Frame:
     """Separate arrays or series, which must describe the same rows."""
     indexes = [(name, each.index) for name, each in columns.items() if hasattr(each, "iloc")]
-    arrays = {name: as_array(each, name) for name, each in columns.items()}
+    arrays = {name: _sized(each, name) for name, each in columns.items()}
     lengths = {len(each) for each in arrays.values()}
     if len(lengths) > 1:
         sizes = ", ".join(f"{name!r} has {len(each):,}" for name, each in arrays.items())
@@ -179,6 +250,13 @@ def gather(columns: Mapping[str, Any]) -> Frame:
                 "Align them with .reindex(), or pass .to_numpy() to pair them by position."
             )
     return Frame(arrays, max(lengths, default=0))
+
+
+def _sized(values: Any, name: str) -> Any:
+    """The values as something with a length, converted only if they have none."""
+    if isinstance(values, Sized) and not isinstance(values, str | bytes) and getattr(values, "ndim", 1) > 0:
+        return values
+    return as_array(list(values) if isinstance(values, Iterable) and not isinstance(values, Sized) else values, name)
 
 
 def named_columns(data: Any, given: Mapping[str, Any]) -> tuple[Columns, dict[str, str]]:

@@ -13,7 +13,9 @@ import numpy as np
 
 from cutwise.core.arrays import Array, Bools, Floats, Ints
 from cutwise.core.tally import Tally
-from cutwise.data.engine.rows import Lazy, Rows, fetch
+from cutwise.data.engine.changes import JITTER, Totals, checksum
+from cutwise.data.engine.rows import Lazy, fetch
+from cutwise.data.engine.tallied import Rows
 
 BINS_PER_E = 128
 """The bins begin on a logarithmic scale, which copes with any pile-up near zero."""
@@ -39,12 +41,14 @@ class Bins:
     cells: Ints
     zooms: Ints
     steps: Array
+    checksums: Floats
 
-    def __getitem__(self, which: Array) -> "Bins":
+    def __getitem__(self, which: Array | slice) -> "Bins":
         return Bins(*(each[..., which] for each in vars(self).values()))
 
     @classmethod
     def joined(cls, parts: Sequence["Bins"]) -> "Bins":
+        """The bins of all the parts, in order."""
         both = cls(
             *(np.concatenate(each, axis=-1) for each in zip(*(vars(part).values() for part in parts), strict=True))
         )
@@ -54,8 +58,14 @@ class Bins:
     def tally(self) -> Tally:
         return Tally.of_steps(self.high, self.low, self.steps)
 
+    @property
+    def totals(self) -> Totals:
+        magnitudes = np.maximum(np.abs(self.high), np.abs(self.low))
+        return Totals.of(self.steps[:2], self.checksums, magnitudes)
+
 
 def with_cells(frame: Lazy, ramps: Sequence[Ramp], zoom: int, name: str = "cell") -> Lazy:
+    """The frame with each row's cell at this zoom."""
     score = nw.col("score")
     # Beyond its clip the logarithm is above -691, so each side of zero keeps its sign.
     magnitude = (score.abs().clip(1e-300).log() + 691.0) * float(BINS_PER_E)
@@ -68,18 +78,21 @@ def with_cells(frame: Lazy, ramps: Sequence[Ramp], zoom: int, name: str = "cell"
 
 
 def _aggregate(rows: Rows, frame: Lazy, keys: Sequence[str], zoom: int) -> Bins:
-    kind = nw.Float64 if len(rows.sums) == 4 else nw.Int64
-    totals = [nw.col(*rows.sums).sum().cast(kind), nw.col("size").sum().cast(nw.Int64)]
-    found = fetch(frame.group_by(*keys).agg(*totals, high=nw.col("score").max(), low=nw.col("score").min()))
-    high, low, sizes, cells, *steps = (found[name].to_numpy() for name in ("high", "low", "size", "cell", *rows.sums))
-    return Bins.joined([Bins(high + 0.0, low + 0.0, sizes, cells, np.full(len(found), zoom), np.array(steps))])
+    totals = [nw.col(*rows.sums).sum().cast(rows.sum_type), nw.col("size").sum().cast(nw.Int64)]
+    marked = frame.with_columns(checksum=checksum()).group_by(*keys)
+    found = fetch(marked.agg(*totals, nw.col("checksum").sum(), high=nw.col("score").max(), low=nw.col("score").min()))
+    names = ("high", "low", "size", "cell", "checksum", *rows.sums)
+    high, low, sizes, cells, checksums, *steps = (found[name].to_numpy() for name in names)
+    zooms = np.full(len(found), zoom)
+    return Bins.joined([Bins(high + 0.0, low + 0.0, sizes, cells, zooms, np.array(steps), checksums)])
 
 
-def survey(rows: Rows) -> tuple[Bins, tuple[Ramp, ...]]:
+def first_bins(rows: Rows) -> tuple[Bins, tuple[Ramp, ...]]:
     """The first bins, none of them crowded unless with one score, and the ramps that it took."""
     ramps: tuple[Ramp, ...] = ()
     while True:
         bins = _aggregate(rows, with_cells(rows.frame, ramps, 1), ["cell"], 1)
+        bins.totals.overall.require_same(rows.totals)
         crowded = (bins.high > bins.low) & (bins.sizes > max(CROWDED * bins.sizes.sum(), FEW_ROWS))
         if not crowded.any():
             return bins, ramps
@@ -89,20 +102,25 @@ def survey(rows: Rows) -> tuple[Bins, tuple[Ramp, ...]]:
         ramps += tuple((float(bins.low[run[-1]]), float(bins.high[run[0]])) for run in runs)
 
 
-def open_bins(rows: Rows, ramps: Sequence[Ramp], bins: Bins) -> Bins:
-    """The finer bins inside these, which share a zoom."""
+def open_bins(rows: Rows, ramps: Sequence[Ramp], bins: Bins) -> list[Bins]:
+    """The finer bins inside each of these, which share a zoom."""
     zoom = int(bins.zooms[0])
-    frame = rows.frame.filter(nw.col("score").is_between(float(bins.low[-1]), float(bins.high[0])))
+    low, high = float(bins.low[-1]), float(bins.high[0])
+    frame = rows.frame.filter(nw.col("score").is_between(low - JITTER * abs(low), high + JITTER * abs(high)))
     frame = with_cells(frame, ramps, zoom, "parent").filter(nw.col("parent").is_in(bins.cells.tolist()))
     frame = with_cells(frame, ramps, zoom * ZOOM)
     large: Bools = (bins.sizes > FEW_ROWS) & (zoom < DEEPEST)
     own = nw.when(nw.col("parent").is_in(bins.cells[large].tolist())).then(0.0).otherwise("score")
-    return _aggregate(
-        rows, frame.with_columns(own=own if large.any() else nw.col("score")), ["cell", "own"], zoom * ZOOM
-    )
+    frame = frame.with_columns(own=own if large.any() else nw.col("score"))
+    finer = _aggregate(rows, frame, ["cell", "own"], zoom * ZOOM)
+    # Cells fall with the scores, so those of one parent lie together.
+    ends = np.searchsorted(-(finer.cells // ZOOM), -bins.cells, "right").tolist()
+    starts = [0, *ends[:-1]]
+    finer.totals.in_runs(starts, ends).require_same(bins.totals)
+    return [finer[start:end] for start, end in zip(starts, ends, strict=True)]
 
 
-def wins_within(rows: Rows, ramps: Sequence[Ramp]) -> float:
+def wins_within(rows: Rows, ramps: Sequence[Ramp], bins: Bins) -> float:
     """Twice the pairs in one bin whose positive outranks its negative, ties counting half.
 
     The window is partitioned by bin, so no one worker has to sort all the rows.
@@ -110,11 +128,21 @@ def wins_within(rows: Rows, ramps: Sequence[Ramp]) -> float:
     positives, negatives = nw.col("positives"), nw.col("negatives")
     if rows.is_plain:
         frame = with_cells(rows.frame.select("score", "positives"), ramps, 1)
-        ranked = frame.with_columns(rank=nw.col("score").rank("average").over("cell"))
-        doubled = ranked.with_columns(wins=(2 * nw.col("rank")).cast(nw.Int64) * positives)
-        found = fetch(doubled.group_by("cell").agg(nw.col("wins", "positives").sum().cast(nw.Int64)))
-        return sum(wins - count * (count + 1) for wins, count in found.select("wins", "positives").iter_rows())
-    tally = with_cells(rows.frame.group_by("score").agg(nw.col("positives", "negatives").sum()), ramps, 1)
-    running = tally.with_columns(below=negatives.cum_sum().over("cell", order_by="score"))
-    wins = positives.cast(nw.Float64) * (2 * nw.col("below") - negatives).cast(nw.Float64)
-    return float(fetch(running.select(wins.sum())).item())
+        frame = frame.with_columns(rank=nw.col("score").rank("average").over("cell"))
+        frame = frame.with_columns(wins=(2 * nw.col("rank")).cast(nw.Int64) * positives, negatives=1 - positives)
+    else:
+        frame = with_cells(rows.frame.group_by("score").agg(nw.col("positives", "negatives").sum()), ramps, 1)
+        frame = frame.with_columns(below=negatives.cum_sum().over("cell", order_by="score"))
+        frame = frame.with_columns(wins=positives.cast(nw.Float64) * (2 * nw.col("below") - negatives).cast(nw.Float64))
+    sums = (
+        nw.col("wins").sum().cast(nw.Int64 if rows.is_plain else nw.Float64),
+        nw.col("positives", "negatives").sum().cast(rows.sum_type),
+        nw.col("checksum").sum(),
+    )
+    found = fetch(frame.with_columns(checksum=checksum()).group_by("cell").agg(*sums)).sort("cell", descending=True)
+    classes = np.array([found["positives"].to_numpy(), found["negatives"].to_numpy()])
+    bins.totals.require_same(Totals(classes, found["checksum"].to_numpy()))
+    # A sum of ranks also counts the pairs among the positives themselves.
+    among_positives = sum(count * (count + 1) for count in found["positives"].to_list()) if rows.is_plain else 0
+    wins: float = sum(found["wins"].to_list()) - among_positives
+    return wins

@@ -2,26 +2,27 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-import narwhals as nw
 import numpy as np
 
 from cutwise.core.arrays import Bools, Floats
 from cutwise.core.curve import Curve
 from cutwise.core.sample import Roles
-from cutwise.core.segments import group_values
 from cutwise.core.tally import Tally
-from cutwise.data.engine.bins import Bins, Ramp, open_bins, survey, wins_within
-from cutwise.data.engine.rows import Rows, among, distinct, take_rows
+from cutwise.core.wording.rows import rows_in_engine
+from cutwise.data.engine.bins import Bins, Ramp, first_bins, open_bins, wins_within
+from cutwise.data.engine.tallied import Rows, take_rows, take_segments
 
 MOST_ROWS_TALLIED_WHOLE = 10_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class EngineCurve(Curve):
+    """The curve of rows that stay in an engine. Its tally is the outline that `bins` make."""
+
     source: Rows
     bins: Bins
     ramps: tuple[Ramp, ...]
@@ -39,11 +40,12 @@ class EngineCurve(Curve):
         tally = self.tally
         negatives = tally.steps[1].tolist()
         between = 2 * sum(above * count for above, count in zip(tally.tp[:-1].tolist(), negatives, strict=True))
-        return min((between + wins_within(self.source, self.ramps)) / (2 * self.positives * self.negatives), 1)
+        within = wins_within(self.source, self.ramps, self.bins)
+        return min((between + within) / (2 * self.positives * self.negatives), 1)
 
     @cached_property
     def average_precision(self) -> float:
-        """Approximate: a wide step is taken at its middle."""
+        """The average precision, approximately: a wide step is taken at its middle."""
         steps = self.tally.steps[:2]
         tp, fp = self.tally.sums[:2, 1:] - steps / 2 * self.tally.wide
         return float((steps[0] * tp / (tp + fp)).sum() / self.positives) if self.positives else math.nan
@@ -54,19 +56,17 @@ class EngineCurve(Curve):
 
     @property
     def notes(self) -> tuple[str, ...]:
-        return (
-            *super().notes,
-            "The rows stayed in their engine. The AUC, the counts and the optima are exact. Average precision, "
-            "partial areas, calibration, smoothing, the AUC's and the cut-off's intervals and the figures for new "
-            "data are approximate, from an outline of exact points.",
-        )
+        return (*super().notes, rows_in_engine())
 
     def zoomed(self, wanted: Callable[[Tally], Bools]) -> Tally:
         bins = self.bins
-        while (steps := wanted(tally := bins.tally) & tally.wide).any():
+        while True:
+            tally = bins.tally
+            steps = wanted(tally) & tally.wide
+            if not steps.any():
+                return tally
             steps &= bins.zooms == bins.zooms[steps].min()
             bins = Bins.joined([bins[~steps], *self._inside(bins[steps])])
-        return tally
 
     def split_at(self, signed_cutoffs: Floats) -> Tally:
         ordered = np.sort(signed_cutoffs)
@@ -76,31 +76,26 @@ class EngineCurve(Curve):
 
     def _inside(self, bins: Bins) -> list[Bins]:
         keys = list(zip(bins.zooms.tolist(), bins.cells.tolist(), strict=True))
-        if new := [index for index, key in enumerate(keys) if key not in self.opened]:
+        new = [index for index, key in enumerate(keys) if key not in self.opened]
+        if new:
             finer = open_bins(self.source, self.ramps, bins[np.array(new)])
-            ends = np.searchsorted(-finer.high, -bins.low[new], "right")
-            for index, rows in zip(new, np.split(np.arange(len(finer.high)), ends[:-1]), strict=True):
-                self.opened[keys[index]] = finer[rows]
+            self.opened.update(zip((keys[index] for index in new), finer, strict=True))
         return [self.opened[key] for key in keys]
 
 
 def _curve(rows: Rows) -> Curve:
-    bins, ramps = survey(rows)
-    subject = replace(rows.subject, rows=int(bins.sizes.sum()))
-    curve = EngineCurve(subject, bins.tally, rows, bins, ramps)
-    if subject.rows <= MOST_ROWS_TALLIED_WHOLE or not curve.tally.wide.any():
-        return Curve(subject, curve.zoomed(lambda tally: tally.wide))
+    bins, ramps = first_bins(rows)
+    curve = EngineCurve(rows.subject, bins.tally, rows, bins, ramps)
+    if rows.subject.rows <= MOST_ROWS_TALLIED_WHOLE or not curve.tally.wide.any():
+        return Curve(rows.subject, curve.zoomed(lambda tally: tally.wide))
     return curve
 
 
 def engine_curve(data: Any, roles: Roles) -> Curve:
+    """The curve of a lazy frame."""
     return _curve(take_rows(data, roles))
 
 
 def engine_curves_by(data: Any, roles: Roles, by: str) -> dict[str, Curve]:
-    rows, segment = take_rows(data, roles, by), nw.col("segment")
-    values = distinct(rows.frame, segment)
-    return {
-        name: _curve(rows.where(among(segment, [values[index] for index in members])))
-        for name, members in group_values(by, values).items()
-    }
+    """The curve of each segment of a lazy frame."""
+    return {name: _curve(rows) for name, rows in take_segments(data, roles, by).items()}

@@ -1,0 +1,46 @@
+"""Notes on the rows and the scores behind a curve."""
+
+from cutwise.core.text import counted
+from cutwise.core.wording.note import note
+from cutwise.core.wording.options import option
+
+
+@note
+def rows_left_out(positives: int, negatives: int, unlabelled: int) -> str:
+    return (
+        f"{counted(positives + negatives + unlabelled, 'row')} left out for a missing value: {positives:,} positive, "
+        f"{negatives:,} negative, {unlabelled:,} without a label."
+    )
+
+
+@note
+def constant_score() -> str:
+    return "Every row has the same score, so no cut-off can tell the classes apart."
+
+
+@note
+def two_scores() -> str:
+    return (
+        "The scores take only two values. If they are hard predictions, pass the probabilities behind "
+        "them instead: on two values the AUC is just the balanced accuracy."
+    )
+
+
+@note
+def below_chance(advice: str) -> str:
+    return f"The AUC is under 0.5. {advice}"
+
+
+def other_direction(lower_is_positive: bool) -> str:
+    """The advice for a score that ranks the classes the wrong way round."""
+    end, change = ("high", "leave out") if lower_is_positive else ("low", "pass")
+    return f"If {end} scores mean positive, {change} {option('lower_is_positive', True)}. Check the positive label too."
+
+
+@note
+def rows_in_engine() -> str:
+    return (
+        "The rows stayed in their engine. The AUC, the counts and the optima are exact. Average precision, "
+        "partial areas, calibration, smoothing, the AUC's and the cut-off's intervals and the figures for new "
+        "data are approximate, from an outline of exact points."
+    )

@@ -1,0 +1,39 @@
+"""What Spark needs beyond narwhals: quoted names, and the vectors that its models give."""
+
+from typing import Any
+
+import narwhals as nw
+
+from cutwise.core.errors import CutwiseError
+
+
+def holds(frame: nw.LazyFrame[Any]) -> bool:
+    """Whether the frame's rows are in Spark."""
+    return frame.implementation in (nw.Implementation.PYSPARK, nw.Implementation.PYSPARK_CONNECT)
+
+
+def quoted(name: str) -> str:
+    """A name that Spark will not take apart at its dots."""
+    return "`" + name.replace("`", "``") + "`"
+
+
+def is_vector(frame: nw.LazyFrame[Any], name: str) -> bool:
+    """Whether a column holds Spark ML's vectors."""
+    return bool(frame.to_native().schema[name].dataType.simpleString() == "vector")
+
+
+def second_element(frame: nw.LazyFrame[Any], name: str) -> nw.Expr:
+    """The number for class 1 in a binary classifier's vectors, as Spark's own evaluator takes it."""
+    from pyspark.ml.functions import vector_to_array
+
+    native = frame.to_native()
+    vectors = native[quoted(name)]
+    first = native.select(vectors).where(vectors.isNotNull()).first()
+    if first is not None and len(first[0]) != 2:
+        raise CutwiseError(
+            f"{name!r} holds vectors of {len(first[0])} numbers, not one for each of two classes. "
+            "Pick one with pyspark.ml.functions.vector_to_array."
+        )
+    # narwhals has no word for this function. Spark's `lit` hands a column on as it is.
+    element: Any = vector_to_array(vectors)[1]
+    return nw.when(~nw.col(quoted(name)).is_null()).then(nw.lit(element))
