@@ -1,6 +1,9 @@
 """Counts, weights, costs and scores at sizes where arithmetic overflows or rounds to nothing."""
 
+import sys
+
 import brute
+import duckdb
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -49,3 +52,10 @@ def test_an_engine_copes_with_the_tiniest_gaps():
     scores = np.where(np.arange(12_000) % 6 < 2, 1e-320, 0.0)
     found = roc("y", "s", data=pl.LazyFrame({"y": labels, "s": scores}))
     assert found.auc == pytest.approx(roc_auc_score(labels, scores))
+
+
+@pytest.mark.parametrize("engine", [pl.DataFrame.lazy, lambda table: duckdb.connect().from_arrow(table.to_arrow())])
+def test_an_engine_copes_with_the_largest_scores_and_weights(engine):
+    labels, scores = [0, 1, 0, 1, 1], [-sys.float_info.max, -1e-320, 0.0, 1e308, sys.float_info.max]
+    found = roc("y", "s", data=engine(pl.DataFrame({"y": labels, "s": scores, "w": [1e119] * 5})), weights="w")
+    assert found.auc == pytest.approx(float(brute.auc(labels, scores)))
