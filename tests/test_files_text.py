@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 
 from cutwise.core.errors import CutwiseError
+from cutwise.core.wording.options import command_wording
 from cutwise.data.files import limits, read, write_with
 
 WANTED = ["label", "score"]
@@ -159,10 +160,10 @@ def test_rows_between_two_stray_quotes_get_a_note(saved):
         ("label,score\n", {}, "no rows"),
         ("", {}, "empty"),
         (",,\n,,\n", {}, "empty"),
-        (CLEAN, {"sep": ";"}, "--sep ','"),
-        (CLEAN, {"sep": "ab"}, "--sep takes one"),
-        (CLEAN, {"decimal": ";"}, "--decimal takes"),
-        (CLEAN, {"sheet": "A"}, "--sheet has no effect"),
+        (CLEAN, {"sep": ";"}, "sep=','"),
+        (CLEAN, {"sep": "ab"}, "sep= takes one"),
+        (CLEAN, {"decimal": ";"}, "decimal= takes"),
+        (CLEAN, {"sheet": "A"}, "sheet= has no effect"),
         (CLEAN, {"encoding": "klingon"}, "no text encoding 'klingon'"),
         (CLEAN.encode("cp1252"), {"encoding": "utf-8"}, "line 2 is not utf-8"),
         (b"\x89PNG\r\n\x1a\n" + bytes(range(256)), {}, "not text"),
@@ -227,3 +228,43 @@ def test_a_random_table_in_a_random_dialect_comes_back_bit_for_bit(saved, tmp_pa
         assert each.numbers("score").tobytes() == np.array(scores).tobytes()
         assert (values(each, "label"), values(each, "name")) == (labels, names)
     assert rewritten.numbers("again").tobytes() == np.array(scores).tobytes()
+
+
+@pytest.mark.parametrize(
+    ("encoding", "words"),
+    [
+        ("cp1250", "Łódź Kraków Gdańsk"),
+        ("cp1251", "Москва Казань Пермь"),
+        ("cp1253", "Αθήνα Πάτρα Λάρισα"),
+        ("gbk", "北京 上海 广州"),
+        ("shift_jis", "東京 大阪 名古屋"),
+        ("euc_kr", "서울 부산 대구"),
+        ("cp1252", "Peña Muñoz García"),
+        ("cp1252", "Hélène Fidèle Orléans"),
+        ("cp1252", "£1.50 £2.50 £30"),
+    ],
+)
+@pytest.mark.parametrize("plain_rows", [0, 5000])
+def test_code_pages_are_told_apart_and_named(saved, encoding, words, plain_rows):
+    names = ["Leeds"] * plain_rows + words.split() * 100
+    text = "town,label,score\n" + "".join(f"{name},1,0.{at}\n" for at, name in enumerate(names))
+    sheet = read(saved(text.encode(encoding)))
+    assert values(sheet, "town") == names
+    assert [note.code for note in sheet.notes] == ["encoding_guessed"]
+
+
+def test_a_header_far_down_is_found_or_said_to_be_missing(saved):
+    assert read(saved("title\n" * 900 + CLEAN), WANTED).numbers("score").tolist() == SCORES
+    with pytest.raises(CutwiseError, match="first 1,000 rows have no column names"):
+        read(saved("title\n" * 1100 + CLEAN), WANTED)
+
+
+def test_json_lines_as_python_writes_them(saved):
+    sheet = read(saved('{"a": NaN, "b": "NaN"}\r\n\r\n{"a": -Infinity, "b": true}\r\n{"a": 1, "b": 1}\r\n'))
+    np.testing.assert_array_equal(sheet.numbers("a"), [np.nan, -np.inf, 1])
+    assert (values(sheet, "b"), sheet.place(1, "a")) == (["NaN", "True", "1"], "line 3")
+
+
+def test_the_command_names_its_own_options(saved):
+    with command_wording(), pytest.raises(CutwiseError, match="Give --sep ,"):
+        read(saved(CLEAN), WANTED, sep=";")

@@ -16,8 +16,10 @@ import pyreadstat
 import pytest
 import xlsxwriter
 
+from cutwise.cli.inputs import opened_test
+from cutwise.cli.options import Reading
 from cutwise.core.errors import CutwiseError
-from cutwise.data.files import limits, read
+from cutwise.data.files import limits, read, write_with
 
 WANTED = ["label", "score"]
 TABLE = [WANTED, ["Yes", 0.847], ["No", 0.25]]
@@ -105,10 +107,10 @@ def test_sheets_are_not_guessed_between(workbook):
     path = workbook(train=TABLE, test=TABLE[:2])
     assert len(read(path, WANTED, sheet="TEST")) == 1
     for columns, options, message in [
-        (WANTED, {}, "'train', 'test'.*--sheet"),
+        (WANTED, {}, "'train', 'test'.*sheet="),
         (["risk"], {}, "None of its sheets"),
         (WANTED, {"sheet": "tests"}, "Did you mean 'test'"),
-        (WANTED, {"sep": ";"}, "--sep has no effect"),
+        (WANTED, {"sheet": "test", "sep": ";"}, "sep= has no effect"),
     ]:
         with pytest.raises(CutwiseError, match=message):
             read(path, columns, **options)
@@ -116,9 +118,7 @@ def test_sheets_are_not_guessed_between(workbook):
 
 def test_workbook_limits(workbook, monkeypatch):
     path = workbook(data=TABLE)
-    book = openpyxl.load_workbook(path)
-    book.active["XFD1048576"] = "stray"
-    book.save(path)
+    monkeypatch.setattr(limits, "WORKBOOK_CELLS", 5)
     with pytest.raises(CutwiseError, match="stray cells"):
         read(path)
     monkeypatch.setattr(limits, "WORKBOOK_BYTES", 1000)
@@ -166,13 +166,13 @@ def test_parquet_types(parquet):
 
 
 def test_many_categories(parquet):
-    names = [None, *map(str, range(300))] * 2
+    names = [None, *map(str, range(300))] * 9
     found = read(parquet(name=names)).categories("name")
     assert [found.values[code] for code in found.codes] == names
 
 
 def test_decimal_has_no_effect_without_text(parquet):
-    with pytest.raises(CutwiseError, match="--decimal has no effect"):
+    with pytest.raises(CutwiseError, match="decimal= has no effect"):
         read(parquet(score=[0.5]), decimal=",")
 
 
@@ -191,3 +191,38 @@ def test_spss_and_stata(tmp_path, write, monkeypatch):
     monkeypatch.setitem(sys.modules, "pyreadstat", None)
     with pytest.raises(CutwiseError, match=r"spss extra"):
         read(path)
+
+
+def test_stray_cells_cost_nothing_and_keep_their_places(tmp_path):
+    book = openpyxl.Workbook()
+    for row in [[], [None, *WANTED], [None, "Yes", 0.5], [None, "No", "=C3"]]:
+        book.active.append(row)
+    book.active["XFD1048576"] = "stray"
+    book.save(tmp_path / "in.xlsx")
+    sheet = read(tmp_path / "in.xlsx", WANTED)
+    assert (sheet.names, sheet.place(2, "(column 16384)")) == (("label", "score", "(column 16384)"), "cell XFD1048576")
+    with pytest.raises(CutwiseError, match="'=C3' at cell C4"):
+        sheet.numbers("score")
+    write_with(sheet, {"flagged": np.array([1, 0, nan])}, tmp_path / "out.xlsx")
+    written = openpyxl.load_workbook(tmp_path / "out.xlsx").active
+    assert [written[name].value for name in ("C3", "D2", "D3", "XFD1048576")] == [0.5, "flagged", 1, "stray"]
+
+
+@pytest.mark.parametrize("columns", [WANTED, ["label"], []], ids=len)
+def test_a_header_of_two_rows_with_merged_cells(workbook, columns):
+    path = workbook(data=[["label", "Results", None], [None, "score", "spend"], ["Yes", 0.847, 3]])
+    book = openpyxl.load_workbook(path)
+    for cells in ("A1:A2", "B1:C1"):
+        book.active.merge_cells(cells)
+    book.save(path)
+    assert read(path, columns).to_polars().to_dicts() == [{"label": "Yes", "score": 0.847, "spend": 3}]
+
+
+def test_the_test_file_takes_only_the_options_that_suit_it(workbook, parquet):
+    reading = Reading(sheet="train", sep=";", decimal=",")
+    with opened_test(str(parquet(score=[0.5])), ["score", None], reading) as sheet:
+        assert len(sheet) == 1
+    with opened_test(str(workbook(other=TABLE)), WANTED, reading) as sheet:
+        assert len(sheet) == 2
+    with opened_test(str(workbook(other=TABLE, train=TABLE[:2])), WANTED, reading) as sheet:
+        assert len(sheet) == 1

@@ -16,7 +16,7 @@ from cutwise.core.errors import CutwiseError
 from cutwise.data.files import check_outputs, read, replacing, write_table, write_with
 
 TABLE = {"cutoff": np.array([0.1 + 0.2, nan]), "tp": np.array([3, 0]), "who, me": ["=1+1", "<r>a</r>"]}
-CSV = b'cutoff,tp,"who, me"\n0.30000000000000004,3,=1+1\n,0,<r>a</r>\n'
+CSV = b'cutoff,tp,"who, me"\n0.30000000000000004,3,\'=1+1\n,0,<r>a</r>\n'
 ADDED = {"flagged": np.array([1, nan]), "risk": np.array([0.5, 1.0])}
 
 

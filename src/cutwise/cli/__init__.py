@@ -1,20 +1,22 @@
 """The cutwise command: arguments in, library calls out."""
 
+import errno
 import io
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 
 INPUT_ERROR = 2
 INTERRUPTED = 130
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    """Run the command, and give its exit status."""
     from cyclopts import CycloptsError
 
     from cutwise.cli.app import app
     from cutwise.core.errors import CutwiseError
-    from cutwise.core.text import printable
     from cutwise.core.wording.options import command_wording
 
     if isinstance(sys.stdout, io.TextIOWrapper):
@@ -24,12 +26,30 @@ def main(arguments: Sequence[str] | None = None) -> int:
             status = app(arguments, exit_on_error=False, print_error=False, result_action="return_value")
         sys.stdout.flush()
     except (CutwiseError, CycloptsError) as error:
-        print(f"cutwise: {printable(' '.join(str(error).splitlines()))}", file=sys.stderr)
-        return INPUT_ERROR
-    except BrokenPipeError:
-        # The reader has what it wanted. Python would complain again when it flushes at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return _failed(str(error))
+    except MemoryError:
+        return _failed("There is not enough memory. Close other programs, or give fewer rows or columns, as Parquet.")
+    except BrokenPipeError:  # The reader has what it wanted.
+        _discard_output()
         return 0
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise
+        _discard_output()
+        return _failed(f"Cannot write: {error.strerror}. Free some space, or send the output elsewhere.")
     except KeyboardInterrupt:
         return INTERRUPTED
     return int(status or 0)
+
+
+def _failed(message: str) -> int:
+    from cutwise.core.text import printable
+
+    print(f"cutwise: {printable(' '.join(message.splitlines()))}", file=sys.stderr)
+    return INPUT_ERROR
+
+
+def _discard_output() -> None:
+    """Python would fail again when it flushes standard output at exit."""
+    with suppress(io.UnsupportedOperation):
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

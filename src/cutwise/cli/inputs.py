@@ -1,55 +1,63 @@
 """Open the files that a command names, and settle which columns it means."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from cutwise.cli.console import remark
 from cutwise.cli.options import Labelling, Reading
 from cutwise.core.columns import Columns
 from cutwise.core.curve import Curve
-from cutwise.core.errors import CutwiseError
+from cutwise.core.wording.reading import column_guessed
 from cutwise.data.curves import roc, roc_by
 from cutwise.data.guessing import guess_label, guess_score
 
+if TYPE_CHECKING:
+    from cutwise.data.files import Sheet
 
-@contextmanager
+
 def opened(
     files: Sequence[str], columns: Sequence[str | None], reading: Reading, *, may_stream: bool = True
-) -> Iterator[Any]:
-    """The files' table, or a lazy frame if they are Parquet and too large to load."""
-    from cutwise.data.dataset import as_sheet, is_dataset, is_large, scanning, within_budget
+) -> AbstractContextManager[Any]:
+    """The files' table, or its lazy frame if it is too large to load."""
     from cutwise.data.files import read
 
-    if not files:
-        raise CutwiseError("Name the file to read, or - for standard input.")
-    if not is_dataset(files):
-        yield read(files[0], [each for each in columns if each], **vars(reading))
+    return _using(read(files, list(filter(None, columns)), **vars(reading)), may_stream)
+
+
+def opened_test(
+    path: str, columns: Sequence[str | None], reading: Reading, *, may_stream: bool = True
+) -> AbstractContextManager[Any]:
+    """The table of --test, as `opened` gives it, read with those of the options that suit it."""
+    from cutwise.data.files.reading import read_like
+
+    return _using(read_like(path, list(filter(None, columns)), **vars(reading)), may_stream)
+
+
+@contextmanager
+def _using(sheet: "Sheet", may_stream: bool) -> Iterator[Any]:
+    from cutwise.data.files.sheet import refusing_damage
+
+    if sheet.stream is None or not may_stream:
+        yield sheet
         return
-    for option in (name for name, value in vars(reading).items() if value is not None):
-        raise CutwiseError(f"--{option} has no effect on Parquet. Leave it out.")
-    with scanning(files) as frame:
-        yield within_budget(frame) if may_stream and is_large(frame) else as_sheet(frame)
+    remark(*sheet.notes)
+    with refusing_damage():
+        yield sheet.stream
 
 
 def with_label(data: Any, labelling: Labelling, others: Sequence[str | None]) -> tuple[Any, str]:
+    """The table and its label column, with a note if that had to be guessed."""
     if labelling.label is not None:
         return data, labelling.label
-    label = guess_label(_preview(data), labelling.positive, [labelling.counts, labelling.weights, *others])
-    return _noting(data, f"The label is taken to be {label}, the only column that fits."), label
-
-
-def _preview(data: Any) -> Columns:
-    from cutwise.data.frames import as_columns
-
-    return data if isinstance(data, Columns) else as_columns(data.head(100_000))
+    label = guess_label(data, labelling.positive, [labelling.counts, labelling.weights, *others])
+    return _noting(data, column_guessed("label", label)), label
 
 
 def _noting(data: Any, note: str) -> Any:
     if isinstance(data, Columns):
         return replace(data, notes=(*data.notes, note))  # type: ignore[type-var]
-    from cutwise.cli.console import remark
-
     remark(note)
     return data
 
@@ -67,16 +75,19 @@ class Scored:
     def of(
         cls, data: Any, labelling: Labelling, score: str | None, lower_is_positive: bool, by: str | None = None
     ) -> "Scored":
+        """The table with the columns that were named, or else guessed."""
         data, label = with_label(data, labelling, [score, by])
         if score is None:
-            score = guess_score(_preview(data), [label, by, labelling.counts, labelling.weights])
-            data = _noting(data, f"The score is taken to be {score}, the only column that fits.")
+            score = guess_score(data, [label, by, labelling.counts, labelling.weights])
+            data = _noting(data, column_guessed("score", score))
         return cls(data, label, score, labelling.options | {"lower_is_positive": lower_is_positive})
 
     def curve(self) -> Curve:
+        """The curve of all the rows."""
         return roc(self.label, self.score, data=self.data, **self.options)
 
     def by(self, column: str) -> dict[str, Curve]:
+        """The curve of each segment."""
         return roc_by(self.label, self.score, column, data=self.data, **self.options)
 
     def on(self, data: Any, like: Curve) -> Curve:

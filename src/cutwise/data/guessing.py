@@ -1,40 +1,58 @@
 """The label or the score column, where only one can be meant."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import Any
 
 from cutwise.core.columns import MISSING_SPELLINGS, Columns
 from cutwise.core.errors import CutwiseError
 from cutwise.core.labels import meaning
 from cutwise.core.text import listed
+from cutwise.core.wording.options import option
 
 UNNAMED = re.compile(r"\(column \d+\)|Unnamed: \d+")
 """What an index that was saved with a dataframe is called."""
 
-
-def _others(columns: Columns, taken: Sequence[str | None]) -> list[str]:
-    spoken_for = {columns.find(name) for name in taken if name}
-    return [name for name in columns.names if name not in spoken_for and not UNNAMED.fullmatch(name)]
+_PREVIEW_ROWS = 100_000
 
 
-def _only(candidates: Sequence[str], option: str, kind: str, columns: Columns) -> str:
-    if len(candidates) == 1:
-        return candidates[0]
-    if candidates:
-        raise CutwiseError(f"Name the {option} with --{option}. The columns {kind} are {listed(candidates, 30)}.")
-    raise CutwiseError(f"Name the {option} with --{option}: there is no column {kind} in {listed(columns.names, 30)}.")
+def guess_label(data: Any, positive: str | None, taken: Sequence[str | None]) -> str:
+    """The one column with two values, apart from those `taken`. `data` is Columns or a Polars LazyFrame."""
+    columns = _preview(data)
 
-
-def guess_label(columns: Columns, positive: str | None, taken: Sequence[str | None]) -> str:
     def fits(name: str) -> bool:
-        values = columns.categories(name).values
-        found = set(map(meaning, values[:100]))
+        found = set(map(meaning, columns.categories(name).values[:100]))
         has_positive = positive is None or meaning(positive) in found
         return has_positive and (len(found - MISSING_SPELLINGS) == 2 or len(found - {""}) == 2)
 
-    return _only(list(filter(fits, _others(columns, taken))), "label", "with two values", columns)
+    return _only(columns, taken, fits, "label", "with two values")
 
 
-def guess_score(columns: Columns, taken: Sequence[str | None]) -> str:
-    candidates = [name for name in _others(columns, taken) if columns.numeric_share(name) > 0.5]
-    return _only(candidates, "score", "of numbers", columns)
+def guess_score(data: Any, taken: Sequence[str | None]) -> str:
+    """The one column of numbers, apart from those `taken`. `data` is Columns or a Polars LazyFrame."""
+    columns = _preview(data)
+    return _only(columns, taken, lambda name: columns.numeric_share(name) > 0.5, "score", "of numbers")
+
+
+def _preview(data: Any) -> Columns:
+    if isinstance(data, Columns):
+        return data
+    from cutwise.data.files.columnar import as_sheet
+
+    return as_sheet(data.head(_PREVIEW_ROWS))
+
+
+def _only(columns: Columns, taken: Sequence[str | None], fits: Callable[[str], bool], role: str, kind: str) -> str:
+    spoken_for = {columns.find(name) for name in taken if name}
+    candidates = []
+    for name in columns.names:
+        with suppress(CutwiseError):  # A column of lists, say, is no candidate and no reason to stop.
+            if name not in spoken_for and not UNNAMED.fullmatch(name) and fits(name):
+                candidates.append(name)
+    if len(candidates) == 1:
+        return candidates[0]
+    advice = f"Name the {role} with {option(role)}"
+    if candidates:
+        raise CutwiseError(f"{advice}. The columns {kind} are {listed(candidates, 30)}.")
+    raise CutwiseError(f"{advice}: there is no column {kind} in {listed(columns.names, 30)}.")

@@ -1,9 +1,10 @@
-"""Columns made from cells that each have a type of their own, as in a workbook or in JSON."""
+"""Cells and columns of any type, as the few types that the rest can use."""
 
 import datetime
 import json
 from collections.abc import Sequence
 from typing import Any
+from zoneinfo import ZoneInfo
 
 import polars as pl
 
@@ -15,7 +16,14 @@ LARGEST_EXACT_INTEGER = 2**53
 _UNIFORM = (str, bool, datetime.date, datetime.datetime, datetime.time, datetime.timedelta)
 
 
+class Code(float):
+    """A workbook's number with the text that it shows, such as 2139 and 02139."""
+
+    text: str
+
+
 def column_of(values: Sequence[Any]) -> pl.Series:
+    """A column from cells that each have a type of their own, as in a workbook or in JSON."""
     kinds = set(map(type, values)) - {type(None)}
     if kinds == {float}:
         numbers = pl.Series(values, dtype=pl.Float64)
@@ -26,12 +34,13 @@ def column_of(values: Sequence[Any]) -> pl.Series:
     if len(kinds) == 1 and kinds.issubset(_UNIFORM):
         return pl.Series(values)
     numbers = pl.Series([float(value) if _is_number(value) else None for value in values], dtype=pl.Float64)
-    if numbers.null_count() == values.count(None):
+    if Code not in kinds and numbers.null_count() == values.count(None):
         return numbers
     return mixed(numbers, pl.Series([None if value is None else shown(value) for value in values]))
 
 
 def mixed(numbers: pl.Series, text: pl.Series) -> pl.Series:
+    """A column of the type MIXED."""
     return pl.DataFrame(dict(zip(MIXED.to_schema(), (numbers, text), strict=True))).to_struct().cast(MIXED)
 
 
@@ -40,13 +49,40 @@ def text_of(column: pl.Series) -> pl.Series:
     return column.struct[1] if column.dtype == MIXED else column
 
 
+def printable_column(column: pl.Series) -> pl.Series:
+    """The column in a type that Polars can turn into text."""
+    column = text_of(column)
+    if isinstance(column.dtype, pl.BaseExtension):
+        column = column.ext.storage()
+    kind = column.dtype
+    if kind.is_nested() or kind in (pl.Duration, pl.Binary):
+        return pl.Series([None if value is None else shown(value) for value in column.to_list()], dtype=pl.String)
+    if isinstance(kind, pl.Datetime) and kind.time_zone and not _is_named_zone(kind.time_zone):
+        return column.to_physical().cast(pl.Datetime(kind.time_unit, "UTC"))
+    return column
+
+
 def shown(value: Any) -> str:
+    """One value as text: lists and records as JSON, and bytes that are no text in hexadecimal."""
+    if isinstance(value, Code):
+        return value.text
     if isinstance(value, float):
         return repr(value).removesuffix(".0")
     if isinstance(value, list | dict):
-        return json.dumps(value, ensure_ascii=False, default=str)
+        return json.dumps(value, ensure_ascii=False, default=shown)
+    if isinstance(value, bytes):
+        text = value.decode(errors="surrogateescape")
+        return text if text.isprintable() else value.hex()
     return "" if value is None else str(value)
 
 
 def _is_number(value: Any) -> bool:
-    return type(value) is float or (type(value) is int and abs(value) <= LARGEST_EXACT_INTEGER)
+    return isinstance(value, float) or (type(value) is int and abs(value) <= LARGEST_EXACT_INTEGER)
+
+
+def _is_named_zone(zone: str) -> bool:
+    try:
+        ZoneInfo(zone)
+    except (KeyError, ValueError):
+        return False
+    return True

@@ -8,10 +8,12 @@ import polars as pl
 
 from cutwise.core.errors import CutwiseError
 from cutwise.core.text import shortened
+from cutwise.core.wording.options import option
+from cutwise.core.wording.reading import rows_inside_quotes
 from cutwise.data.files import limits
 from cutwise.data.files.decoding import Text
 from cutwise.data.files.first_pass import RAGGED, first_pass, may_be_blank, scan
-from cutwise.data.files.header import find_header, names_in
+from cutwise.data.files.header import find_header, first_rows, names_in, tidy
 from cutwise.data.files.numerals import usual_mark
 from cutwise.data.files.quoting import LINE_END, Delimited
 from cutwise.data.files.sheet import Origin, Sheet, skipped
@@ -23,6 +25,8 @@ _MARK_SAMPLE = 5_000
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class TextOrigin(Origin):
+    """Where a table is in delimited text."""
+
     source: Delimited
     header_row: int
 
@@ -31,28 +35,31 @@ class TextOrigin(Origin):
 
 
 def read_delimited(text: Text, wanted: Sequence[str], sep: str | None) -> Sheet:
+    """The table below the header, with every row checked and the wanted columns loaded."""
     source = Delimited(text, _checked(sep) if sep is not None else _detected(text))
     strict = source.strict()
-    head, ends = zip(*islice(source.rows(strict), limits.HEADER_ROWS), strict=True)
+    head = first_rows(row for row, _ in source.rows(strict))
     limits.check_columns(max(map(len, head)))
     top = find_header(head, wanted)
     header = head[top]
     if names_in(header, wanted) < len(wanted):
         _refuse_unsplit(header, wanted)
 
+    _, header_end = next(islice(source.rows(strict), top, None))
     # Polars takes text that starts with some letters after "x" for a zlib stream.
-    from_header = b"\n" + strict[ends[top] :] if top or strict.startswith(b"x") else strict
+    from_header = b"\n" + strict[header_end:] if top or strict.startswith(b"x") else strict
     below = [row + [""] * (len(header) - len(row)) for row in head[top + 1 :]]
     first_cells = islice(chain.from_iterable(below), _MARK_SAMPLE)
     sheet = Sheet(
         header,
         scan(from_header, source.separator, [pl.String()] * len(header)),
-        TextOrigin(rows=range(0), source=source, header_row=top),
+        TextOrigin(rows=range(0), columns=range(len(header)), source=source, header_row=top),
         notes=skipped(top, 0),
         usual_mark=usual_mark(first_cells, "," if source.separator == ";" else "."),
         untyped=True,
     )
-    samples = {at: [row[at] for row in below] for at, name in enumerate(header) if names_in([name], wanted)}
+    folded = {tidy(name).casefold() for name in wanted}
+    samples = {at: [row[at] for row in below] for at, name in enumerate(header) if tidy(name).casefold() in folded}
     unnamed = [at for at, name in enumerate(header) if not name.strip()]
     if samples and all(any(row[at].strip() for row in below) for at in unnamed):
         passed = first_pass(from_header, source.separator, len(header), samples)
@@ -69,13 +76,13 @@ def _examined(sheet: Sheet, cells: pl.DataFrame, source: Delimited, top: int) ->
         _refuse_long_cells(cells, source, top)
         notes = _swallowed_rows(cells, source, top)
     filled = ~_empty_rows(cells)
-    unnamed = (at for at, name in enumerate(sheet.header) if not name.strip())
+    used = [at for at, name in enumerate(sheet.header) if name.strip() or not _is_blank(cells.to_series(at)).all()]
     return replace(
         sheet,
-        cells=cells.filter(filled).lazy(),
-        origin=replace(sheet.origin, rows=filled.arg_true().to_numpy() + (top + 1)),
+        header=[sheet.header[at] for at in used],
+        cells=cells[:, used].filter(filled),
+        origin=replace(sheet.origin, rows=filled.arg_true().to_numpy() + (top + 1), columns=used),
         notes=(*skipped(top, int((~filled).sum())), *notes),
-        unused=frozenset(at for at in unnamed if _is_blank(cells[:, at]).all()),
     )
 
 
@@ -98,7 +105,9 @@ def _detected(text: Text) -> str:
 def _checked(sep: str) -> str:
     separator = {"tab": "\t", "\\t": "\t", "space": " "}.get(sep.casefold(), sep)
     if len(separator) != 1 or not separator.isascii() or separator in '"\r\n':
-        raise CutwiseError(f"--sep takes one plain character, such as ';' or '|', or the word tab, not {sep!r}.")
+        raise CutwiseError(
+            f"{option('sep')} takes one plain character, such as ';' or '|', or the word tab, not {sep!r}."
+        )
     return separator
 
 
@@ -106,10 +115,10 @@ def _refuse_unsplit(header: Sequence[str], wanted: Sequence[str]) -> None:
     for separator in _SEPARATORS + " ":
         pieces = [piece.strip('" ') for cell in header for piece in cell.split(separator)]
         if names_in(pieces, wanted) == len(wanted) and (separator != " " or len(header) == 1):
-            option = {"\t": "tab", " ": "space"}.get(separator, repr(separator))
+            typed = {"\t": "tab", " ": "space"}.get(separator, separator)
             raise CutwiseError(
                 f"Its column names run together, as in {shortened(max(header, key=len), 60)!r}. "
-                f"Give --sep {option}, or remove any quotes around whole lines."
+                f"Give {option('sep', typed)}, or remove any quotes around whole lines."
             )
 
 
@@ -140,7 +149,7 @@ def _refuse_long_rows(cells: pl.DataFrame, source: Delimited, top: int) -> None:
         raise CutwiseError(
             f"There are {records['cells'][row]:,} cells at line {_line(source, top + 1 + row)} but "
             f"{cells.width:,} in the header: {shortened(records['body'][row], 80)!r}. Put quotes around any "
-            f"text or number that has {source.separator!r} in it or, if that is no separator, give --sep."
+            f"text or number that has {source.separator!r} in it or, if that is no separator, give {option('sep')}."
         )
 
 
@@ -160,11 +169,7 @@ def _swallowed_rows(cells: pl.DataFrame, source: Delimited, top: int) -> tuple[s
     breaks = pl.all().str.count_matches("\n", literal=True)
     separators = pl.all().str.count_matches(source.separator, literal=True)
     like_rows = cells.select(pl.any_horizontal((breaks > 0) & (separators >= breaks * (cells.width - 1))))
-    return tuple(
-        f"A quoted cell from line {_line(source, top + 1 + row)} takes in lines that look like rows. "
-        "If they are rows, remove the quote."
-        for row in like_rows.to_series().arg_true().head(1)
-    )
+    return tuple(rows_inside_quotes(_line(source, top + 1 + row)) for row in like_rows.to_series().arg_true().head(1))
 
 
 def _is_blank(column: pl.Series) -> pl.Series:

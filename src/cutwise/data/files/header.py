@@ -2,20 +2,24 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from statistics import median_high
 
 from cutwise.core.columns import MISSING_SPELLINGS
 from cutwise.core.errors import CutwiseError
+from cutwise.data.files import limits
 
 Row = Sequence[str]
 
+_FEWEST_ROWS = 10
 _NUMBER = re.compile(r"[-+\u2212$€£]*[.,]?\d[\d.,\s]*(e[-+]?\d+)?\s*[%€]?")
 _PADDING = re.compile(r"\A[\s\0\ufeff\u200b]+|(?<![\s\0\ufeff\u200b])[\s\0\ufeff\u200b]+\Z")
 
 
 def tidy(text: str) -> str:
     """Text without its padding, and with each accent in the form that a keyboard types."""
+    if text.isascii() and text.isprintable():
+        return text.strip()
     return unicodedata.normalize("NFC", _PADDING.sub("", text))
 
 
@@ -31,9 +35,21 @@ def has_value(row: Row) -> bool:
     return any(cell in MISSING_SPELLINGS or _NUMBER.fullmatch(cell) for cell in cells if cell)
 
 
+def first_rows(rows: Iterable[list[str]]) -> list[list[str]]:
+    """The rows among which the header is looked for. Of a wide table, a few are enough."""
+    head, cells = [], 0
+    for row in rows:
+        head.append(row)
+        cells += len(row) - row.count("")
+        if len(head) == limits.HEADER_ROWS or (cells > limits.HEADER_CELLS and len(head) >= _FEWEST_ROWS):
+            break
+    return head
+
+
 def find_header(rows: Sequence[Row], wanted: Sequence[str]) -> int:
     """The row with most of the wanted names. Where that leaves a choice, the rows' shapes decide."""
-    filled = {at: count for at, row in enumerate(rows) if (count := sum(bool(cell.strip()) for cell in row))}
+    counts = (sum(bool(cell.strip()) for cell in row) for row in rows)
+    filled = {at: count for at, count in enumerate(counts) if count}
     if not filled:
         raise CutwiseError("It is empty. Save or export the table again.")
     usual = median_high(filled.values())
@@ -42,6 +58,9 @@ def find_header(rows: Sequence[Row], wanted: Sequence[str]) -> int:
 
     found = {at: names_in(rows[at], wanted) if wanted else 0 for at in filled}
     most = max(found.values())
+    is_preamble = all(filled[at] == 1 and not has_value(rows[at]) for at in wide)
+    if len(rows) == limits.HEADER_ROWS and is_preamble and not most:
+        raise CutwiseError(f"Its first {len(rows):,} rows have no column names. Remove the rows above the table.")
     candidates = [at for at in filled if found[at] == most]
     likely = [at for at in wide if found[at] == most] or candidates
     above_data = [at for at in likely if at < data_start]

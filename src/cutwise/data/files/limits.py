@@ -4,7 +4,8 @@ from cutwise.core.errors import CutwiseError
 
 COLUMNS = 16_384
 CELL_BYTES = 1_000_000
-HEADER_ROWS = 200
+HEADER_ROWS = 1_000
+HEADER_CELLS = 20_000
 TEXT_BYTES = 4_000_000_000
 WORKBOOK_BYTES = 1_000_000_000
 WORKBOOK_CELLS = 50_000_000
@@ -18,11 +19,13 @@ def unpacked_bytes(packed: int, most: int) -> int:
 
 
 def check_columns(count: int) -> None:
+    """Refuse a table of too many columns."""
     if count > COLUMNS:
         raise CutwiseError(f"It has {count:,} columns, and the limit is {COLUMNS:,}. Save only those needed.")
 
 
 def too_many_cells() -> CutwiseError:
+    """The error for a sheet that is too large to hold."""
     return CutwiseError(
         f"A sheet spans more than the limit of {WORKBOOK_CELLS:,} cells. "
         "Delete stray cells far from the table, or save it as CSV."

@@ -35,6 +35,14 @@ _CURRENCY = (
 """Signs and codes by name, since INV 1042 has the same shape as USD 1042."""
 _WITH_CURRENCY = rf"^([-+(]?)(?:{_CURRENCY}) ?([-+(]?[0-9.,].*)$|^(.*[0-9)]) ?(?:{_CURRENCY})$|^(.*) (%)$"
 _BOOKKEEPERS_MINUS = r"^(?:\(([0-9][^()]*)\)|([0-9][0-9.,]*)-)$"
+_PADDING = r"[\s\x00\u200b\ufeff]*"
+_SPELLINGS = "|".join(map(re.escape, sorted({*MISSING_SPELLINGS, "\u2212", "\u2013"})))
+_MISSING = f"(?i)^{_PADDING}(?:{_SPELLINGS}){_PADDING}$"
+_AROUND_DIGITS = f"(?:[^A-Za-z]|[eE]|{_CURRENCY})*"
+_MAYBE_A_NUMBER = rf"^{_AROUND_DIGITS}(?:\d|\u221e|(?i:inf(?:inity)?)){_AROUND_DIGITS}$"
+"""A quick sieve, which spares a column of words the tidying."""
+_WHOLE = "-?(?:0|[1-9][0-9]{0,14})"
+_WORTH_SHARING = 50_000
 _TEXT = pl.col("text")
 
 
@@ -55,12 +63,17 @@ def usual_mark(cells: Iterable[str], otherwise: str) -> str:
 
 def share_of_numbers(text: pl.Series) -> float:
     """The share of the cells that are not missing which read as numbers."""
-    plain = _select(text.to_frame("text"), _TEXT.cast(pl.Float64, strict=False)).to_series()
-    others = _tidied(text.filter(plain.is_null()).rename("text").value_counts())
-    numbers = int(plain.is_not_nan().sum())
-    words = others.filter(~_fits(".") & ~_fits(","))["count"].sum()
-    present = numbers + int(others["count"].sum())
-    return 1 - int(words) / present if present else 0.0
+    plain = _cast(text)
+    numbers, words = int(plain.is_not_nan().sum()), 0
+    if plain.null_count() > text.null_count():
+        others = text.filter(plain.is_null()).drop_nulls()
+        if _may_have_numbers(others):
+            counts = _tidied(others.rename("text").value_counts())
+            words = int(counts.filter(~_fits(".") & ~_fits(","))["count"].sum())
+            numbers += int(counts["count"].sum()) - words
+        else:
+            words = len(others) - int(others.str.contains(_MISSING).sum())
+    return 1 - words / (numbers + words) if numbers else 0.0
 
 
 def parse(text: pl.Series, decimal: str | None, usual: str, *, lenient: bool = False) -> pl.Series:
@@ -69,18 +82,21 @@ def parse(text: pl.Series, decimal: str | None, usual: str, *, lenient: bool = F
     If `lenient`, words are missing too.
     """
     column = text.to_frame("text")
-    if (decimal or usual_mark(text.head(100).drop_nulls(), ".")) == ",":
+    if (decimal or usual_mark((cell for cell in text.head(100).to_list() if cell and "," in cell), ".")) == ",":
         swapped = _TEXT.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
         numbers = _select(column, pl.when(~_TEXT.str.contains(".", literal=True)).then(swapped)).to_series()
         if numbers.null_count() == text.null_count():
             return numbers
-    numbers = _select(column, _TEXT.cast(pl.Float64, strict=False)).to_series()
+    numbers = _cast(text)
     points_in_doubt = (decimal or usual) == ","
     if numbers.null_count() == text.null_count() and not points_in_doubt:
         return numbers
 
     odd = numbers.is_null() & text.is_not_null()
-    if points_in_doubt or text.filter(odd).str.contains("[,\uff0c]").any():
+    others = text.filter(odd)
+    if not points_in_doubt and (not _may_have_numbers(others) if lenient else others.str.contains(_MISSING).all()):
+        return numbers
+    if points_in_doubt or others.str.contains("[,\uff0c]").any():
         odd |= text.str.contains(".", literal=True)
     cells = _tidied(column.with_row_index("row").filter(odd))
     cells = _select(cells, pl.all(), *(_fits(mark).alias(mark) for mark in _FORMS))
@@ -99,15 +115,45 @@ def parse(text: pl.Series, decimal: str | None, usual: str, *, lenient: bool = F
 
 
 def plain_numbers(text: pl.Series, mark: str) -> pl.Series:
-    """The column as numbers if nothing is lost by that, such as a leading zero or a long ID's end."""
-    whole = "-?(?:0|[1-9][0-9]{0,14})"
+    """The column as numbers if it is all plain ones, with no leading zero and no long ID."""
     if text.null_count() == len(text):
         return text
-    if text.str.contains(f"^{whole}$").all():
+    if text.str.contains(f"^{_WHOLE}$").all():
         return text.cast(pl.Int64)
-    if text.str.contains(f"^{whole}(?:[{mark}][0-9]+)?(?:[eE][-+][0-9]{{1,2}})?$").all():
+    if text.str.contains(f"^{_WHOLE}(?:[{mark}][0-9]+)?(?:[eE][-+][0-9]{{1,2}})?$").all():
         return text.str.replace(mark, ".", literal=True).cast(pl.Float64)
     return text
+
+
+def exact_numbers(text: pl.Series, mark: str) -> pl.Series:
+    """The column as numbers only if they would be written just so again. 12.50 needs a column of fixed decimals."""
+    numbers = plain_numbers(text, mark)
+    if numbers.dtype == pl.String:
+        return numbers
+    cells = text.str.replace(mark, ".", literal=True)
+    shortest = numbers.cast(pl.String)
+    differing = cells.filter((cells != shortest) & (cells != shortest.str.strip_suffix(".0")))
+    if all(cell == repr(float(cell)) for cell in differing):  # Python has 1e-05 where Polars has 0.00001.
+        return numbers
+    places = len(differing[0].partition(".")[2])
+    if 0 < places <= 15 and cells.str.contains(rf"^{_WHOLE}\.[0-9]{{{places}}}$").all():
+        return cells.cast(pl.Decimal(38, places))
+    return text
+
+
+def as_text(numbers: pl.Series, mark: str) -> pl.Series:
+    """Numbers with every digit, and this decimal mark."""
+    return numbers.cast(pl.String).str.replace(".", mark, literal=True)
+
+
+def _may_have_numbers(text: pl.Series) -> bool:
+    return text.str.contains(_MAYBE_A_NUMBER).any()
+
+
+def _cast(text: pl.Series) -> pl.Series:
+    if len(text) < _WORTH_SHARING:
+        return text.cast(pl.Float64, strict=False)
+    return _select(text.to_frame("text"), _TEXT.cast(pl.Float64, strict=False)).to_series()
 
 
 def _select(frame: pl.DataFrame, *columns: pl.Expr) -> pl.DataFrame:

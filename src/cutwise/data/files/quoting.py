@@ -20,6 +20,8 @@ _QUOTED_FOR_GOOD = r'"[^"]*+(?:""[^"]*+)*+"'  # Python's engine would otherwise 
 
 @dataclass(frozen=True, repr=False)
 class Delimited:
+    """Text and the separator between its cells."""
+
     text: Text
     separator: str
 

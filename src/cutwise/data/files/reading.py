@@ -2,39 +2,60 @@
 
 import gzip
 import io
+import os
 import re
 import sys
 import zlib
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from cutwise.core.errors import CutwiseError
+from cutwise.core.text import listed
+from cutwise.core.wording.options import either, option
 from cutwise.data.files import limits
+from cutwise.data.files.columnar import columnar_format, read_columnar, read_delta, read_parts
 from cutwise.data.files.decoding import decode
 from cutwise.data.files.delimited import read_delimited
+from cutwise.data.files.folders import is_delta
+from cutwise.data.files.json_lines import read_json_lines
 from cutwise.data.files.output import STANDARD_STREAM
-from cutwise.data.files.records import read_json_lines, read_parquet, read_statistical
 from cutwise.data.files.sheet import Sheet
+from cutwise.data.files.statistical import read_statistical
+
+Paths = str | Path | Sequence[str | Path]
 
 _GZIP = b"\x1f\x8b"
-_PARQUET = rb"PAR1[\0-\x08\x15]"
-_SIGNATURES = {
-    "Parquet": _PARQUET,
-    "workbook": rb"PK\x03\x04|\xd0\xcf\x11\xe0",
-    "SPSS": rb"\$FL[23]",
-    "Stata": rb"<stata_dta>|[\x68-\x73][\x01\x02]\x01",
-}
+_WORKBOOK = rb"PK\x03\x04|\xd0\xcf\x11\xe0"
+_STATISTICAL = {"SPSS": rb"\$FL[23]", "Stata": rb"<stata_dta>|[\x68-\x73][\x01\x02]\x01"}
 # A remark or a code fence may come first, so that it is refused as a line of JSON and not of CSV.
 _JSON_LINES = rb'\s*(?:(?:#|//|```).*\s+)?\{\s*["}]'
 _OTHER_TEXT = {
     "a web page or XML": rb"(?i)\s*<(?:\?xml|!doctype|html|table)",
     "a JSON document": rb"\s*\[\s*[{\[\]]",
 }
+_OPTIONS = {
+    "a workbook": {"sheet"},
+    "delimited text": {"encoding", "sep"},
+    "JSON Lines": {"encoding"},
+    "SPSS": {"encoding"},
+    "Stata": {"encoding"},
+}
+"""The options that have an effect on each format. `decimal` has one wherever there is text."""
+
+
+@dataclass(frozen=True)
+class _Options:
+    sheet: str | None = None
+    encoding: str | None = None
+    sep: str | None = None
+    decimal: str | None = None
+    borrowed: bool = False
+    """Whether they were given for another file, so that those which do not suit this one are passed over."""
 
 
 def read(
-    path: str | Path,
+    path: Paths,
     columns: Sequence[str] = (),
     *,
     sheet: str | None = None,
@@ -42,56 +63,109 @@ def read(
     sep: str | None = None,
     decimal: str | None = None,
 ) -> Sheet:
-    """Read a table from delimited text, a workbook, Parquet, JSON Lines, SPSS or Stata, gzipped or not.
+    """Read a table from delimited text, a workbook, Parquet, Arrow, Delta Lake, JSON Lines, SPSS or Stata.
 
     Args:
-        path: The file, or "-" for standard input.
+        path: A file, gzipped or not; "-" for standard input; a folder; or a list of Parquet or Arrow files or folders.
         columns: Names that must be there. They find the header row and the sheet; all columns are kept.
         sheet: A workbook's sheet. By default, the one that has the columns.
-        encoding: The encoding of text. By default, the UTF family and cp1252 are told apart.
+        encoding: The encoding of text. By default, the UTF family and Windows' code pages are told apart.
         sep: The separator of delimited text. By default, a comma, semicolon, tab or pipe is found.
         decimal: "." or ",", for numbers written as text. By default, each column shows its own.
     """
-    if decimal not in (None, ".", ","):
-        raise CutwiseError(f"--decimal takes '.' or ',', not {decimal!r}.")
+    return _read(path, columns, _Options(sheet, encoding, sep, decimal))
+
+
+def read_like(path: Paths, columns: Sequence[str] = (), **options: str | None) -> Sheet:
+    """Read a second table as `read` does, with those of the first one's options that suit it."""
+    return _read(path, columns, _Options(**options, borrowed=True))
+
+
+def _read(path: Paths, columns: Sequence[str], options: _Options) -> Sheet:
+    paths = [os.fspath(each) for each in ([path] if isinstance(path, str | os.PathLike) else path)]
     wanted = [columns] if isinstance(columns, str) else list(columns)
+    if not paths:
+        raise CutwiseError(
+            either(python="Name a file to read.", command="Name the file to read, or - for standard input.")
+        )
+    if options.decimal not in (None, ".", ","):
+        raise CutwiseError(f"{option('decimal')} takes '.' or ',', not {options.decimal!r}.")
     try:
-        table = replace(_table(_content(path), wanted, sheet, encoding, sep), decimal=decimal)
+        kind, table = _table(paths, wanted, options)
         limits.check_columns(len(table.names))
-        if decimal and not table.has_text:
-            raise CutwiseError("It has no numbers written as text, so --decimal has no effect. Leave it out.")
+        if not options.borrowed:
+            _refuse_idle(options, kind, table)
         if not len(table):
             raise CutwiseError("It has no rows of data. Export the table again.")
-    except CutwiseError as error:
-        name = "standard input" if str(path) == STANDARD_STREAM else repr(str(path))
-        raise CutwiseError(f"Cannot read {name}. {error}") from error.__cause__
+    except (CutwiseError, OSError) as error:
+        name = "standard input" if paths == [STANDARD_STREAM] else listed(paths, 3) if paths[1:] else repr(paths[0])
+        raise CutwiseError(f"Cannot read {name}. {_cause(error)}") from error.__cause__
     for column in wanted:
         table.find(column)
-    return table
+    return replace(table, decimal=options.decimal)
 
 
-def _content(path: str | Path) -> bytes | Path:
-    """The file's bytes, unpacked; or the path of a Parquet file, which is read a column at a time."""
-    file = Path(path)
-    try:
-        if str(path) == STANDARD_STREAM:
-            if sys.stdin is None or sys.stdin.isatty():
-                raise CutwiseError("Nothing is piped in. Pipe a table in, or name a file.")
-            return _unpacked(sys.stdin.buffer.read())
-        if file.is_dir():
-            raise CutwiseError("It is a folder. Name a file in it.")
-        if file.is_char_device():
-            raise CutwiseError("It is a device. Name a file.")
-        if file.is_file():
-            with file.open("rb") as stream:
-                if re.match(_PARQUET, stream.read(8)):
-                    return file.absolute()
-            _check_size(file.stat().st_size, limits.TEXT_BYTES)
-        return _unpacked(file.read_bytes())
-    except FileNotFoundError:
-        raise CutwiseError("There is no such file. Check its name and its folder.") from None
-    except OSError as error:
-        raise CutwiseError(f"{error.strerror}. Check its name, and that you may read it.") from error
+def _cause(error: Exception) -> str:
+    if isinstance(error, FileNotFoundError):
+        return "There is no such file. Check its name and its folder."
+    if isinstance(error, OSError):
+        return f"{error.strerror}. Check its name, and that you may read it."
+    return str(error)
+
+
+def _refuse_idle(options: _Options, kind: str, table: Sheet) -> None:
+    for name in ("sheet", "encoding", "sep"):
+        if getattr(options, name) is not None and name not in _OPTIONS.get(kind, ()):
+            raise CutwiseError(f"It is {kind}, on which {option(name)} has no effect. Leave that out.")
+    if options.decimal and not table.has_text:
+        raise CutwiseError(f"It has no numbers written as text, so {option('decimal')} has no effect. Leave it out.")
+    if options.decimal and table.stream is not None:
+        raise CutwiseError(f"It is too large to load, so {option('decimal')} has no effect. Leave it out.")
+
+
+def _table(paths: Sequence[str], wanted: Sequence[str], options: _Options) -> tuple[str, Sheet]:
+    """The name of the format, and the table."""
+    path = Path(paths[0])
+    if paths == [STANDARD_STREAM]:
+        if sys.stdin is None or sys.stdin.isatty():
+            raise CutwiseError("Nothing is piped in. Pipe a table in, or name a file.")
+        return _table_in(_unpacked(sys.stdin.buffer.read()), wanted, options)
+    if len(paths) == 1 and is_delta(path):
+        return "a Delta Lake table", read_delta(path)
+    if len(paths) > 1 or path.is_dir():
+        return "Parquet or Arrow", read_parts([Path(each) for each in paths])
+    if path.is_char_device():
+        raise CutwiseError("It is a device. Name a file.")
+    kind = columnar_format(path) if path.is_file() else None  # A pipe can be read only once.
+    if kind:
+        return kind, read_columnar(path.absolute(), kind)
+    _check_size(path.stat().st_size, limits.TEXT_BYTES)
+    return _table_in(_unpacked(path.read_bytes()), wanted, options)
+
+
+def _table_in(data: bytes, wanted: Sequence[str], options: _Options) -> tuple[str, Sheet]:
+    kind = columnar_format(data)
+    if kind:
+        return kind, read_columnar(data, kind)
+    if re.match(_WORKBOOK, data):
+        from cutwise.data.files.workbook import read_workbook
+
+        return "a workbook", read_workbook(data, wanted, options.sheet, insist=not options.borrowed)
+    for kind, start in _STATISTICAL.items():
+        if re.match(start, data):
+            return kind, read_statistical(data, kind, options.encoding)
+
+    text = decode(data, options.encoding)
+    if not text.utf8 or text.utf8.isspace():
+        raise CutwiseError("It is empty. Save or export the table again.")
+    for kind, start in _OTHER_TEXT.items():
+        if re.match(start, text.utf8):
+            raise CutwiseError(f"It is {kind}. Save the table as CSV, xlsx or JSON Lines.")
+    if re.match(_JSON_LINES, text.utf8):
+        kind, table = "JSON Lines", read_json_lines(text.utf8)
+    else:
+        kind, table = "delimited text", read_delimited(text, wanted, options.sep)
+    return kind, replace(table, notes=(*text.notes, *table.notes))
 
 
 def _unpacked(data: bytes) -> bytes:
@@ -113,41 +187,3 @@ def _unpacked(data: bytes) -> bytes:
 def _check_size(size: int, most: int) -> None:
     if size > most:
         raise CutwiseError(f"It holds more than its limit of {most:,} bytes. Save it as Parquet.")
-
-
-def _table(
-    content: bytes | Path, wanted: Sequence[str], sheet: str | None, encoding: str | None, sep: str | None
-) -> Sheet:
-    kind = "Parquet" if isinstance(content, Path) else _matching(_SIGNATURES, content)
-    if isinstance(content, Path) or kind == "Parquet":
-        _refuse_idle("Parquet", sheet=sheet, encoding=encoding, sep=sep)
-        return read_parquet(content)
-    if kind == "workbook":
-        from cutwise.data.files.workbook import read_workbook
-
-        _refuse_idle("a workbook", encoding=encoding, sep=sep)
-        return read_workbook(content, wanted, sheet)
-    if kind:
-        _refuse_idle(f"{kind} data", sheet=sheet, sep=sep)
-        return read_statistical(content, kind, encoding)
-
-    text = decode(content, encoding)
-    if not text.utf8 or text.utf8.isspace():
-        raise CutwiseError("It is empty. Save or export the table again.")
-    if re.match(_JSON_LINES, text.utf8):
-        _refuse_idle("JSON Lines", sheet=sheet, sep=sep)
-        return read_json_lines(text)
-    if other := _matching(_OTHER_TEXT, text.utf8):
-        raise CutwiseError(f"It is {other}. Save the table as CSV, xlsx or JSON Lines.")
-    _refuse_idle("delimited text", sheet=sheet)
-    return read_delimited(text, wanted, sep)
-
-
-def _matching(starts: dict[str, bytes], data: bytes) -> str | None:
-    return next((kind for kind, start in starts.items() if re.match(start, data)), None)
-
-
-def _refuse_idle(kind: str, **options: str | None) -> None:
-    for option, value in options.items():
-        if value is not None:
-            raise CutwiseError(f"It is {kind}, on which --{option} has no effect. Leave that out.")

@@ -13,20 +13,27 @@ from cutwise.core.arrays import Floats, Ints
 from cutwise.core.columns import Categories, Columns
 from cutwise.core.errors import CutwiseError
 from cutwise.core.text import counted, shortened
+from cutwise.core.wording.reading import empty_rows_skipped, title_rows_skipped
 from cutwise.data.files import numerals
-from cutwise.data.files.cells import LARGEST_EXACT_INTEGER, MIXED, text_of
+from cutwise.data.files.cells import LARGEST_EXACT_INTEGER, MIXED, printable_column, text_of
 from cutwise.data.files.header import tidy
 
+POLARS_FAILURES = (pl.exceptions.PolarsError, pl.exceptions.PanicException)
+
 _FEW_VALUES = 4
+_FEW_ROWS = 2_000
+_MOST_QUERIES = 100
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Origin:
-    """Where a sheet's rows are in its file. Each format adds what it needs to point at a cell."""
+    """Where a sheet's rows and columns are in its file. Each format adds what it needs to point at a cell."""
 
     rows: range | Ints
+    columns: Sequence[int]
 
     def place(self, row: int, column: int) -> str:
+        """Where the user finds the cell at this row and column of the sheet."""
         return f"row {self.rows[row] + 1}"
 
 
@@ -35,49 +42,55 @@ class Sheet(Columns):
     """A file's table. Cells stay as the file has them until they are asked for as numbers or categories."""
 
     header: Sequence[str]
-    cells: pl.LazyFrame
+    """The names as the file has them, padding and all."""
+    cells: pl.DataFrame | pl.LazyFrame
     origin: Origin
     notes: tuple[str, ...] = ()
+    stream: pl.LazyFrame | None = None
+    """The table under the file's own names, if it is too large to load."""
     usual_mark: str = "."
     decimal: str | None = None
     untyped: bool = False
     """Whether the format has nothing but text, so that text may stand for numbers."""
     preloaded: Mapping[int, pl.Series] = field(default_factory=dict)
     """Columns of delimited text, by position, that were already read as plain numbers, codes or text."""
-    unused: frozenset[int] = frozenset()
-    """The positions that have neither a name nor a value, as a trailing separator leaves."""
+    _last_loaded: dict[int, pl.Series] = field(default_factory=dict)
 
     def __repr__(self) -> str:
         return f"<Sheet of {counted(len(self), 'row')}: {shortened(repr(list(self.names)), 200)}>"
 
     @cached_property
     def names(self) -> Sequence[str]:
-        return tuple(tidy(self.header[at]) or f"(column {at + 1})" for at in self._positions)
+        places = zip(self.header, self.origin.columns, strict=True)
+        return tuple(tidy(name) or f"(column {place + 1})" for name, place in places)
 
     def __len__(self) -> int:
         return len(self.origin.rows)
 
     @property
     def has_text(self) -> bool:
-        return any(
-            isinstance(kind, pl.String | pl.Categorical | pl.Enum) or kind == MIXED
-            for kind in self.cells.collect_schema().dtypes()
-        )
+        """Whether any column holds text."""
+        return any(kind in (pl.String, pl.Categorical, pl.Enum, MIXED) for kind in self._types)
+
+    @property
+    def mark(self) -> str:
+        """The decimal mark that the user gave, or else the one that most of the file has."""
+        return self.decimal or self.usual_mark
 
     def find(self, name: str) -> str:
-        return super().find(tidy(name))
+        return self.names[self._position(name)]
 
     def place(self, row: int, name: str) -> str:
         return self.origin.place(int(row), self._position(name))
 
     def numbers(self, name: str, *, lenient: bool = False) -> Floats:
-        column = self._column(name, as_numbers=(self.decimal or self.usual_mark) == ".")
+        column = self._column(name, as_numbers=self.mark == ".")
         if isinstance(column.dtype, pl.Categorical):
             column = column.cast(pl.String)
         try:
             return self._as_numbers(column, lenient).to_numpy()
         except numerals.BadNumberError as bad:
-            found = shortened(str(text_of(column)[bad.row]).strip(), 60)
+            found = shortened(printable_column(column.slice(bad.row, 1)).cast(pl.String)[0].strip(), 60)
             where = self.place(bad.row, name)
             raise CutwiseError(f"Column {self.find(name)!r} has {found!r} at {where}, {bad.reason}") from None
 
@@ -87,11 +100,8 @@ class Sheet(Columns):
             raise CutwiseError(f"Column {self.find(name)!r} holds lists or records. Name one of plain values.")
         if column.dtype.is_float():
             column = column.fill_nan(None)
-        elif column.dtype == pl.Duration:
-            column = column.dt.to_string("polars")
         elif not (column.dtype.is_integer() or isinstance(column.dtype, pl.Boolean | pl.Categorical)):
-            with _refusing_damage():
-                column = column.cast(pl.String)
+            column = printable_column(column).cast(pl.String)
         distinct, codes = _encoded(column)
         values = [tidy(value) or None if isinstance(value, str) else value for value in distinct]
         merged = {value: code for code, value in enumerate(dict.fromkeys(values))}
@@ -100,55 +110,68 @@ class Sheet(Columns):
         return Categories(list(merged), codes)
 
     def numeric_share(self, name: str) -> float:
-        if not self.untyped and isinstance(self._stored_type(name), pl.Categorical | pl.Enum):
+        if isinstance(self._types[self._position(name)], pl.Categorical | pl.Enum):
             return 0.0
-        column = text_of(self._column(name, as_numbers=True)).drop_nulls()
+        column = text_of(self._column(name, as_numbers=True))
         if isinstance(column.dtype, pl.String | pl.Categorical):
             return numerals.share_of_numbers(column.cast(pl.String))
         return float(column.dtype.is_numeric() and column.cast(pl.Float64).is_not_nan().any())
 
     def is_temporal(self, name: str) -> bool:
-        return not self.untyped and self._stored_type(name).is_temporal()
+        return self._types[self._position(name)].is_temporal()
 
     def to_polars(self) -> pl.DataFrame:
         """Every column. One of text becomes numbers only where all of it is plain numbers, so 007 stays."""
         columns = [self._typed(column) for column in self.stored_columns()]
-        return pl.DataFrame(dict(zip(_distinct(self.stored_names()), columns, strict=True)))
+        return pl.DataFrame(dict(zip(distinct_names(self.header), columns, strict=True)))
 
     def to_pandas(self) -> Any:
         """As `to_polars`. Needs pandas and pyarrow."""
         return self.to_polars().to_pandas()
 
-    def stored_names(self) -> list[str]:
-        """The names as the file has them, padding and all."""
-        return [self.header[at] for at in self._positions]
-
     def stored_columns(self) -> list[pl.Series]:
         """The column of each name, as the file has it."""
-        with _refusing_damage():
-            return self._loaded.select(pl.nth(at).alias(str(at)) for at in self._positions).collect().get_columns()
+        if self.untyped or isinstance(self.cells, pl.DataFrame):
+            return [self._stored(at) for at in range(len(self.header))]
+        with refusing_damage():
+            return self.cells.collect().get_columns()
 
     @cached_property
-    def _positions(self) -> list[int]:
-        return [at for at in range(len(self.header)) if at not in self.unused]
+    def _types(self) -> list[pl.DataType]:
+        return self.cells.collect_schema().dtypes()
+
+    @cached_property
+    def _positions(self) -> dict[str, int | None]:
+        """The position of each name, or None for one that two columns have."""
+        positions: dict[str, int | None] = {}
+        for at, name in enumerate(self.names):
+            positions[name] = None if name in positions else at
+        return positions
 
     def _position(self, name: str) -> int:
-        return self._positions[self.names.index(self.find(name))]
+        position = self._positions.get(name)
+        return self.names.index(super().find(tidy(name))) if position is None else position
 
-    def _stored_type(self, name: str) -> pl.DataType:
-        return self.cells.collect_schema().dtypes()[self._position(name)]
-
-    @cached_property
-    def _loaded(self) -> pl.LazyFrame:
-        """Text is parsed once for all its columns. Parquet gives them one at a time."""
-        return self.cells.collect().lazy() if self.untyped else self.cells
+    def _stored(self, position: int) -> pl.Series:
+        """Text is parsed once for all its columns. Parquet gives one at a time, or a run of them if it is wide."""
+        if isinstance(self.cells, pl.DataFrame):
+            return self.cells.to_series(position)
+        if position not in self._last_loaded:
+            width = len(self.header)
+            size = width if self.untyped else 1 + width // _MOST_QUERIES
+            run = range(width)[position - position % size :][:size]
+            self._last_loaded.clear()
+            with refusing_damage():
+                self._last_loaded.update(zip(run, self.cells.select(pl.nth(run)).collect(), strict=True))
+        return self._last_loaded[position]
 
     def _column(self, name: str, *, as_numbers: bool = False) -> pl.Series:
         position = self._position(name)
         column = self.preloaded.get(position)
         if column is None or (column.dtype.is_float() and not as_numbers):
-            with _refusing_damage():
-                column = self._loaded.select(pl.nth(position).alias("cells")).collect().to_series()
+            column = self._stored(position).alias("cells")
+        if isinstance(column.dtype, pl.BaseExtension):
+            column = column.ext.storage()
         return column.cast(pl.String) if isinstance(column.dtype, pl.Enum | pl.Null) else column
 
     def _as_numbers(self, column: pl.Series, lenient: bool) -> pl.Series:
@@ -171,7 +194,7 @@ class Sheet(Columns):
     def _typed(self, column: pl.Series) -> pl.Series:
         if column.dtype != pl.String or not self.untyped:
             return text_of(column)
-        return numerals.plain_numbers(column, self.decimal or self.usual_mark)
+        return numerals.plain_numbers(column, self.mark)
 
 
 def _exactly_widened(integers: pl.Series) -> pl.Series:
@@ -185,10 +208,14 @@ def _exactly_widened(integers: pl.Series) -> pl.Series:
 
 def _encoded(column: pl.Series) -> tuple[list[Any], Ints]:
     """The distinct values in order of appearance, and each row's index among them."""
+    if len(column) <= _FEW_ROWS:  # Each call of Polars costs more than this loop.
+        index: dict[Any, int] = {}
+        found = [index.setdefault(value, len(index)) for value in column.to_list()]
+        return list(index), np.array(found, np.int32)
     if isinstance(column.dtype, pl.Categorical):
         stored, codes = _encoded(column.to_physical())
         return [None if each is None else column.dtype.categories[each] for each in stored], codes
-    first = column.head(1000).unique(maintain_order=True)
+    first = column.head(_FEW_ROWS).unique(maintain_order=True)
     if len(first) <= _FEW_VALUES:  # Labels: a comparison for each is several times quicker than hashing.
         matches = [column.eq_missing(first[at : at + 1]) for at in range(len(first))]
         if sum(match.sum() for match in matches) == len(column):
@@ -201,7 +228,7 @@ def _encoded(column: pl.Series) -> tuple[list[Any], Ints]:
     return distinct.to_list(), column.replace_strict(distinct, indices).to_numpy()
 
 
-def _distinct(names: Sequence[str]) -> list[str]:
+def distinct_names(names: Sequence[str]) -> list[str]:
     """The names, with a number after any that was used before."""
     taken: dict[str, None] = {}
     for at, name in enumerate(names, 1):
@@ -211,19 +238,21 @@ def _distinct(names: Sequence[str]) -> list[str]:
     return list(taken)
 
 
+def first_line(error: BaseException) -> str:
+    """A library's message, without the hints and plans below it."""
+    return str(error).partition("\n")[0]
+
+
 @contextmanager
-def _refusing_damage() -> Iterator[None]:
-    """A Parquet column is loaded when it is asked for, which is when damage to it shows."""
+def refusing_damage() -> Iterator[None]:
+    """A block in which a lazy frame's columns are loaded, which is when damage to them shows."""
     try:
         yield
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
-        cause = str(error).partition("\n")[0]
-        raise CutwiseError(f"A column cannot be read ({cause}). Export the file again.") from error
+    except (FileNotFoundError, *POLARS_FAILURES) as error:
+        raise CutwiseError(f"Cannot read a column ({first_line(error)}). Export the table again.") from error
 
 
 def skipped(title_rows: int, empty_rows: int) -> tuple[str, ...]:
     """The notes that account for every row that is not data."""
-    return (
-        *([f"Skipped {counted(title_rows, 'row')} above the column names."] if title_rows else []),
-        *([f"Skipped {counted(empty_rows, 'empty row')}."] if empty_rows else []),
-    )
+    counts = ((title_rows_skipped, title_rows), (empty_rows_skipped, empty_rows))
+    return tuple(note(rows) for note, rows in counts if rows)

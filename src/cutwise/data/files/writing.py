@@ -1,10 +1,10 @@
 """Tables out: delimited text, Parquet or xlsx, by the file's extension."""
 
-import gzip
+import errno
+import os
 import re
-import sys
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import chain
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -13,17 +13,15 @@ import polars as pl
 
 from cutwise.core.arrays import Array
 from cutwise.core.errors import CutwiseError
-from cutwise.core.text import printable
-from cutwise.data.files.cells import shown, text_of
+from cutwise.data.files import numerals, text_writing
+from cutwise.data.files.cells import text_of
 from cutwise.data.files.delimited import TextOrigin
 from cutwise.data.files.header import names_in
 from cutwise.data.files.output import STANDARD_STREAM, replacing
-from cutwise.data.files.sheet import Sheet
-from cutwise.data.files.workbook import WorkbookOrigin
-from cutwise.data.files.xlsx_writing import write_xlsx
+from cutwise.data.files.sheet import POLARS_FAILURES, Sheet, distinct_names, refusing_damage
 
 _EXTENSIONS = (".csv", ".tsv", ".txt", ".csv.gz", ".tsv.gz", ".txt.gz", ".parquet", ".xlsx")
-_BATCH_ROWS = 200_000
+_SEPARATORS = {".csv": ",", ".txt": ",", ".tsv": "\t"}
 
 
 def table_format(path: str | Path) -> str:
@@ -41,7 +39,21 @@ def table_format(path: str | Path) -> str:
 def write_table(columns: Mapping[str, Array | Sequence[Any]], path: str | Path) -> None:
     """Write columns of equal length to a file, or as CSV to standard output for "-". NaN is left empty."""
     frame = pl.DataFrame([pl.Series(name, values, strict=False) for name, values in columns.items()])
-    _write_frame(frame.fill_nan(None), path)
+    write_frame(frame.fill_nan(None).lazy(), path)
+
+
+def write_frame(frame: pl.LazyFrame, path: str | Path) -> None:
+    """Write a frame of typed columns, without loading it whole unless it is to be a workbook."""
+    kind = table_format(path)
+    with refusing_damage():
+        if kind == ".parquet":
+            _write_parquet(frame, path)
+        elif kind == ".xlsx":
+            from cutwise.data.files.xlsx_writing import write_frame_as_xlsx
+
+            write_frame_as_xlsx(frame, path)
+        else:
+            text_writing.write_text(frame.collect_schema().names(), frame, _SEPARATORS[kind], path)
 
 
 def write_with(sheet: Sheet, added: Mapping[str, Array], path: str | Path) -> None:
@@ -53,19 +65,26 @@ def write_with(sheet: Sheet, added: Mapping[str, Array], path: str | Path) -> No
             raise CutwiseError(f"Column {name!r} has {len(values):,} values for {len(sheet):,} rows.")
     extra = pl.DataFrame({name: _added_column(values) for name, values in added.items()})
     kind, origin = table_format(path), sheet.origin
-    if isinstance(origin, TextOrigin) and (
-        kind in (".csv", ".txt") or (kind == ".tsv" and origin.source.separator == "\t")
-    ):
-        _write_bytes(_extended_text(origin, extra, sheet.decimal or sheet.usual_mark), path)
-    elif isinstance(origin, WorkbookOrigin) and kind == ".xlsx":
-        shape = len(origin.grid), len(sheet.header) + extra.width
-        write_xlsx(_extended_grid(origin, extra), shape, path, origin.name, origin.header_row)
-    elif kind in (".parquet", ".xlsx"):
-        _write_frame(sheet.to_polars().hstack(extra), path)
-    else:
-        marked = [_as_text(column, sheet.decimal or sheet.usual_mark) for column in extra]
-        columns = [*map(text_of, sheet.stored_columns()), *marked]
-        _write_bytes(_delimited([*sheet.stored_names(), *extra.columns], columns, kind), path)
+    if isinstance(origin, TextOrigin) and kind in _SEPARATORS and (kind != ".tsv" or origin.source.separator == "\t"):
+        text_writing.extend_text(origin, extra, sheet.mark, path)
+        return
+    if kind == ".xlsx":
+        from cutwise.data.files.workbook import WorkbookOrigin
+        from cutwise.data.files.xlsx_writing import extend_workbook
+
+        if isinstance(origin, WorkbookOrigin):
+            extend_workbook(origin, sheet.header, extra, path)
+            return
+
+    names, columns = [*sheet.header, *extra.columns], [text_of(column) for column in sheet.stored_columns()]
+    if kind in _SEPARATORS:
+        columns += [numerals.as_text(column, sheet.mark) for column in extra]
+        frame = pl.LazyFrame({str(at): column for at, column in enumerate(columns)})
+        text_writing.write_text(names, frame, _SEPARATORS[kind], path, typed=not sheet.untyped)
+        return
+    if sheet.untyped:
+        columns = [numerals.exact_numbers(column, sheet.mark) for column in columns]
+    write_frame(pl.LazyFrame(dict(zip(distinct_names(names), [*columns, *extra], strict=True))), path)
 
 
 def _added_column(values: Array) -> pl.Series:
@@ -73,96 +92,15 @@ def _added_column(values: Array) -> pl.Series:
     return column.cast(pl.Int64) if ((column == 0) | (column == 1)).all() else column
 
 
-def _as_text(numbers: pl.Series, mark: str) -> pl.Series:
-    return numbers.cast(pl.String).str.replace(".", mark, literal=True)
-
-
-def _write_frame(frame: pl.DataFrame, path: str | Path) -> None:
-    kind = table_format(path)
-    if kind == ".parquet":
-        with replacing(path) as temporary, temporary.open("wb") as stream:
-            try:
-                frame.write_parquet(stream)
-            except pl.exceptions.ComputeError as error:  # How Polars reports a full disk.
-                raise OSError(str(error)) from error
-    elif kind == ".xlsx":
-        write_xlsx(chain([frame.columns], frame.iter_rows()), (len(frame) + 1, frame.width), path)
-    else:
-        _write_bytes(_delimited(frame.columns, frame.get_columns(), kind), path)
-
-
-def _delimited(names: Sequence[str], columns: Sequence[pl.Series], kind: str) -> Iterator[bytes]:
-    separator = "\t" if kind == ".tsv" else ","
-    yield (separator.join(_quoted(name, separator) for name in names) + "\n").encode()
-    frame = pl.DataFrame({str(at): _flat(column) for at, column in enumerate(columns)})
-    for batch in frame.iter_slices(_BATCH_ROWS):
-        yield batch.write_csv(separator=separator, include_header=False).encode()
-
-
-def _flat(column: pl.Series) -> pl.Series:
-    """The column in a type that delimited text can hold."""
-    if column.dtype.is_nested() or column.dtype in (pl.Duration, pl.Binary):
-        return pl.Series([None if value is None else shown(value) for value in column.to_list()], dtype=pl.String)
-    return column
-
-
-def _quoted(text: str, separator: str) -> str:
-    return '"' + text.replace('"', '""') + '"' if set(text) & {separator, '"', "\r", "\n"} else text
-
-
-def _extended_text(origin: TextOrigin, extra: pl.DataFrame, mark: str) -> Iterator[bytes]:
-    """The file's own records, each row of the table filled out to the widest and then extended."""
-    source, separator = origin.source, origin.source.separator
-    records = source.records()
-    rows = np.concatenate([[origin.header_row], np.asarray(origin.rows, np.int64)])
-    tails = pl.repeat("", len(rows), eager=True)
-    for column in extra:
-        text = _as_text(column, mark)
-        if mark == separator and column.dtype.is_float():
-            text = '"' + text + '"'
-        tails += separator + pl.Series([_quoted(column.name, separator)]).append(text.fill_null(""))
-    counts = records["cells"].gather(rows)
-    widest = int(counts.to_numpy().max())
-    fills = counts.replace_strict({count: separator * (widest - count) for count in counts.unique()})
-    extension = pl.repeat("", len(records), eager=True).scatter(rows, fills + tails)
-
-    if source.text.has_bom:
-        yield "\ufeff".encode(source.text.encoding)
-    for batch in records.with_columns(extension=extension).iter_slices(_BATCH_ROWS):
-        lines = batch.select(pl.concat_str("body", "extension", "end").str.join("")).item()
+def _write_parquet(frame: pl.LazyFrame, path: str | Path) -> None:
+    with replacing(path) as temporary:
+        worker = ThreadPoolExecutor(1)  # Python handles no signal while its main thread is inside Polars.
         try:
-            yield lines.encode(source.text.encoding)
-        except UnicodeError:
-            raise CutwiseError(
-                f"The added names cannot be written in {source.text.encoding}. Write xlsx or Parquet instead."
-            ) from None
-
-
-def _extended_grid(origin: WorkbookOrigin, extra: pl.DataFrame) -> Iterator[list[Any]]:
-    tails = {
-        origin.header_row: tuple(extra.columns),
-        **dict(zip(origin.rows, extra.iter_rows(), strict=False)),
-    }
-    for at, row in enumerate(origin.grid):
-        yield [*row, *tails.get(at, ())]
-
-
-def _write_bytes(chunks: Iterable[bytes], path: str | Path) -> None:
-    if str(path) == STANDARD_STREAM:
-        sys.stdout.flush()
-        sys.stdout.buffer.writelines(map(_harmless, chunks) if sys.stdout.isatty() else chunks)
-        sys.stdout.buffer.flush()
-        return
-    with replacing(path) as temporary, temporary.open("wb") as stream:
-        if str(path).lower().endswith(".gz"):
-            # With no name or time in it, the same table gives the same bytes.
-            with gzip.GzipFile("", "wb", compresslevel=6, fileobj=stream, mtime=0) as packed:
-                packed.writelines(chunks)
-        else:
-            stream.writelines(chunks)
-
-
-def _harmless(chunk: bytes) -> bytes:
-    """Text for a terminal, with its control codes spelt out."""
-    text = chunk.decode(errors="replace").replace("\r\n", "\n")
-    return re.sub(r"[^\t\n]+", lambda part: printable(part[0]), text).encode()
+            worker.submit(frame.sink_parquet, temporary).result()
+        except (OSError, *POLARS_FAILURES) as error:
+            number = re.search(r"os error (\d+)", str(error))  # Polars gives the system's error only in words.
+            if number and int(number[1]) != errno.ENOENT:
+                raise OSError(int(number[1]), os.strerror(int(number[1]))) from error
+            raise
+        finally:
+            worker.shutdown(wait=False)

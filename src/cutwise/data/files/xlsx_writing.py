@@ -1,21 +1,30 @@
-"""Rows of values into a one-sheet workbook. Text is never taken for a formula, a link or a number."""
+"""Tables out as a one-sheet workbook. Text is never taken for a formula, a link or a number."""
 
 import datetime
 import math
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from decimal import Decimal
+from functools import cache
+from itertools import chain, count, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+import polars as pl
+import xlsxwriter
+from xlsxwriter.utility import xl_rowcol_to_cell
 
 from cutwise.core.errors import CutwiseError
-from cutwise.data.files.cells import shown
+from cutwise.data.files.cells import printable_column, shown
 from cutwise.data.files.output import replacing
-from cutwise.data.files.xlsx import cell_name
+from cutwise.data.files.xlsx import NumberFormat, Place
 
-EXCEL_ROWS, EXCEL_COLUMNS, EXCEL_CHARACTERS = 1_048_576, 16_384, 32_767
-_EXCEL_INTEGERS = 10**15
+if TYPE_CHECKING:
+    from cutwise.data.files.workbook import WorkbookOrigin
+
+EXCEL_ROWS, EXCEL_COLUMNS, EXCEL_CHARACTERS, EXCEL_DIGITS = 1_048_576, 16_384, 32_767, 15
 _TIME_FORMATS = {
     datetime.date: "yyyy-mm-dd",
     datetime.datetime: "yyyy-mm-dd hh:mm:ss",
@@ -25,65 +34,124 @@ _TIME_FORMATS = {
 
 
 class ExactNumber(float):
-    """XlsxWriter formats a number to 16 digits, and a cut-off can need 17."""
+    """A number that keeps every digit. XlsxWriter formats one to 16, and a cut-off can need 17."""
 
     def __format__(self, specification: str) -> str:
         return repr(float(self)).removesuffix(".0").upper()
 
 
-def write_xlsx(
-    rows: Iterable[Sequence[Any]],
-    shape: tuple[int, int],
-    path: str | Path,
-    name: str = "Sheet1",
-    header_row: int = 0,
-) -> None:
-    import xlsxwriter
+def write_frame_as_xlsx(frame: pl.LazyFrame, path: str | Path) -> None:
+    """Write a frame under its names. A value that Excel would alter is written as text."""
+    names = frame.collect_schema().names()
+    _check_shape(frame.select(pl.len()).collect().item() + 1, len(names))
+    cells = pl.DataFrame({str(at): _for_excel(column) for at, column in enumerate(frame.collect())})
+    _write(enumerate(chain([names], cells.iter_rows())), range(len(names)), path, "Sheet1", 0, {})
 
-    if shape[0] > EXCEL_ROWS or shape[1] > EXCEL_COLUMNS:
+
+def extend_workbook(origin: "WorkbookOrigin", header: Sequence[str], extra: pl.DataFrame, path: str | Path) -> None:
+    """Write a sheet's cells in their places and number formats, with more columns in the first free ones."""
+    grid, taken = origin.grid, set(origin.grid.columns)
+    named = [place for place, name in zip(origin.columns, header, strict=True) if name.strip()]
+    free = (place for place in count(max(named)) if place not in taken)
+    columns = [*grid.columns, *islice(free, extra.width)]
+    _check_shape(max(grid.rows) + 1, max(columns) + 1)
+    tails = {origin.header_row: tuple(extra.columns), **dict(zip(origin.rows, extra.iter_rows(), strict=False))}
+    rows = ((place, [*cells, *tails.get(place, ())]) for place, cells in grid.rows.items())
+    formats = {place: code for place, code in origin.number_formats().items() if place[1] in taken}
+    _write(rows, columns, path, grid.name, origin.header_row, formats)
+
+
+def _check_shape(rows: int, columns: int) -> None:
+    if rows > EXCEL_ROWS or columns > EXCEL_COLUMNS:
         raise CutwiseError(
-            f"The table has {shape[0]:,} rows by {shape[1]:,} columns, and Excel holds {EXCEL_ROWS:,} by "
+            f"The table has {rows:,} rows by {columns:,} columns, and Excel holds {EXCEL_ROWS:,} by "
             f"{EXCEL_COLUMNS:,}. Write .csv or .parquet instead."
         )
+
+
+def _for_excel(column: pl.Series) -> pl.Series:
+    kind = column.dtype
+    if kind == pl.Duration:
+        return column
+    column = printable_column(column)
+    if kind in (pl.Float16, pl.Float32):
+        return column.cast(pl.String).cast(pl.Float64)  # 0.1, and not 0.10000000149.
+    if kind.is_temporal() and not _are_excel_times(column):
+        return column.cast(pl.String)
+    return column
+
+
+def _are_excel_times(column: pl.Series) -> bool:
+    """Excel has no time zones, nothing finer than a millisecond, and no years outside these."""
+    if getattr(column.dtype, "time_zone", None):
+        return False
+    in_range = column.dtype == pl.Time or column.dt.year().is_between(1901, 9999).all()
+    return in_range and (column.dtype == pl.Date or (column.dt.nanosecond() % 1_000_000 == 0).all())
+
+
+def _write(
+    rows: Iterable[tuple[int, Sequence[Any]]],
+    columns: Sequence[int],
+    path: str | Path,
+    name: str,
+    header_row: int,
+    formats: Mapping[Place, NumberFormat],
+) -> None:
     with replacing(path) as temporary, TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         book = xlsxwriter.Workbook(temporary, {"constant_memory": True, "tmpdir": scratch, "use_zip64": True})
         sheet = book.add_worksheet(re.sub(r"[][:*?/\\']", " ", name)[:31])
-        formats = {kind: book.add_format({"num_format": code}) for kind, code in _TIME_FORMATS.items()}
+        style = cache(lambda code: code and book.add_format({"num_format": code}))
         try:
-            for at, row in enumerate(rows):
-                for column, value in enumerate(row):
-                    _write_cell(sheet, at, column, value, formats)
-                    if at == header_row:
-                        sheet.set_column(column, column, min(40, max(12, len(shown(value)) + 2)))
+            for row, column, value in _cells(rows, columns):
+                _write_cell(sheet, row, column, value, style(formats.get((row, column)) or _usual_format(value)))
+                if row == header_row:
+                    sheet.set_column(column, column, min(40, max(12, len(shown(value)) + 2)))
             sheet.freeze_panes(header_row + 1, 0)
             book.close()
         except xlsxwriter.exceptions.FileCreateError as error:
-            raise OSError(str(error)) from error
+            raise OSError(*error.args[0].args) from None
         finally:
-            sheet.row_data_fh.close()
+            with suppress(OSError):
+                sheet.row_data_fh.close()
 
 
-def _write_cell(sheet: Any, row: int, column: int, value: Any, formats: Mapping[Any, Any]) -> None:
-    if value is None or value != value:
-        return
+def _cells(rows: Iterable[tuple[int, Sequence[Any]]], columns: Sequence[int]) -> Iterator[tuple[int, int, Any]]:
+    for row, values in rows:
+        for column, value in zip(columns, values, strict=False):
+            if value is not None and value == value:
+                yield row, column, value
+
+
+def _usual_format(value: Any) -> str | None:
+    if isinstance(value, Decimal):
+        return re.sub(r"\d", "0", f"{abs(value) % 1:f}") if _is_excel_number(value) else None
+    return _TIME_FORMATS.get(type(value))
+
+
+def _write_cell(sheet: Any, row: int, column: int, value: Any, style: Any) -> None:
     if isinstance(value, bool):
         sheet.write_boolean(row, column, value)
     elif _is_excel_number(value):
-        sheet.write_number(row, column, ExactNumber(value))
-    elif type(value) in formats and not getattr(value, "tzinfo", None) and getattr(value, "year", 1901) > 1900:
-        sheet.write_datetime(row, column, value, formats[type(value)])
-    elif len(text := shown(value)) > EXCEL_CHARACTERS:
+        sheet.write_number(row, column, ExactNumber(value), style)
+    elif type(value) in _TIME_FORMATS and getattr(value, "year", 1901) > 1900:
+        sheet.write_datetime(row, column, value, style)
+    else:
+        _write_text(sheet, row, column, shown(value), style)
+
+
+def _write_text(sheet: Any, row: int, column: int, text: str, style: Any) -> None:
+    if len(text) > EXCEL_CHARACTERS:
         raise CutwiseError(
-            f"Cell {cell_name(row, column)} would have {len(text):,} characters, and Excel holds "
+            f"Cell {xl_rowcol_to_cell(row, column)} would have {len(text):,} characters, and Excel holds "
             f"{EXCEL_CHARACTERS:,}. Write .csv or .parquet instead."
         )
-    elif text.startswith("<r>") and text.endswith("</r>"):  # XlsxWriter would pass this on as its own markup.
+    if text.startswith("<r>") and text.endswith("</r>"):  # XlsxWriter would pass this on as its own markup.
         sheet.write_rich_string(row, column, text[0], text[1], text[2:])
     else:
-        sheet.write_string(row, column, text)
+        sheet.write_string(row, column, text, style)
 
 
 def _is_excel_number(value: Any) -> bool:
     if isinstance(value, int | Decimal):
-        return -_EXCEL_INTEGERS < value < _EXCEL_INTEGERS
+        return abs(value) < 10**EXCEL_DIGITS and Decimal(f"{float(value):.{EXCEL_DIGITS}g}") == value
     return isinstance(value, float) and math.isfinite(value)
