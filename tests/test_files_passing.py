@@ -8,8 +8,10 @@ from decimal import Decimal
 
 import numpy as np
 import openpyxl
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
+import pyreadstat
 import pytest
 
 from cutwise.data import dataset
@@ -125,3 +127,10 @@ def test_json_lines_keep_their_order_and_any_values(tmp_path):
     (tmp_path / "in.jsonl").write_text("\n".join(map(json.dumps, records)))
     found = passed(tmp_path / "in.jsonl", "out.csv")
     assert (list(found), found["any"]) == ([*names, "any", "flagged"], ['{"a": "NaN"}', "[1]"])
+
+
+def test_user_missing_codes_are_missing_but_passed_on(tmp_path):
+    source = tmp_path / "in.sav"
+    pyreadstat.write_sav(pd.DataFrame({"age": [30, 999]}), str(source), missing_ranges={"age": [999]})
+    np.testing.assert_array_equal(read(source).numbers("age"), [30, np.nan])
+    assert passed(source, "out.parquet")["age"] == [30, 999]

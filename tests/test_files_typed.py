@@ -216,6 +216,8 @@ def test_a_header_of_two_rows_with_merged_cells(workbook, columns):
         book.active.merge_cells(cells)
     book.save(path)
     assert read(path, columns).to_polars().to_dicts() == [{"label": "Yes", "score": 0.847, "spend": 3}]
+    write_with(read(path, columns), {"flagged": np.ones(1)}, path.with_name("out.xlsx"))
+    assert read(path.with_name("out.xlsx"), columns).names == ("label", "score", "spend", "flagged")
 
 
 def test_the_test_file_takes_only_the_options_that_suit_it(workbook, parquet):

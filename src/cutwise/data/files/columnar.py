@@ -23,6 +23,7 @@ from cutwise.data.files.sheet import POLARS_FAILURES, Origin, Sheet, first_line
 os.environ.setdefault("POLARS_IGNORE_TIMEZONE_PARSE_ERROR", "1")
 os.environ.setdefault("POLARS_IMPORT_INTERVAL_AS_STRUCT", "1")
 
+_PATH = "cutwise: file"
 _SIGNATURES = {"Parquet": rb"PAR1[\0-\x08\x15]", "Arrow": rb"ARROW1\0\0", "Arrow stream": rb"\xff\xff\xff\xff"}
 
 
@@ -44,7 +45,7 @@ def as_sheet(frame: pl.LazyFrame) -> Sheet:
 def read_columnar(source: Path | bytes, kind: str) -> Sheet:
     """The table of one file, of the `kind` that `columnar_format` gave."""
     with _refusing_damage(f"It is a damaged {kind} file"):
-        return as_sheet(_scan(source, kind))
+        return as_sheet(_scan([source] if isinstance(source, Path) else source, kind))
 
 
 def read_delta(folder: Path) -> Sheet:
@@ -75,55 +76,69 @@ def read_parts(paths: Sequence[Path]) -> Sheet:
         else:
             hint = either(python="Check its name.", command="If it is a second value, repeat its option before it.")
             raise CutwiseError(f"There is no file {str(path)!r}. {hint}")
-    kinds = [_format_of_part(part.path) for part in parts]
     if len({part.path.resolve() for part in parts}) < len(parts):
         raise CutwiseError("A file is named twice, so its rows would count twice. Name each once.")
     with _refusing_damage("Its files do not make one table"):
-        sheet = as_sheet(_joined(parts, kinds))
+        sheet = as_sheet(_joined(parts))
     return replace(sheet, notes=(files_skipped(skipped),)) if skipped else sheet
 
 
-def _format_of_part(path: Path) -> str:
-    kind = columnar_format(path) if path.is_file() else None
+def _scan(sources: Sequence[Path] | bytes, kind: str, path_column: str | None = None) -> pl.LazyFrame:
+    files = sources if isinstance(sources, bytes) else [path.absolute() for path in sources]
+    if kind != "Arrow stream":
+        scan = pl.scan_parquet if kind == "Parquet" else pl.scan_ipc
+        return scan(files, glob=False, hive_partitioning=False, include_file_paths=path_column)
+    if isinstance(files, bytes):
+        return pl.read_ipc_stream(files).lazy()
+    frames = {str(path): pl.read_ipc_stream(path).lazy() for path in files}
+    if path_column:
+        return pl.concat(frame.with_columns(pl.lit(path).alias(path_column)) for path, frame in frames.items())
+    return pl.concat(frames.values())
+
+
+def _joined(parts: Sequence[folders.Part]) -> pl.LazyFrame:
+    """The parts end to end, each column in the type that holds all its values. Like neighbours share a scan."""
+    runs = [(layout, list(run)) for layout, run in groupby(parts, key=_layout)]
+    columns = [{*schema, *partitions} for (_, schema, partitions), _ in runs]
+    for names, (_, run) in zip(columns, runs, strict=True):
+        if names != columns[0]:
+            raise CutwiseError(
+                f"Of {str(parts[0].path)!r} and {str(run[0].path)!r}, only one has "
+                f"{listed(sorted(names ^ columns[0]))}. Every file must have the same columns."
+            )
+    # Beside float64, a float32 goes through its decimal, so that 0.53 in one part is 0.53 in another.
+    double = {name for (_, schema, _), _ in runs for name in schema if schema[name] == pl.Float64}
+    single = pl.selectors.by_name(double, require_all=False) & pl.selectors.by_dtype(pl.Float32)
+    frames = (_with_partitions(run, kind, partitions) for (kind, _, partitions), run in runs)
+    widened = (frame.with_columns(single.cast(pl.String).cast(pl.Float64)) for frame in frames)
+    return pl.concat(widened, how="diagonal_relaxed")
+
+
+def _layout(part: folders.Part) -> tuple[str, pl.Schema, list[str]]:
+    """A part's format, its own columns, and those that its folders add."""
+    kind = columnar_format(part.path) if part.path.is_file() else None
     if kind is None:
         raise CutwiseError(
-            f"{str(path)!r} is not Parquet or Arrow, and only such files can be read together. "
+            f"{str(part.path)!r} is not Parquet or Arrow, and only such files can be read together. "
             "Convert it, or move it away."
         )
-    return kind
+    with _refusing_damage(f"{str(part.path)!r} is a damaged {kind} file"):
+        schema = _scan([part.path], kind).collect_schema()
+    return kind, schema, [name for name in part.partitions if name not in schema]
 
 
-def _scan(source: Path | bytes | list[Path], kind: str) -> pl.LazyFrame:
-    if kind == "Parquet":
-        return pl.scan_parquet(source, glob=False, hive_partitioning=False)
-    if kind == "Arrow":
-        return pl.scan_ipc(source, glob=False, hive_partitioning=False)
-    sources = source if isinstance(source, list) else [source]
-    return pl.concat(pl.read_ipc_stream(each) for each in sources).lazy()
-
-
-def _joined(parts: Sequence[folders.Part], kinds: Sequence[str]) -> pl.LazyFrame:
-    """The parts end to end, each column in the type that holds all its values. Like neighbours share a scan."""
-    likenesses = []
-    for part, kind in zip(parts, kinds, strict=True):
-        with _refusing_damage(f"{str(part.path)!r} is a damaged {kind} file"):
-            likenesses.append((kind, _scan(part.path.absolute(), kind).collect_schema(), part.partitions))
-    frames, expected = [], {*likenesses[0][1], *parts[0].partitions}
-    for (kind, schema, partitions), run in groupby(zip(likenesses, parts, strict=True), key=lambda pair: pair[0]):
-        paths = [part.path for _, part in run]
-        odd = expected ^ {*schema, *partitions}
-        if odd:
-            raise CutwiseError(
-                f"Of {str(parts[0].path)!r} and {str(paths[0])!r}, only one has {listed(sorted(odd))}. "
-                "Every file must have the same columns."
-            )
-        added = [pl.lit(value, pl.String).alias(name) for name, value in partitions.items() if name not in schema]
-        frames.append(_scan([path.absolute() for path in paths], kind).with_columns(added))
-    # Beside float64, a float32 goes through its decimal, so that 0.53 in one part is 0.53 in another.
-    double = {name for _, schema, _ in likenesses for name, kind in schema.items() if kind == pl.Float64}
-    single = pl.selectors.by_name(double, require_all=False) & pl.selectors.by_dtype(pl.Float32)
-    widened = [frame.with_columns(single.cast(pl.String).cast(pl.Float64)) for frame in frames]
-    return pl.concat(widened, how="diagonal_relaxed")
+def _with_partitions(parts: Sequence[folders.Part], kind: str, names: Sequence[str]) -> pl.LazyFrame:
+    """Polars' own partitioning would also take columns from the folders above the one named."""
+    paths = [part.path for part in parts]
+    if not names:
+        return _scan(paths, kind)
+    spelt = [str(path.absolute()).replace("\\", "/") for path in paths]
+    source = pl.col(_PATH).str.replace_all("\\", "/", literal=True)
+    added = {
+        name: source.replace_strict(spelt, pl.Series([part.partitions[name] for part in parts], dtype=pl.String))
+        for name in names
+    }
+    return _scan(paths, kind, _PATH).with_columns(**added).drop(_PATH)
 
 
 @contextmanager

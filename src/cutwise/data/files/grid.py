@@ -48,25 +48,26 @@ def read_grid(book: CalamineWorkbook, package: Package, name: str) -> Grid:
     if is_sparse(xml):
         data, row_places, column_places = package.closed_up(name, xml)
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-    sheet, merged = _sheet(book, name)
+    sheet, merged = _sheet(book, name, xml)
     height, width = (1 + last for last in sheet.end or (-1, -1))
     if height * width > limits.WORKBOOK_CELLS:
         raise limits.too_many_cells()
     cells = sheet.to_python(skip_empty_area=False, preserve_errors=True, empty_as_none=True)
-    rows = {
-        place: [cell.value if type(cell) is CellError else cell for cell in row]
-        for place, row in zip(row_places, cells, strict=False)
-        if row.count(None) < width
+    rows: dict[int, list[Any]] = {
+        place: row for place, row in zip(row_places, cells, strict=False) if row.count(None) < width
     }
+    for each in rows.values():
+        if CellError in map(type, each):
+            each[:] = [cell.value if type(cell) is CellError else cell for cell in each]
 
     formulas = package.unworked_formulas(xml)
     places = sorted({*column_places[:width], *(column for _, column in formulas)})
     index = {place: at for at, place in enumerate(places)}
-    for (row, column), formula in formulas.items():
-        rows.setdefault(row, []).extend([None] * (len(places) - len(rows[row])))
-        rows[row][index[column]] = formula
+    rows = {row: [] for row, _ in formulas} | rows
     for each in rows.values():
-        each.extend([None] * (len(places) - len(each)))
+        each += [None] * (len(places) - len(each))
+    for (row, column), formula in formulas.items():
+        rows[row][index[column]] = formula
     codes = {style: code for style, code in package.styles.items() if _CODE_FORMAT.fullmatch(str(code))}
     for (row, column), code in number_formats(xml, codes).items():
         if row in rows and column in index:
@@ -74,14 +75,16 @@ def read_grid(book: CalamineWorkbook, package: Package, name: str) -> Grid:
 
     used = [at for at in range(len(places)) if any(each[at] is not None for each in rows.values())]
     limits.check_columns(len(used))
-    rows = {place: [rows[place][at] for at in used] for place in sorted(rows)}
-    return Grid(name, rows, [places[at] for at in used], merged)
+    if len(used) < len(places):
+        rows = {place: [each[at] for at in used] for place, each in rows.items()}
+    return Grid(name, {place: rows[place] for place in sorted(rows)}, [places[at] for at in used], merged)
 
 
-def _sheet(book: CalamineWorkbook, name: str) -> tuple[CalamineSheet, list[tuple[Place, Place]]]:
-    with suppress(MergedCellsNotSupported):
-        sheet = book.get_sheet_by_name(name, load_merged_cells=True)
-        return sheet, sheet.merged_cell_ranges
+def _sheet(book: CalamineWorkbook, name: str, xml: bytes) -> tuple[CalamineSheet, list[tuple[Place, Place]]]:
+    if not xml or b"mergeCell" in xml:  # Looking for merged cells takes a second pass.
+        with suppress(MergedCellsNotSupported):
+            sheet = book.get_sheet_by_name(name, load_merged_cells=True)
+            return sheet, sheet.merged_cell_ranges
     return book.get_sheet_by_name(name, load_merged_cells=False), []
 
 

@@ -138,7 +138,7 @@ def _table(paths: Sequence[str], wanted: Sequence[str], options: _Options) -> tu
         raise CutwiseError("It is a device. Name a file.")
     kind = columnar_format(path) if path.is_file() else None  # A pipe can be read only once.
     if kind:
-        return kind, read_columnar(path.absolute(), kind)
+        return kind, read_columnar(path, kind)
     _check_size(path.stat().st_size, limits.TEXT_BYTES)
     return _table_in(_unpacked(path.read_bytes()), wanted, options)
 

@@ -54,6 +54,8 @@ class Sheet(Columns):
     """Whether the format has nothing but text, so that text may stand for numbers."""
     preloaded: Mapping[int, pl.Series] = field(default_factory=dict)
     """Columns of delimited text, by position, that were already read as plain numbers, codes or text."""
+    unmasked: Mapping[int, pl.Series] = field(default_factory=dict)
+    """Columns of SPSS, by position, with the user-missing codes that `cells` leaves blank."""
     _last_loaded: dict[int, pl.Series] = field(default_factory=dict)
 
     def __repr__(self) -> str:

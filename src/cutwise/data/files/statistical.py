@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import polars as pl
@@ -19,15 +20,25 @@ def read_statistical(data: bytes, kind: str, encoding: str | None) -> Sheet:
     except ImportError:
         raise CutwiseError(f"{kind} files need cutwise's spss extra: pip install pyreadstat.") from None
     reader = pyreadstat.read_sav if kind == "SPSS" else pyreadstat.read_dta
+    load = partial(reader, encoding=encoding, output_format="polars")
     try:
-        frame, about = reader(io.BytesIO(data), encoding=encoding, output_format="polars")
+        stored, about = load(io.BytesIO(data), user_missing=kind == "SPSS")
+        frame = load(io.BytesIO(data))[0] if about.missing_ranges else stored
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, ValueError, OverflowError) as error:
         raise CutwiseError(
             f"It cannot be read as {kind} data ({error}). Save it again, or check {option('encoding')}."
         ) from error
     labels = about.variable_value_labels
-    cells = pl.DataFrame({column.name: _labelled(column, labels.get(column.name, {})) for column in frame})
-    return Sheet(frame.columns, cells, Origin(rows=range(len(frame)), columns=range(frame.width)))
+    return Sheet(
+        frame.columns,
+        pl.DataFrame({column.name: _labelled(column, labels.get(column.name, {})) for column in frame}),
+        Origin(rows=range(len(frame)), columns=range(frame.width)),
+        unmasked={
+            at: _labelled(column, labels.get(column.name, {}))
+            for at, column in enumerate(stored)
+            if column.name in about.missing_ranges
+        },
+    )
 
 
 def _labelled(codes: pl.Series, labels: Mapping[Any, str]) -> pl.Series:

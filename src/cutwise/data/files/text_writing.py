@@ -1,6 +1,7 @@
 """Tables out as delimited text: a typed table anew, or a text file's own records with more cells."""
 
 import gzip
+import io
 import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
@@ -33,7 +34,9 @@ def write_text(
         for batch in frame.collect_batches(chunk_size=_BATCH_ROWS):
             columns = (_defused(printable_column(column)) if typed else column for column in batch)
             cells = pl.DataFrame({str(at): column for at, column in enumerate(columns)})
-            yield cells.write_csv(separator=separator, include_header=False).encode()
+            chunk = io.BytesIO()
+            cells.write_csv(chunk, separator=separator, include_header=False)
+            yield chunk.getvalue()
 
     _write_bytes(chunks(), path)
 

@@ -76,7 +76,8 @@ def write_with(sheet: Sheet, added: Mapping[str, Array], path: str | Path) -> No
             extend_workbook(origin, sheet.header, extra, path)
             return
 
-    names, columns = [*sheet.header, *extra.columns], [text_of(column) for column in sheet.stored_columns()]
+    names = [*sheet.header, *extra.columns]
+    columns = [text_of(sheet.unmasked.get(at, column)) for at, column in enumerate(sheet.stored_columns())]
     if kind in _SEPARATORS:
         columns += [numerals.as_text(column, sheet.mark) for column in extra]
         frame = pl.LazyFrame({str(at): column for at, column in enumerate(columns)})

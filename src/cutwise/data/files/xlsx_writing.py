@@ -56,9 +56,12 @@ def extend_workbook(origin: "WorkbookOrigin", header: Sequence[str], extra: pl.D
     columns = [*grid.columns, *islice(free, extra.width)]
     _check_shape(max(grid.rows) + 1, max(columns) + 1)
     tails = {origin.header_row: tuple(extra.columns), **dict(zip(origin.rows, extra.iter_rows(), strict=False))}
-    rows = ((place, [*cells, *tails.get(place, ())]) for place, cells in grid.rows.items())
-    formats = {place: code for place, code in origin.number_formats().items() if place[1] in taken}
-    _write(rows, columns, path, grid.name, origin.header_row, formats)
+    # A name that was merged from the row above is written again, since merges are not kept.
+    names = dict(zip(origin.columns, header, strict=True))
+    heading = zip(grid.columns, grid.rows[origin.header_row], strict=True)
+    table = {**grid.rows, origin.header_row: [names.get(at) or None if cell is None else cell for at, cell in heading]}
+    rows = ((place, [*cells, *tails.get(place, ())]) for place, cells in table.items())
+    _write(rows, columns, path, grid.name, origin.header_row, origin.number_formats())
 
 
 def _check_shape(rows: int, columns: int) -> None:
