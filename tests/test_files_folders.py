@@ -93,7 +93,7 @@ def test_parts_may_differ_in_their_types_and_order_but_not_in_their_columns(tmp_
     with pytest.raises(CutwiseError, match="only one has 'label'"):
         read([*paths, put(tmp_path / "d", ROWS.select(["score"]))])
     with pytest.raises(CutwiseError, match="named twice"):
-        read([tmp_path, paths[0]])
+        read([*paths, paths[0]])
 
 
 def test_arrow_files_and_streams(tmp_path):

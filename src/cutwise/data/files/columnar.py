@@ -76,10 +76,10 @@ def read_parts(paths: Sequence[Path]) -> Sheet:
         else:
             hint = either(python="Check its name.", command="If it is a second value, repeat its option before it.")
             raise CutwiseError(f"There is no file {str(path)!r}. {hint}")
-    if len({part.path.resolve() for part in parts}) < len(parts):
-        raise CutwiseError("A file is named twice, so its rows would count twice. Name each once.")
     with _refusing_damage("Its files do not make one table"):
         sheet = as_sheet(_joined(parts))
+    if len({part.path.resolve() for part in parts}) < len(parts):
+        raise CutwiseError("A file is named twice, so its rows would count twice. Name each once.")
     return replace(sheet, notes=(files_skipped(skipped),)) if skipped else sheet
 
 
