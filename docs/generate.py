@@ -25,10 +25,12 @@ MEMBERS = {
     cutwise.Curve: "auc average_precision fpr tpr precision cutoffs notes at table",
     cutwise.Table: "columns to_pandas to_polars",
     cutwise.Confusion: "fbeta to_dict",
-    cutwise.Choice: "sentence interval nearly_as_good expected notes",
-    cutwise.Study: "auc intervals table habit alternatives segments on_test rule notes report to_dict",
-    cutwise.Comparison: "studies sentence notes report to_dict",
-    cutwise.Fit: "by on",
+    cutwise.Choice: "sentence interval nearly_as_good expected auc intervals table habit alternatives rule notes "
+    "report to_dict metrics to_pandas to_polars",
+    cutwise.Study: "segments on_test",
+    cutwise.Comparison: "studies sentence notes",
+    cutwise.Fit: "predict by on",
+    cutwise.Check: "verdict sentence more_rows",
     cutwise.Rule: "of load save reading apply decide sql check",
     CutoffClassifier: "fit predict score_samples predict_proba decision_function",
 }
@@ -37,9 +39,10 @@ SECTIONS = {
     "Choosing": "choose Cost Value Choice Study",
     "Statistics": "Interval auc_interval cutoff_interval bootstrap_cutoffs delong_variance partial_auc roc_band "
     "sample_size calibration decision_curve compare Comparison",
-    "Models and rules": "fit Fit Rule CutoffClassifier",
-    "Errors": "CutwiseError UnattainableError",
+    "Models and rules": "fit Fit Rule Check CutoffClassifier CutoffScorer",
+    "Errors": "CutwiseError UnattainableError CutwiseWarning",
 }
+CALLED = ("Cost", "Value", "Study", "Confusion", "Interval", "CutoffClassifier", "CutoffScorer")
 
 
 def commands():
@@ -47,8 +50,8 @@ def commands():
     yield GENERATED
     yield (
         "Results go to standard output; progress and errors to standard error. The exit status is 0, or 2 for bad "
-        "input, or 3 when `check` finds a rule broken. Rows with a missing value are left out and counted. An option "
-        "that would have no effect is an error."
+        "input, or 3 when `check` finds a rule broken. Rows without a label or a score are left out and counted. "
+        "An option that would have no effect is an error."
     )
     for name in ("choose", "table", "compare", "fit", "apply", "check", "sql", "sample-size"):
         console = Console(file=io.StringIO(), width=110, color_system=None)
@@ -107,19 +110,13 @@ def api():
     yield "# Python API"
     yield GENERATED
     yield "The figures, `cutwise.plot`, are in [Figures and reports](reports.md#single-figures)."
+    yield "A `Study`, a `Comparison`, a `Fit` and a `Check` have the last five members of [`Choice`](#choice) too."
     for section, names in SECTIONS.items():
         yield f"## {section}"
         for name in names.split():
-            item = CutoffClassifier if name == "CutoffClassifier" else getattr(cutwise, name)
-            full = f"cutwise.{'sklearn.' * (item is CutoffClassifier)}{name}"
-            is_called = inspect.isfunction(item) or name in (
-                "Cost",
-                "Value",
-                "Study",
-                "Confusion",
-                "Interval",
-                "CutoffClassifier",
-            )
+            module = cutwise.sklearn if name.startswith("Cutoff") else cutwise
+            item, full = getattr(module, name), f"{module.__name__}.{name}"
+            is_called = inspect.isfunction(item) or name in CALLED
             yield f"### {name}\n\n`{call(full, item) if is_called else full}`\n\n{prose(item)}"
             members = {each: getattr(item, each) for each in MEMBERS.get(item, "").split()}
             rows = [

@@ -82,3 +82,10 @@ def random_sample(seed, rows=None):
     scores = rng.normal(size=rows) + labels * rng.uniform(0, 2)
     shapes = [scores, scores.round(), scores.round(1), 1 / (1 + np.exp(-scores)), scores * 1e-40, scores * 1e40]
     return labels, shapes[seed % len(shapes)]
+
+
+def random_risks(seed, rows):
+    """Labels, and distinct probabilities that they were drawn from."""
+    rng = np.random.default_rng(seed)
+    risks = rng.beta(2, 3, rows)
+    return rng.random(rows) < risks, risks

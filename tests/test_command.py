@@ -184,9 +184,11 @@ def test_fit_apply_and_check(run, tmp_path):
         "009;two years;70;20;0",
     ]
     (tmp_path / "new.csv").write_bytes("\r\n".join(rows).encode())
-    assert "1 row could not be scored" in run("apply rule.json new.csv -o calls.csv")
+    assert "contract (1 rare or unseen, such as 'weekly')" in " ".join(
+        run("apply rule.json new.csv -o calls.csv").split()
+    )
     written = [line.rsplit(";", 2) for line in (tmp_path / "calls.csv").read_bytes().decode().split("\r\n")]
-    assert [(line, flag) for line, _, flag in written] == list(zip(rows, ["flagged", "1", "", "0"], strict=True))
+    assert [(line, flag) for line, _, flag in written] == list(zip(rows, ["flagged", "1", "0", "0"], strict=True))
     assert written[1][1].startswith("0,9")
     assert "already has a column" in run("apply rule.json calls.csv -o again.csv", 2)
     assert run("check rule.json churn.csv --json")["verdict"] == "holds"

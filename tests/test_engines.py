@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from engines import ONE_SPARK, collected, frame, small_data_acts_large, spark
+from engines import ONE_SPARK, frame, small_data_acts_large, spark
 from scipy.stats import mannwhitneyu
 from sklearn.metrics import average_precision_score, roc_auc_score
 
@@ -167,7 +167,8 @@ def test_spark_takes_a_probability_vector_as_the_score(spark):
     data = spark.createDataFrame(rows, ["y", "model.probability", "features"])
     found = roc("y", "model.probability", data=data, missing="drop")
     assert (found.auc, found.score_range, found.subject.left_out.positives) == (0.75, (0, 0.8), 1)
-    flagged = Rule.of(choose(found, cutoff=0.5)).apply(data)
+    with pytest.warns(cutwise.CutwiseWarning, match="1 row could not be scored"):
+        flagged = Rule.of(choose(found, cutoff=0.5)).apply(data)
     assert [row.flagged for row in flagged.collect()] == [0, 1, 0, 1, None]
     with pytest.raises(CutwiseError, match="vectors of 3 numbers"):
         roc("y", "features", data=data)
@@ -221,28 +222,3 @@ def test_rounding_that_differs_between_passes_is_no_change():
     assert found.auc == pytest.approx(roc_auc_score(LABELS, scores, sample_weight=weights))
     assert len(found.table("all")) == ROWS + 1
     assert found.at(0.5).counts == pytest.approx(brute.counts_at(LABELS, scores, 0.5, weights=weights))
-
-
-def test_a_rule_applies_and_checks_in_the_engine(frame):
-    rule = Rule.of(choose(roc("y", "s", data={"y": LABELS, "s": NORMAL}), cutoff=0.5))
-    data = frame(n=range(7), s=[0.5, 0.4, None, np.nan, 0.9, 0.7, 0.7])
-    assert type(rule.apply(data)) is type(data)
-    for capacity, flags in {None: [1, 0, None, None, 1, 1, 1], 2: [0, 0, None, None, 1, 0, 0]}.items():
-        assert collected(rule.apply(data, capacity=capacity)).sort("n")["flagged"].to_list() == flags
-    assert rule.check(frame(y=LABELS, s=NORMAL)).verdict == "holds"
-    assert rule.check(frame(y=~LABELS, s=NORMAL)).verdict == "broken"
-    assert rule.check(frame(s=NORMAL)).shift.flag_rate_now == np.mean(NORMAL >= 0.5)
-
-
-def test_a_model_applies_in_the_engine(frame):
-    plans = np.where(np.arange(ROWS) % 3 + LABELS > 1, "Gold", "basic").tolist()
-    rule = Rule.of(choose(cutwise.fit({"y": LABELS, "x": NORMAL, "plan": plans}, "y")))
-    columns = {"n": range(ROWS), "x": NORMAL, "plan": ["unseen", None, "GOLD ", *plans[3:]]}
-    slope, levels = rule.terms.model.features
-    effects = [
-        {"gold": levels.levels["Gold"], "basic": 0}.get(str(each).strip().lower(), np.nan) for each in columns["plan"]
-    ]
-    risk = 1 / (1 + np.exp(-(rule.terms.model.intercept + slope.coefficient * NORMAL + effects)))
-    found = collected(rule.apply(frame(**columns))).sort("n")
-    np.testing.assert_allclose(found["probability"], risk)
-    assert found["flagged"].to_list() == [None, None, *(risk[2:] >= rule.cutoff)]

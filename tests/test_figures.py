@@ -16,7 +16,7 @@ import cutwise
 from cutwise import Cost, Study, choose, plot, roc, roc_by
 from cutwise.render import poster
 from cutwise.render.plot.sheet import blank_figure
-from cutwise.render.words import cutoff_range, methods_paragraph
+from cutwise.report.words import cutoff_range
 
 rng = np.random.default_rng(3)
 LABELS = rng.random(400) < 0.3
@@ -80,7 +80,7 @@ def drawn_texts(figure, monkeypatch):
 @pytest.mark.parametrize("case", AWKWARD)
 def test_no_label_on_a_sheet_overlaps_another_or_the_edge(case, monkeypatch, caplog):
     with blank_figure() as figure:
-        poster.draw(AWKWARD[case](), figure)
+        poster.draw(AWKWARD[case]().report(), figure)
         texts = drawn_texts(figure, monkeypatch)
     assert len(texts) > 40
     assert [text for text, box in texts if figure.bbox.count_contains(box.corners()) < 4] == []
@@ -91,10 +91,10 @@ def test_no_label_on_a_sheet_overlaps_another_or_the_edge(case, monkeypatch, cap
 @pytest.mark.parametrize("suffix", [".png", ".svg", ".pdf"])
 def test_a_sheet_is_the_same_bytes_under_any_settings_and_leaves_them_alone(suffix):
     comparison = cutwise.compare(LABELS, {"得分": SCORES, "b": np.round(SCORES)})
-    first = poster.to_bytes(comparison, suffix)
+    first = poster.to_bytes(comparison.report(), suffix)
     with matplotlib.rc_context({"font.size": 30, "text.usetex": True, "savefig.bbox": "tight"}):
         before = matplotlib.rcParams.copy()
-        assert poster.to_bytes(comparison, suffix) == first
+        assert poster.to_bytes(comparison.report(), suffix) == first
         assert dict.items(matplotlib.rcParams) == dict.items(before)
     assert first.startswith({".png": b"\x89PNG", ".svg": b"<?xml", ".pdf": b"%PDF"}[suffix])
     assert b"Date" not in first and b"dc:date" not in first
@@ -105,7 +105,7 @@ def test_a_sheet_needs_no_pyplot_but_a_figure_without_axes_gets_its_own():
 import sys, cutwise
 from cutwise.render import poster
 curve = cutwise.roc([0, 1, 0, 1], [1, 2, 3, 4])
-poster.to_bytes(cutwise.Study(cutwise.choose(curve)), ".svg")
+poster.to_bytes(cutwise.Study(cutwise.choose(curve)).report(), ".svg")
 assert "matplotlib.pyplot" not in sys.modules
 import matplotlib
 matplotlib.use("agg")
@@ -117,13 +117,13 @@ assert cutwise.plot.roc(curve).figure is matplotlib.pyplot.gcf()
 def test_a_sheet_states_the_rule_and_the_rows_left_out_with_names_as_they_are():
     data = {"$y$": ["a", "b", "a", "b", "a"], "_<s>\x07": [1, 5, 2, 4, None]}
     curve = roc("$y$", "_<s>\x07", data=data, positive="a", lower_is_positive=True, missing="drop")
-    texts = list(ElementTree.fromstring(poster.to_bytes(Study(choose(curve)), ".svg")).itertext())
+    texts = list(ElementTree.fromstring(poster.to_bytes(Study(choose(curve)).report(), ".svg")).itertext())
     assert "Flag rows with _<s>\\x07 ≤ 3 to find $y$ = a" in texts
     assert any(text.startswith("_<s>\\x07: AUC 1.000") for text in texts)
     assert any("1 row left out" in text for text in texts)
 
 
-@pytest.mark.parametrize("name", plot.__all__)
+@pytest.mark.parametrize("name", [name for name in plot.__all__ if name != "effect"])
 def test_each_figure_takes_a_curve_a_choice_or_a_study(name):
     choice = choose(roc(LABELS, RISKS), cutoff=0.25)
     for result in (choice.curve, choice, Study(choice)):
@@ -206,7 +206,7 @@ METHODS = {
 
 @pytest.mark.parametrize("phrase", METHODS)
 def test_the_methods_name_what_was_done_and_nothing_else(phrase):
-    paragraph = methods_paragraph(METHODS[phrase](roc(LABELS, RISKS)))
+    paragraph = METHODS[phrase](roc(LABELS, RISKS)).to_dict()["methods"]
     usual = set() if phrase == "Wald" else {"Newcombe"}
     assert {each for each in METHODS if each in paragraph} == {phrase} | usual
     assert ("cross-validation" in paragraph) == (phrase not in ("was given", "not corrected", "unpaired", "Holm"))
@@ -218,3 +218,14 @@ def test_the_methods_name_what_was_done_and_nothing_else(phrase):
 )
 def test_a_range_of_cutoffs_is_rounded_outward(low, high, words):
     assert cutoff_range(cutwise.Interval(low, low, high, "")) == words
+
+
+def test_a_curved_fit_draws_each_features_effect():
+    x, plan = np.where(np.arange(len(RISKS)) % 9, RISKS, np.nan), np.resize(["a", "$b$", "c"], len(RISKS))
+    fit = cutwise.fit({"y": LABELS, "x": x, "plan": plan}, "y", curved=True)
+    with blank_figure() as figure:
+        line = plot.effect(fit, "x", figure.subplots()).lines[1]
+    risks = fit.predict({"x": line.get_xdata(), "plan": ["a"] * len(line.get_xdata())})
+    assert np.diff(line.get_ydata()) == pytest.approx(np.diff(np.log(risks / (1 - risks))))
+    texts = list(ElementTree.fromstring(poster.to_bytes(fit.report(), ".svg")).itertext())
+    assert {"A   x", "B   plan", "$b$", "blank"} <= set(texts)

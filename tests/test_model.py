@@ -6,8 +6,7 @@ import statsmodels.api as sm
 from sklearn.metrics import roc_auc_score
 from statsmodels.stats.outliers_influence import variance_inflation_factor
 
-from cutwise import CutwiseError, fit, read
-from cutwise.model.features import DATES
+from cutwise import CutwiseError, fit
 
 
 @pytest.fixture
@@ -48,32 +47,18 @@ def test_the_curve_comes_from_rows_that_the_model_has_not_seen():
     assert fit(noise, "y").auc == found.auc
 
 
-def test_useless_columns_and_blank_rows_are_set_aside_and_said(table):
-    extras = {"name": [f"n{row}" for row in range(400)], "customer_id": np.arange(400) * 37, "n": np.arange(400)}
-    messy = table.assign(**extras, one=1, months=table.age * 12, empty=np.nan)
-    messy.loc[:2, "income"] = np.nan
-    found = fit(messy, "y", missing="drop")
-    notes = " ".join(found.notes)
-    for said in (
-        *(f"{name} (an identifier)" for name in extras),
-        "one (constant)",
-        "empty (mostly blank)",
-        "earlier ones: months",
-        "3 in income",
-    ):
-        assert said in notes
-    assert [each.estimate for each in found.terms] == pytest.approx(
-        list(sm.Logit(table.y[3:], design_of(table)[3:]).fit(disp=False).params)
-    )
-    with pytest.raises(CutwiseError, match="'income' has 3 missing values"):
-        fit(messy, "y")
+def test_a_term_that_earlier_ones_determine_is_dropped_and_said(table):
+    found = fit(table.assign(months=table.age * 12), "y")
+    assert "exactly collinear with earlier ones: 'months'" in " ".join(found.notes)
+    peer = sm.Logit(table.y, design_of(table)).fit(disp=False)
+    assert [each.estimate for each in found.terms] == pytest.approx(list(peer.params))
 
 
-def test_a_stray_word_among_numbers_is_an_error_with_its_row(table):
-    table["calls"] = [str(row % 3) for row in range(399)] + ["3+"]
-    with pytest.raises(CutwiseError, match=r"position 399 has '3\+'.*--category"):
-        fit(table, "y")
-    assert "calls = 3+" in [term.name for term in fit(table, "y", categories=["calls"]).terms]
+def test_a_fit_prints_its_coefficients_gives_them_as_a_frame_and_predicts(table):
+    found, peer = fit(table, "y"), sm.Logit(table.y, design_of(table)).fit(disp=False)
+    assert f"plan = gold  {peer.params.plan_gold:8.3g}" in repr(found)
+    np.testing.assert_allclose(found.to_pandas()[["estimate", "p"]].T, [peer.params, peer.pvalues], rtol=1e-6)
+    np.testing.assert_allclose(found.predict(table.drop(columns="y")), peer.predict())
 
 
 def test_a_feature_that_gives_the_label_away_gets_a_note(table):
@@ -81,17 +66,47 @@ def test_a_feature_that_gives_the_label_away_gets_a_note(table):
     assert "closed all but gives the label away" in " ".join(found.notes)
 
 
-@pytest.mark.parametrize("wholly", [True, False])
-def test_separated_classes_still_give_a_model(table, wholly):
-    if wholly:
-        table["y"] = table.age > 50
-    else:
-        table.loc[table.index[table.y][:3], "plan"] = "rare"
-    found = fit(table, "y")
+def test_separated_classes_still_give_a_model(table):
+    found = fit(table.assign(y=table.age > 50), "y")
     assert found.penalised
     assert all(abs(term.estimate) < 100 and term.p is None for term in found.terms)
-    assert found.auc > (0.99 if wholly else 0.6)
+    assert found.auc > 0.99
     assert "weak penalty" in " ".join(found.notes)
+
+
+@pytest.mark.parametrize("column", ["plan", "flag"])
+@pytest.mark.parametrize("level", ["a first level", "rare"])
+def test_a_small_group_of_one_class_costs_only_its_own_p_value(table, column, level):
+    group = table.index.isin(table.index[table.y][:4])
+    peer = sm.Logit(table.y[~group], design_of(table)[~group]).fit(disp=False)
+    changed = {"plan": table.plan.mask(group, level), "flag": group * 1.0}
+    found = fit(table.assign(**{column: changed[column]}), "y")
+    name = f"plan = {level}" if column == "plan" else "flag"
+    assert [term.name for term in found.terms if term.p is None] == [name]
+    others = [[term.estimate, term.std_error] for term in found.terms if term.name != name]
+    assert (np.abs(others - np.c_[peer.params, peer.bse]) < 0.1 * peer.bse.to_numpy()[:, None]).all()
+    assert repr(name) in " ".join(found.notes)
+
+
+def test_select_does_what_an_analyst_would_by_hand():
+    rng = np.random.default_rng(2)
+    table = pd.DataFrame(rng.normal(size=(1500, 10)), columns=list("abcdefghij"))
+    table = table.assign(k=table.a + table.b + rng.normal(0, 0.3, 1500), m=table.c + rng.normal(0, 0.4, 1500))
+    y = rng.random(1500) < 1 / (1 + np.exp(-table.a - 0.3 * table.c - 0.12 * table.d - 0.1 * table.e))
+    design, gone = sm.add_constant(table), []
+    while True:
+        vifs = pd.Series(
+            [variance_inflation_factor(design, at) for at in range(1, design.shape[1])], design.columns[1:]
+        )
+        p_values = sm.Logit(y, design).fit(disp=False).pvalues[1:]
+        if vifs.max() <= 5 and p_values.max() <= 0.05:
+            break
+        gone.append((vifs.idxmax(), "VIF") if vifs.max() > 5 else (p_values.idxmax(), "p"))
+        design = design.drop(columns=gone[-1][0])
+    found = fit(table.assign(y=y), "y", select=True)
+    assert [(each.name, each.by) for each in found.dropped] == gone
+    assert [each.p for each in found.terms[1:]] == pytest.approx(list(p_values), rel=1e-5)
+    assert found.model.inputs == list(design.columns[1:])
 
 
 def test_counts_and_weights(table):
@@ -142,46 +157,7 @@ def test_nearly_collinear_features_are_not_taken_for_separation(table):
 def test_separation_with_weights_names_the_level(table):
     table.loc[table.index[table.y][:3], "plan"] = "rare"
     found = fit(table.assign(w=np.arange(400) % 7 + 1), "y", weights="w")
-    assert "only one class has 'plan = rare'" in " ".join(found.notes)
-
-
-@pytest.mark.parametrize(
-    ("name", "values", "reason"),
-    [
-        ("CustomerNumber", np.arange(400) * 7 + 3, "an identifier"),
-        ("phone", 5_550_000_000 + np.arange(400) ** 2, "an identifier"),
-        ("person", [f"p{row % 90}" for row in range(400)], "90 categories"),
-        ("joined", pd.to_datetime(np.arange(400) % 6, unit="D"), DATES),
-        ("stay", pd.to_timedelta(np.arange(400) % 6, unit="D"), DATES),
-        ("month", [f"2024-0{row % 6 + 1}" for row in range(400)], DATES),
-        ("CUSTID", np.arange(400) * 7 + 3, "an identifier"),
-        ("account_balance", np.arange(400) * 7 + 3, None),
-        ("amount_paid", np.arange(400) * 7 + 3, None),
-        ("joined", [f"0{row % 6 + 1}/03/2024" for row in range(400)], DATES),
-        ("number_of_visits", np.arange(400) * 7 + 3, None),
-    ],
-)
-def test_what_will_not_recur_is_set_aside(table, name, values, reason):
-    notes = fit(table.assign(**{name: values}), "y").notes
-    assert notes == ((f"Set aside: {name} ({reason}).",) if reason else ())
-
-
-def test_a_run_of_ages_is_no_identifier(table):
-    assert fit({"age": np.arange(20, 80), "y": table.y[:60].to_numpy()}, "y").terms[1].name == "age"
-
-
-def test_categories_by_type_and_by_name(table):
-    table["tier"] = pd.Categorical(np.arange(400) % 3)
-    table["region"] = np.where(np.arange(400) % 5, np.where(np.arange(400) % 2, "EU", "Asia"), "NA")
-    assert "80 in region (counting 'NA'; --category" in " ".join(fit(table, "y", missing="drop").notes)
-    assert {"tier = 2", "region = NA"} <= {term.name for term in fit(table, "y", categories=["region"]).terms}
-
-
-def test_a_parquet_file_keeps_its_types(table, tmp_path):
-    typed = table.assign(tier=pd.Categorical(list("1234") * 100), stay=pd.to_timedelta(np.arange(400), unit="D"))
-    typed.to_parquet(tmp_path / "typed.parquet")
-    found = fit(read(tmp_path / "typed.parquet"), "y")
-    assert (found.terms[-1].name, found.notes) == ("tier = 4", (f"Set aside: stay ({DATES}).",))
+    assert "Only one class has 'plan = rare'" in " ".join(found.notes)
 
 
 def test_a_row_of_sentinels_makes_nothing_collinear(table):

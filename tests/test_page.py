@@ -51,7 +51,7 @@ def opened(browser, tmp_path):
 
 
 def source(result):
-    return renderer.to_bytes(result, ".html").decode()
+    return renderer.to_bytes(result.report(), ".html").decode()
 
 
 def prose(text):
@@ -126,7 +126,7 @@ def test_dragging_keys_and_goal_buttons_move_everything(opened, priced):
         assert len(before) == 9 and all(new != old for new, old in zip(page.evaluate(places), before, strict=True))
         page.keyboard.press("ArrowRight")
         assert dragged < float(check(page.evaluate(READ))) < study.choice.cutoff
-        choices = [study.choice, *study.alternatives.values(), study.habit]
+        choices = [study.choice, study.habit, *study.alternatives.values()]
         for button, choice in zip(page.locator(".goals button").all(), choices, strict=True):
             button.click()
             assert float(check(page.evaluate(READ))) == choice.cutoff
@@ -206,7 +206,7 @@ def test_names_stay_text_and_200_segments_stay_small(opened):
         assert page.inner_text("h1").endswith(f"to find {label} = {positive}")
         assert "$x$ {{7*7}} 得分\\x1b" in page.text_content(".distributions svg")
         assert page.locator("img, #b").count() == 0
-        assert page.get_by_role("region", name="By g").locator("tbody tr").count() == 200
+        assert page.get_by_role("region", name="segments").locator("tbody tr").count() == 200
         assert page.evaluate("document.documentElement.scrollWidth") == 360
 
 
@@ -215,7 +215,7 @@ def test_twenty_curves_are_compared_in_a_small_page(opened):
     text = source(cutwise.compare(LABELS, scores))
     assert len(text.encode()) < 500_000
     with opened(text) as page:
-        assert page.get_by_role("region", name="Each pair").locator("tbody tr").count() == 190
+        assert page.get_by_role("region", name="differences").locator("tbody tr").count() == 190
 
 
 def test_the_opening_gives_the_money_and_the_cases(priced):

@@ -95,11 +95,19 @@ def test_the_logistic_model_matches_glm(shared, reference):
 
 
 def test_the_raw_telco_table(shared):
-    fit = cutwise.fit(cutwise.read(shared / "data/telco.csv"), "Churn", missing="drop")
+    fit = cutwise.fit(cutwise.read(shared / "data/telco.csv"), "Churn", complete_cases=True)
     assert (fit.subject.left_out.total, round(fit.in_sample_auc, 3)) == (11, 0.848)
     assert 0.843 < fit.auc < 0.847
     assert "customerID (an identifier)" in fit.notes[0]
     assert fit.notes[1].startswith("7 terms dropped")
+
+
+def test_low_birth_weight_matches_glm(shared):
+    known = json.loads((shared / "data/published/reference.json").read_text())["lowbwt"]
+    data = cutwise.read(shared / "data/published/lowbwt.csv")
+    fit = cutwise.fit(data, "low", features=["age", "lwt", "race", "ftv"], categories="race")
+    found = [[getattr(term, name) for term in fit.terms] for name in ("estimate", "std_error", "p")]
+    np.testing.assert_allclose(found, [known["estimate"], known["se"], known["p"]], rtol=1e-4)
 
 
 def curve_of(case, **options):
@@ -129,41 +137,86 @@ def test_pitfalls_of_areas_optima_and_errors(pitfalls):
                 curve_of(case)
 
 
-def test_the_other_pitfalls(pitfalls):
-    def case(name, **options):
-        return curve_of(pitfalls[name], **options), pitfalls[name]["expected"]
+@pytest.fixture
+def case(pitfalls):
+    """A pitfall's curve, and what is expected of it."""
+    return lambda name, **options: (curve_of(pitfalls[name], **options), pitfalls[name]["expected"])
 
+
+def test_a_score_at_the_cutoff_is_flagged(case):
     assert case("ge-vs-gt")[0].at(3).counts == (3, 1, 0, 2)
+
+
+def test_flagging_nobody_is_a_point_without_a_number(case):
     assert choose(case("infinite-cut")[0], "youden").cutoff is None
     curve, expected = case("missing-origin")
     assert [at.counts[:2] for _, at in curve.table("all")][::-1] == points({"optima": expected["table"]})
+
+
+def test_a_printed_cutoff_gives_its_split(case):
     assert choose(case("printed-cut")[0], "youden").cutoff in (0.41234, 0.41235)
-    assert case("float32-cut")[0].at(0.7).tp == 0
+
+
+def test_a_float32_score_is_at_its_decimal(case):
+    assert case("float32-cut")[0].at(0.7).tp == 1
     assert 0.1 < choose(case("float32-cut")[0]).cutoff < 0.69
+
+
+def test_a_grid_is_of_decimals(case):
     assert dict(case("decimal-grid")[0].table(step=0.1))[0.3].tp == 2
+
+
+def test_a_floor_is_met_by_a_real_point(case):
     curve, expected = case("interpolated-target")
     assert [choose(curve, at_least={"sensitivity": 0.8}).confusion.counts[:2]] == points(expected)
     curve, expected = case("ignored-option")
     assert [choose(curve, at_least={"specificity": 0.9}).confusion.counts[:2]] == points(expected["answer"])
+
+
+def test_precision_is_not_made_up_at_the_end(case):
     with pytest.raises(CutwiseError, match=r"best attainable precision is 0\.6667"):
         choose(case("pr-endpoints")[0], at_least={"precision": 0.9})
-    assert case("auto-direction")[0].notes
-    assert case("hard-predictions")[0].notes
+
+
+@pytest.mark.parametrize(("name", "code"), [("auto-direction", "below_chance"), ("hard-predictions", "two_scores")])
+def test_doubtful_scores_get_a_note(case, name, code):
+    assert code in [note.code for note in case(name)[0].notes]
+
+
+def test_a_missing_value_is_counted(case):
     assert case("missing", missing="drop")[0].subject.left_out.total == 1
+
+
+def test_series_with_different_indexes_are_refused(pitfalls):
     given = pitfalls["pandas-index"]["input"]
     with pytest.raises(CutwiseError):
         roc(pd.Series(given["y"], given["y_index"]), pd.Series(given["score"], given["score_index"]))
+
+
+def test_the_three_partial_areas(case):
     curve, expected = case("partial-auc")
     area = cutwise.partial_auc(curve, specificity=(0.8, 1))
     assert [area.raw, area.scaled, area.mcclish] == [
         exact(expected[each]) for each in ("raw", "width_scaled", "mcclish")
     ]
+
+
+def test_no_variance_is_not_certainty(case):
     curve, _ = case("zero-variance")
     assert cutwise.delong_variance(curve) == 0
     assert cutwise.auc_interval(curve).low < 0.9
     assert cutwise.delong_variance(case("single-positive")[0]) is None
+
+
+def test_every_resample_has_both_classes(case):
     assert not np.isnan(cutwise.bootstrap_cutoffs(case("bootstrap-one-class")[0], "youden")).any()
+
+
+def test_a_choice_on_noise_is_not_believed(case):
     choice = choose(case("in-sample-optimism")[0], "accuracy")
     assert choice.expected.accuracy < choice.confusion.accuracy - 0.1
+
+
+def test_separation_is_noticed(pitfalls):
     given = pitfalls["separation"]["input"]
     assert cutwise.fit({"y": given["y"], "x": given["score"]}, "y").penalised

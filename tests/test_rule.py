@@ -1,93 +1,20 @@
 import json
-import sqlite3
-from contextlib import closing
 from pathlib import Path
 
 import brute
-import duckdb
 import numpy as np
 import pandas as pd
 import polars as pl
-import pyarrow as pa
 import pytest
 
-from cutwise import Cost, CutwiseError, Rule, choose, fit, roc
+from cutwise import CutwiseError, Rule, choose, fit, roc
 
 FIXTURES = Path(__file__).parent / "fixtures"
 LABELS, RISKS = brute.random_sample(3, 600)
-HOSTILE = """a"b'; DROP TABLE t; --"""
 
 
 def flags(values):
     return [None if pd.isna(each) else int(each) for each in values]
-
-
-def in_databases(rule, frame):
-    query = f"SELECT {rule.sql()} FROM t"
-    with closing(sqlite3.connect(":memory:")) as connection:
-        frame.to_pandas().to_sql("t", connection)
-        yield [row[0] for row in connection.execute(query)]
-    with duckdb.connect() as connection:
-        yield [row[0] for row in connection.register("t", frame).sql(query).fetchall()]
-
-
-@pytest.mark.parametrize("lower", [False, True])
-def test_a_score_rule_decides_alike_everywhere(lower, tmp_path):
-    cutoff = 0.1 + 0.2
-    curve = roc("y", HOSTILE, data={"y": LABELS, HOSTILE: RISKS}, lower_is_positive=lower)
-    Rule.of(choose(curve, cutoff=cutoff)).save(tmp_path / "rule.json")
-    rule = Rule.load(tmp_path / "rule.json")
-    frame = pl.DataFrame({HOSTILE: [0.3, cutoff, np.nextafter(cutoff, 1), None, np.nan, np.inf]})
-    expected = [*([1, 1, 0] if lower else [0, 1, 1]), None, None, None]
-    assert flags(rule.decide(frame[HOSTILE].to_numpy()).flagged) == expected
-    assert rule.apply(frame)["flagged"].to_list() == rule.apply(frame.to_arrow())["flagged"].to_pylist() == expected
-    assert flags(rule.apply(frame.to_pandas())["flagged"]) == expected
-    assert list(in_databases(rule, frame)) == [expected] * 2
-
-
-def test_a_model_rule_decides_alike_everywhere():
-    plans = np.array([HOSTILE, "Été", "No"])[(np.arange(600) % 2 + LABELS) % 3]
-    frame = pl.DataFrame({"y": LABELS, HOSTILE: RISKS, "plan": plans, "paper": np.arange(600) % 5 == 0})
-    rule = Rule.of(choose(fit(frame, "y")))
-    later = frame.with_columns(plan=pl.Series(["new", None, " ÉTÉ", "false", *plans[4:]]))
-    expected = [None, None, *(rule.apply(later)["probability"][2:] >= rule.cutoff)]
-    assert set(expected) == {None, 0, 1}
-    assert rule.apply(later)["flagged"].to_list() == expected
-    assert list(in_databases(rule, later)) == [expected] * 2
-
-
-def test_sqlite_text_is_a_number_only_if_it_reads_as_one():
-    rule = Rule.of(choose(roc(LABELS, RISKS), cutoff=0.5))
-    assert next(in_databases(rule, pl.DataFrame({"score": ["0.7", "1e-3", "", "high"]}))) == [1, 0, None, None]
-
-
-def test_a_rule_that_flags_nobody(tmp_path):
-    Rule.of(choose(roc([1, 0, 0], [1, 2, 3]), Cost(fp=9, fn=1))).save(tmp_path / "rule.json")
-    rule, frame = Rule.load(tmp_path / "rule.json"), pl.DataFrame({"score": [1e300, None]})
-    assert [rule.apply(frame)["flagged"].to_list(), *in_databases(rule, frame)] == [[0, None]] * 3
-
-
-@pytest.mark.parametrize(
-    ("capacity", "expected", "tied"),
-    [
-        (0, [0] * 5, 0),
-        (1, [0, 1, 0, 0, 0], 0),
-        (2, [0, 1, 0, 0, 0], 2),
-        (3, [1, 1, 0, 1, 0], 0),
-        (9, [1, 1, 0, 1, 1], 0),
-    ],
-)
-def test_capacity_takes_the_highest_and_never_splits_a_tie(capacity, expected, tied):
-    found = Rule.of(choose(roc(LABELS, RISKS), cutoff=0.5)).decide([0.7, 0.9, 0.1, 0.7, 0.6], capacity=capacity)
-    assert (flags(found.flagged), found.count.tied) == (expected, tied)
-
-
-def test_apply_keeps_the_frame_and_overwrites_nothing():
-    rule = Rule.of(choose(roc(LABELS, RISKS), cutoff=0.5))
-    frame = pd.DataFrame({"id": ["007", "008"], "score": [0.9, 0.1]}, index=[5, 3])
-    pd.testing.assert_frame_equal(rule.apply(frame).drop(columns="flagged"), frame)
-    with pytest.raises(CutwiseError, match="already has a column 'Flagged'"):
-        rule.apply(pa.table({"score": [0.9], "Flagged": [0]}))
 
 
 def test_format_1_opens_and_decides_as_it_always_has(tmp_path):
@@ -96,11 +23,31 @@ def test_format_1_opens_and_decides_as_it_always_has(tmp_path):
     found = model.decide({"tenure": [10, 10, 10], "contract": ["monthly", "one year", "weekly"]})
     assert found.scores[:2] == pytest.approx([1 / (1 + np.exp(-each)) for each in (0.5 - 0.4, 0.5 - 0.4 - 1.25)])
     assert flags(found.flagged) == [1, 0, None]
-    for kind, rule in {"score": score, "model": model}.items():
-        rule.save(tmp_path / "again.json")
-        assert json.loads((tmp_path / "again.json").read_text()) == json.loads(
-            (FIXTURES / f"rule-format-1-{kind}.json").read_text()
-        )
+    with pytest.raises(CutwiseError, match="'tenure' must hold numbers"):
+        model.decide({"tenure": ["long"], "contract": ["monthly"]})
+
+
+@pytest.mark.parametrize("kind", ["score", "model"])
+def test_format_1_opens_whole(kind, tmp_path):
+    old = json.loads((FIXTURES / f"rule-format-1-{kind}.json").read_text())
+    Rule.load(FIXTURES / f"rule-format-1-{kind}.json").save(tmp_path / "again.json")
+    new = json.loads((tmp_path / "again.json").read_text())
+    for field in ("labels", "counts", "weights", "goal", "promises", "expected", "scores"):
+        assert new[field] == old[field]
+    assert (new["format"], new["policy"]["cutoff"], new["scorer"]["column"]) == (2, old["cutoff"], old["score"])
+    if kind == "model":
+        kept = [{name: each for name, each in part.items() if each is not None} for part in new["scorer"]["features"]]
+        assert {"intercept": new["scorer"]["intercept"], "features": kept} == old["model"]
+    else:
+        assert new["scorer"]["operator"] == old["operator"]
+
+
+@pytest.mark.parametrize("curved", [False, True])
+def test_a_saved_rule_is_the_same_rule(curved, tmp_path):
+    table = {"y": LABELS, "x": np.where(np.arange(600) % 9, RISKS, np.nan), "plan": np.resize(["a", "b", "c"], 600)}
+    rule = Rule.of(choose(fit(table, "y", curved=curved)))
+    rule.save(tmp_path / "rule.json")
+    assert Rule.load(tmp_path / "rule.json") == rule
 
 
 @pytest.mark.parametrize(
@@ -109,7 +56,7 @@ def test_format_1_opens_and_decides_as_it_always_has(tmp_path):
         (lambda text: text[:100], "damaged"),
         (lambda text: "", "damaged"),
         (lambda text: "[" * 100_000, "damaged"),
-        (lambda text: text.replace('"format": 1', '"format": 2'), "newer.*Upgrade"),
+        (lambda text: text.replace('"format": 1', '"format": 3'), "newer.*Upgrade"),
         (lambda text: text.replace('"cutoff": 0.3', '"cutoff": "high"'), r"\$\.cutoff"),
         (lambda text: text.replace('"cutoff": 0.3', '"cutoff": 1e999'), "damaged"),
         (lambda text: text.replace('"cutoff"', '"threshold"'), "threshold"),
@@ -176,24 +123,9 @@ def test_labels_that_may_not_match_the_rows_are_refused():
         rule.check(pl.from_pandas(frame).lazy(), LABELS)
 
 
-def test_levels_beyond_ascii_and_odd_padding_decide_alike_everywhere():
-    levels = ["Straße", "İzmir", "ΟΔΟΣ", "plain"]
-    frame = pl.DataFrame({"y": LABELS, "place": np.array(levels)[(np.arange(600) % 3 + LABELS) % 4]})
-    rule = Rule.of(choose(fit(frame, "y")))
-    later = pl.DataFrame({"place": [*levels, "\tplain\N{NO-BREAK SPACE}"]})
-    expected = rule.apply(later)["flagged"].to_list()
-    assert set(expected) == {0, 1}
-    assert list(in_databases(rule, later)) == [expected] * 2
-
-
 def test_the_count_says_what_is_amiss():
     score, model = (Rule.load(FIXTURES / f"rule-format-1-{kind}.json") for kind in ("score", "model"))
     assert "far outside the rule's 0 to 1 in 1 row" in str(score.decide([0.2, 0.9, 412.5]).count)
     said = str(model.decide({"tenure": [None, 3], "contract": ["monthly", "weekly"]}).count)
-    assert "2 rows could not be scored (tenure has no usable value; contract has 'weekly', never seen)" in said
-
-
-def test_numbers_stored_as_text_decide_alike_everywhere():
-    rule = Rule.of(choose(roc(LABELS, RISKS), cutoff=0.5))
-    frame, expected = pl.DataFrame({"score": ["0.7", "0.1", " ", "NA", None]}), [1, 0, None, None, None]
-    assert [rule.apply(frame)["flagged"].to_list(), *in_databases(rule, frame)] == [expected] * 3
+    assert "2 rows could not be scored" in said
+    assert "tenure (1 blank); contract (1 rare or unseen, such as 'weekly')" in said

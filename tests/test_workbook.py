@@ -16,7 +16,8 @@ import pytest
 from conftest import need
 
 import cutwise
-from cutwise.render.workbook import to_bytes, workings
+from cutwise.render import workbook
+from cutwise.render.workbook import workings
 from cutwise.render.workbook.workings import MOST_SCORES
 
 RNG = np.random.default_rng(0)
@@ -27,6 +28,10 @@ MANY = RNG.normal(size=len(MANY_LABELS)) + MANY_LABELS
 INSIDE = 0.1275
 NEIGHBOURS = 0.3 + np.spacing(0.3) * np.array([-2, -1, 0, 1, 2, 3])
 SIX = np.array([0, 1, 0, 1, 1, 1], bool)
+
+
+def to_bytes(result):
+    return workbook.to_bytes(result.report())
 
 
 @dataclass
@@ -278,16 +283,16 @@ def test_findings_hold_what_the_study_found(shared):
     findings = book["Findings"]
     assert (named(book, "Cutoff").value, counts_in(book)) == (0.30705, [994, 828, 293, 2807])
     assert row_of(book["Table"], 0.3)[1:3] == (1004, 842)
-    assert row_of(findings, "The habit of 0.5")[1:4] == (0.5, 692, 366)
-    assert row_of(findings, "the test rows")[2:6] == (419, 369, 163, 1159)
+    assert row_of(findings, "The usual 0.5")[1:4] == (0.5, 692, 366)
+    assert "On the 2,110 test rows: tp 419, fp 369, fn 163, tn 1,159." in texts(findings)
     assert row_of(findings, "One year")[2] == 13
-    assert row_of(findings, "AUC")[1:4] == (study.auc.value, study.auc.low, study.auc.high)
-    assert "Calibration" in texts(findings)
+    assert row_of(findings, "AUC")[1:5] == (study.auc.value, "", study.auc.low, study.auc.high)
+    assert any(text.startswith("Calibration on the test rows") for text in texts(findings))
 
 
 def test_a_fit_shows_its_coefficients_and_the_rows_left_out(shared):
     data = cutwise.read(shared / "data" / "telco.csv")
-    fit = cutwise.fit(data, "Churn", features=["tenure", "TotalCharges"], missing="drop")
+    fit = cutwise.fit(data, "Churn", features=["tenure", "TotalCharges"], complete_cases=True)
     book, term = opened(to_bytes(cutwise.Study(cutwise.choose(fit)))), fit.terms[1]
-    assert row_of(book["Model"], "tenure")[1:4] == (term.estimate, term.std_error, term.odds_ratio)
+    assert ("tenure", term.estimate, term.std_error, term.odds_ratio) in [row[:4] for row in book["Model"].values]
     assert any(text.startswith("11 rows left out") for text in texts(book["Cut-off"]))

@@ -4,27 +4,30 @@ from importlib import import_module
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
-from cutwise.choice import Choice, bootstrap_cutoffs, choose, cutoff_interval
 from cutwise.core.curve import Curve
-from cutwise.core.errors import CutwiseError, UnattainableError
+from cutwise.core.errors import CutwiseError, CutwiseWarning, UnattainableError
 from cutwise.core.goals import Cost, Value
 from cutwise.core.metrics import Confusion
 from cutwise.core.table import Table
 from cutwise.data.curves import roc, roc_by
-from cutwise.model.fitting import Fit, fit
+from cutwise.model.fit import Fit
+from cutwise.model.fitting import fit
+from cutwise.rule.checking import Check
 from cutwise.rule.rule import Rule
 from cutwise.stats.auc import auc_interval, delong_variance, partial_auc, roc_band, sample_size
 from cutwise.stats.calibration import calibration, decision_curve
 from cutwise.stats.interval import Interval
-from cutwise.study import Comparison, Study, compare
+from cutwise.study import Choice, Comparison, Study, bootstrap_cutoffs, choose, compare, cutoff_interval
 
 __all__ = [
+    "Check",
     "Choice",
     "Comparison",
     "Confusion",
     "Cost",
     "Curve",
     "CutwiseError",
+    "CutwiseWarning",
     "Fit",
     "Interval",
     "Rule",

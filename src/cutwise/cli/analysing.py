@@ -2,12 +2,13 @@
 
 import math
 from contextlib import ExitStack
+from dataclasses import asdict
 from typing import Annotated, Any
 
 from cyclopts import Parameter
 
-from cutwise.cli.console import progress, remark, rendered
-from cutwise.cli.inputs import Scored, opened, with_label
+from cutwise.cli.console import as_json_text, progress, remark
+from cutwise.cli.inputs import Scored, opened, opened_test, with_label
 from cutwise.cli.options import (
     OUTPUT,
     AucMethod,
@@ -18,6 +19,7 @@ from cutwise.cli.options import (
     Direction,
     File,
     Labelling,
+    Modelling,
     Output,
     Reading,
     Save,
@@ -26,9 +28,11 @@ from cutwise.cli.options import (
 )
 from cutwise.cli.outputs import deliver, plan, plan_table, show
 from cutwise.core.errors import CutwiseError
+from cutwise.core.text import wrapped
 from cutwise.data.files.output import STANDARD_STREAM
 from cutwise.model import fitting
 from cutwise.render.terminal import note_lines, table_lines
+from cutwise.report.cutoffs import in_detail as cutoffs_in_detail
 from cutwise.stats import auc as areas
 from cutwise.study import comparison
 
@@ -52,7 +56,9 @@ def choose(
         scored = Scored.of(data, labelling, score, lower_is_positive, detail.by)
         curve, test = scored.curve(), None
         if detail.test is not None:
-            test = scored.on(stack.enter_context(opened([detail.test], [scored.label, scored.score], reading)), curve)
+            test = scored.on(
+                stack.enter_context(opened_test(detail.test, [scored.label, scored.score], reading)), curve
+            )
         stage("Choosing")
         study = detail.study(choosing.on(curve), scored.by(detail.by) if detail.by else None, test)
         text = deliver(study, output, save, stage)
@@ -91,7 +97,8 @@ def table(
         found = curve.table("all" if every else listed, step=step, prevalence=prevalence)
         notes = note_lines(curve.notes)
     if output is None:
-        print(*table_lines(found), *notes, sep="\n")
+        caption = f"Cut-offs on {found.subject.score}, to find {found.subject.outcome}."
+        print(*wrapped(caption), "", *table_lines(cutoffs_in_detail(found)), *notes, sep="\n")
     else:
         write_table(found.columns(), output)
         remark(*notes, *([] if output == STANDARD_STREAM else [f"Wrote {output}."]))
@@ -137,32 +144,23 @@ def compare(
 def fit(
     *files: File,
     labelling: Labelling = Labelling(),
-    feature: ColumnList = None,
-    ignore: ColumnList = None,
-    category: ColumnList = None,
+    modelling: Modelling = Modelling(),
     choosing: Choosing = Choosing(),
     detail: Detail = Detail(),
     save: Save = None,
     output: Output = Output(),
     reading: Reading = Reading(),
 ) -> None:
-    """Fit a logistic model to a raw table, then choose its cut-off.
-
-    Args:
-        feature: A column to use. May be repeated. By default, all but identifiers.
-        ignore: A column not to use. May be repeated.
-        category: A column to take as categories although it holds numbers. May be repeated.
-    """
+    """Fit a logistic model to a raw table, then choose its cut-off."""
     plan(output, save, [*files, detail.test], detail)
     with (
         progress("Reading") as stage,
-        opened(files, [labelling.label, *(feature or ())], reading, may_stream=False) as data,
+        opened(files, [labelling.label, *(modelling.feature or ())], reading, may_stream=False) as data,
     ):
-        data, label = with_label(data, labelling, feature or ())
-        columns: dict[str, Any] = {"features": feature or (), "ignore": ignore or (), "categories": category or ()}
-        fitted, test = fitting.fit(data, label, **columns, **labelling.options, progress=stage), None
+        data, label = with_label(data, labelling, modelling.feature or ())
+        fitted, test = fitting.fit(data, label, **modelling.options, **labelling.options, progress=stage), None
         if detail.test is not None:
-            with opened([detail.test], [label], reading, may_stream=False) as other:
+            with opened_test(detail.test, [label], reading, may_stream=False) as other:
                 test = fitted.on(other)
         study = detail.study(choosing.on(fitted), fitted.by(detail.by) if detail.by else None, test)
         text = deliver(study, output, save, stage)
@@ -183,4 +181,4 @@ def sample_size(
     """
     size = areas.sample_size(auc, power=power, alpha=alpha, negatives_per_positive=negatives_per_positive)
     needed = f"{math.ceil(size.positives):,} positives and {math.ceil(size.negatives):,} negatives are needed."
-    print(rendered(size, as_json=True) if json else needed)
+    print(as_json_text(asdict(size)) if json else needed)

@@ -25,8 +25,12 @@ def progress(stage: str) -> Iterator[Callable[[str], object]]:
         yield lambda stage: shown.update(task, description=printable(stage))
 
 
+def as_json_text(record: dict[str, Any]) -> str:
+    return json.dumps(record, indent=2, allow_nan=False)
+
+
 def rendered(result: Any, *, as_json: bool) -> str:
-    return json.dumps(render.to_dict(result), indent=2, allow_nan=False) if as_json else render.to_text(result)
+    return as_json_text(result.to_dict()) if as_json else render.to_text(result.report())
 
 
 def remark(*lines: str) -> None:

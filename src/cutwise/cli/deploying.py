@@ -1,5 +1,6 @@
 """The commands that put a saved rule to use. Their docstrings are the help."""
 
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -18,7 +19,7 @@ from cutwise.cli.outputs import plan_table
 from cutwise.core.text import wrapped
 from cutwise.data.files.output import STANDARD_STREAM
 from cutwise.render.terminal import note_lines
-from cutwise.rule.deciding import FLAGGED, added_columns, needed_columns
+from cutwise.rule.capacity import Capacity
 from cutwise.rule.rule import Rule
 
 BROKEN = 3
@@ -37,6 +38,8 @@ def apply(
     *files: File,
     output: Annotated[str, Parameter(name=["--output", "-o"], group=OUTPUT)],
     capacity: int | None = None,
+    tie_break: str | None = None,
+    force: bool = False,
     score: Renamed = None,
     reading: Reading = Reading(),
 ) -> None:
@@ -44,7 +47,9 @@ def apply(
 
     Args:
         output: The file to write (.csv, .xlsx, .parquet), or - for standard output.
-        capacity: Flag at most this many, the highest first. Rows that tie for the last places are all left out.
+        capacity: Flag at most this many, the highest first.
+        tie_break: Among rows that tie for the last places, take the highest in this column. Else a fixed draw decides.
+        force: Decide although a column has plainly changed its meaning since the rule was made.
     """
     from cutwise.data.dataset import stream_to
     from cutwise.data.files import Sheet, write_with
@@ -52,17 +57,16 @@ def apply(
 
     plan_table(output, [rule_file, *files])
     rule = _load(rule_file, score)
-    with progress("Reading") as stage, opened(files, needed_columns(rule.terms), reading) as data:
+    with progress("Reading") as stage, opened(files, [*rule.terms.scorer.inputs, tie_break], reading) as data:
         stage(f"Writing {output}")
         if isinstance(data, Sheet):
-            decisions = rule.decide(data, capacity=capacity)
-            added = {rule.terms.score: decisions.scores, FLAGGED: decisions.flagged}
-            write_with(data, {name: added[name] for name in added_columns(rule.terms)}, output)
+            decisions = rule.decide(data, capacity=capacity, tie_break=tie_break, force=force)
+            write_with(data, decisions.added(data.names), output)
             count, notes = decisions.count, data.notes
         else:
-            lazy = LazyDecisions.of(rule.terms, data, capacity)
-            stream_to(lazy.frame(), output)
-            count, notes = lazy.count(), ()
+            lazy = LazyDecisions.of(rule.terms, data, Capacity.of(capacity, tie_break), force=force)
+            stream_to(lazy.frame, output)
+            count, notes = lazy.count, ()
     lines = [*wrapped(str(count), rule.terms.sentence), *note_lines(notes)]
     if output == STANDARD_STREAM:
         remark(*lines)
@@ -91,12 +95,18 @@ def check(
         json: Print JSON instead of text.
     """
     rule = _load(rule_file, score)
-    with progress("Checking"), opened(files, [label, counts, weights, *needed_columns(rule.terms)], reading) as data:
+    with progress("Checking"), opened(files, [label, counts, weights, *rule.terms.scorer.inputs], reading) as data:
         found = rule.check(data, label, counts=counts, weights=weights)
     print(rendered(found, as_json=json))
     return BROKEN if found.verdict == "broken" else 0
 
 
-def sql(rule_file: RulePath, /, *, score: Renamed = None) -> None:
-    """Print a rule as a SQL expression that gives 1, 0 or NULL."""
-    print(_load(rule_file, score).sql())
+def sql(rule_file: RulePath, /, *, dialect: str | None = None, score: Renamed = None) -> None:
+    """Print a rule as a SQL expression that gives 1, 0 or NULL, in UTF-8.
+
+    Args:
+        dialect: postgres, mysql, spark, bigquery, snowflake, tsql, duckdb or sqlite. Without it, a longer expression
+            that suits SQLite, DuckDB and PostgreSQL.
+    """
+    # In any other encoding, a letter that it lacks would be written as an escape, and no longer match its level.
+    sys.stdout.buffer.write(f"{_load(rule_file, score).sql(dialect)}\n".encode())

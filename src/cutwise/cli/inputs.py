@@ -9,6 +9,7 @@ from cutwise.cli.console import remark
 from cutwise.cli.options import Labelling, Reading
 from cutwise.core.columns import Columns
 from cutwise.core.curve import Curve
+from cutwise.core.wording.note import Note
 from cutwise.core.wording.reading import column_guessed
 from cutwise.data.curves import roc, roc_by
 from cutwise.data.guessing import guess_label, guess_score
@@ -55,7 +56,7 @@ def with_label(data: Any, labelling: Labelling, others: Sequence[str | None]) ->
     return _noting(data, column_guessed("label", label)), label
 
 
-def _noting(data: Any, note: str) -> Any:
+def _noting(data: Any, note: Note) -> Any:
     if isinstance(data, Columns):
         return replace(data, notes=(*data.notes, note))  # type: ignore[type-var]
     remark(note)

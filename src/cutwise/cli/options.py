@@ -7,17 +7,16 @@ from typing import Annotated, Any, Literal
 
 from cyclopts import Group, Parameter
 
-from cutwise.choice import Choice, choose
 from cutwise.core.curve import Curve
 from cutwise.core.errors import CutwiseError, unknown
 from cutwise.core.goals import Cost, GoalLike, Value
 from cutwise.core.metrics import COUNTS
 from cutwise.stats.auc import PartialAuc, partial_auc
-from cutwise.study import Study
+from cutwise.study import Choice, Study, choose
 
-COLUMNS, CHOOSING, DETAIL, OUTPUT, READING = (
+COLUMNS, MODELLING, CHOOSING, DETAIL, OUTPUT, READING = (
     Group(name, sort_key=place)
-    for place, name in enumerate(["Columns", "Choosing", "More detail", "Output", "Reading the file"])
+    for place, name in enumerate(["Columns", "The model", "Choosing", "More detail", "Output", "Reading the file"])
 )
 
 Names = list[str] | None
@@ -25,7 +24,12 @@ Column = Annotated[str | None, Parameter(group=COLUMNS)]
 ColumnList = Annotated[Names, Parameter(group=COLUMNS)]
 Direction = Annotated[bool, Parameter(group=COLUMNS, help="Flag scores at or below the cut-off, not at or above it.")]
 Score = Annotated[Column, Parameter(help="The column of scores.")]
-File = Annotated[str, Parameter(name="FILE", help="A table, - for standard input, or Parquet files or folders.")]
+File = Annotated[
+    str,
+    Parameter(
+        name="FILE", help="A table, - for standard input, a Delta Lake folder, or Parquet or Arrow files or folders."
+    ),
+]
 RulePath = Annotated[Path, Parameter(name="RULE", help="A rule from --save.")]
 Save = Annotated[Path | None, Parameter(group=OUTPUT, help="Write the rule to this JSON file, for apply and check.")]
 
@@ -33,6 +37,8 @@ Save = Annotated[Path | None, Parameter(group=OUTPUT, help="Write the rule to th
 @Parameter(name="*", group=READING)
 @dataclass(frozen=True, kw_only=True)
 class Reading:
+    """How to read a file, where its content leaves that open."""
+
     sheet: str | None = None
     """A workbook's sheet. By default, the one that has the columns."""
     sep: str | None = None
@@ -40,16 +46,18 @@ class Reading:
     decimal: str | None = None
     """The decimal mark, where the numbers leave it open."""
     encoding: str | None = None
-    """The encoding, if it is not UTF-8, UTF-16 or cp1252."""
+    """The encoding, if it is not found by itself."""
 
 
 @Parameter(name="*", group=COLUMNS)
 @dataclass(frozen=True, kw_only=True)
 class Labelling:
+    """The outcomes, and what each row stands for."""
+
     label: str | None = None
     """The column of true outcomes."""
     positive: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None
-    """The label to look for. Not needed for 0/1, true/false and yes/no."""
+    """The label to look for. Not needed for 0/1, +1/-1, true/false, yes/no, Y/N, T/F, positive/negative."""
     counts: str | None = None
     """A column that says how many rows each row stands for."""
     weights: str | None = None
@@ -64,9 +72,46 @@ class Labelling:
         return {"positive": self.positive, "counts": self.counts, "weights": self.weights, "missing": "drop"}
 
 
+@Parameter(name="*", group=MODELLING)
+@dataclass(frozen=True, kw_only=True)
+class Modelling:
+    """Which columns a model is fitted on, and how."""
+
+    feature: Names = None
+    """Use only this column and any others so named. By default, all but identifiers and dates."""
+    ignore: Names = None
+    """A column not to use. May be repeated."""
+    category: Names = None
+    """A column to take as categories, whatever it looks like. May be repeated."""
+    number: Names = None
+    """A column to take as numbers, whatever it looks like. May be repeated."""
+    reference: Names = None
+    """The level that a category's others are compared with, as in plan=basic. May be repeated."""
+    curved: bool = False
+    """Let each number bend, and shrink every term. It usually predicts better."""
+    select: bool = False
+    """Drop terms with a VIF over 5, and then those with a p-value over 0.05."""
+    complete_cases: bool = False
+    """Leave out the rows with a blank feature, as R and SPSS do."""
+
+    @property
+    def options(self) -> dict[str, Any]:
+        references: dict[str, str] = {}
+        for text in self.reference or ():
+            column, equals, level = text.partition("=")
+            if not equals or column in references:
+                raise CutwiseError(f"--reference takes COLUMN=LEVEL, once for a column, not {text!r}.")
+            references[column] = level
+        names = {"features": self.feature, "ignore": self.ignore, "categories": self.category, "numbers": self.number}
+        form = {"curved": self.curved, "select": self.select, "complete_cases": self.complete_cases}
+        return {name: each or () for name, each in names.items()} | form | {"references": references}
+
+
 @Parameter(name="*", group=CHOOSING)
 @dataclass(frozen=True, kw_only=True)
 class Choosing:
+    """How to choose the cut-off."""
+
     goal: str | None = None
     """balance (the default), youden, topleft, gmean, accuracy, f1, f2, kappa, mcc, prevalence, or any metric."""
     cost: str | None = None
@@ -142,6 +187,8 @@ AucMethod = Annotated[Literal["newcombe", "delong"], Parameter(group=DETAIL)]
 @Parameter(name="*", group=DETAIL)
 @dataclass(frozen=True, kw_only=True)
 class Detail:
+    """What to show beside the choice."""
+
     by: str | None = None
     """Show how the cut-off does in each segment of this column."""
     test: str | None = None
@@ -179,6 +226,8 @@ class Detail:
 @Parameter(name="*", group=OUTPUT)
 @dataclass(frozen=True, kw_only=True)
 class Output:
+    """Where the results go."""
+
     report: list[Path] | None = None
     """Write a page (.html), a workbook (.xlsx) or figures (.png, .svg, .pdf). May be repeated."""
     json: bool = False

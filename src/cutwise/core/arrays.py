@@ -1,4 +1,4 @@
-"""Names for the kinds of array that pass between modules."""
+"""Names for the kinds of array that pass between modules, and a sample of a long one."""
 
 from typing import Any, TypeAlias
 
@@ -10,3 +10,10 @@ Array: TypeAlias = NDArray[Any]
 Bools: TypeAlias = NDArray[np.bool_]
 Floats: TypeAlias = NDArray[Any]
 Ints: TypeAlias = NDArray[Any]
+
+MOST_SUMMARISED = 100_000
+
+
+def thinned(values: Array) -> Array:
+    """Evenly spaced values, enough to tell their quantiles: all of them, up to 200,000."""
+    return values[:: max(len(values) // MOST_SUMMARISED, 1)]

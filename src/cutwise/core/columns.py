@@ -12,6 +12,7 @@ from cutwise.core.checks import Failures
 from cutwise.core.errors import CutwiseError, unknown
 from cutwise.core.text import listed
 from cutwise.core.widths import Width, width_of
+from cutwise.core.wording.note import Note
 
 MISSING_SPELLINGS = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "\\n", ".", "-", "?"})
 """Text that stands for a missing value, once stripped and case-folded."""
@@ -28,7 +29,7 @@ class Categories:
 class Columns(ABC):
     """Named columns of equal length. Methods take a name as `find` does."""
 
-    notes: tuple[str, ...]
+    notes: tuple[Note, ...]
     """What the user should know about how the table was read."""
 
     @property
@@ -56,6 +57,10 @@ class Columns(ABC):
     @abstractmethod
     def is_temporal(self, name: str) -> bool:
         """Whether the column's type is that of dates, times or durations."""
+
+    @abstractmethod
+    def text(self, row: int, name: str) -> str:
+        """One cell's text without its padding; "" if it holds none."""
 
     @abstractmethod
     def place(self, row: int, name: str) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Real
-from typing import Literal
+from typing import Literal, Self
 
 import numpy as np
 
@@ -19,6 +19,7 @@ from cutwise.core.table import Table
 from cutwise.core.tally import Tally
 from cutwise.core.text import Displayed, Grid, amount
 from cutwise.core.widths import as_decimal, rounded_to
+from cutwise.core.wording.note import Note
 from cutwise.core.wording.options import option
 from cutwise.core.wording.rows import below_chance, constant_score, other_direction, two_scores
 
@@ -100,7 +101,7 @@ class Curve(Displayed):
         return True
 
     @property
-    def notes(self) -> tuple[str, ...]:
+    def notes(self) -> tuple[Note, ...]:
         """What the user should know about the rows and the scores."""
         notes = list(self.subject.notes)
         if self.subject.left_out.total:
@@ -112,6 +113,10 @@ class Curve(Displayed):
         if self.auc < 0.5:
             notes.append(below_chance(self._below_chance()))
         return tuple(notes)
+
+    def at_prevalence(self, prevalence: float | None) -> Self:
+        """The curve for a population with this share of positives. Only a model's probabilities change."""
+        return self
 
     def _below_chance(self) -> str:
         """What to do about an AUC under 0.5."""
@@ -155,6 +160,11 @@ class Curve(Displayed):
     def signed_all(self, cutoffs: Floats) -> Floats:
         """The same for an array of cut-offs."""
         return self.subject.sign * rounded_to(self.subject.width, cutoffs)
+
+    def as_decimals(self, scores: Floats) -> Floats:
+        """Scores as the decimals that they show, for comparing with a cut-off where nothing is rounded."""
+        width = self.subject.width
+        return scores if width == "float64" else np.array([as_decimal(width, each) for each in scores.tolist()])
 
     def rows(self, tally: Tally, splits: Ints | None = None, prevalence: float | None = None) -> Table:
         """The table of some splits of this curve's tally or of an outline of it."""

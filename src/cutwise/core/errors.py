@@ -14,6 +14,10 @@ class UnattainableError(CutwiseError):
     """No cut-off meets the limits that were asked for."""
 
 
+class CutwiseWarning(UserWarning):
+    """What the command would say, where the result is a bare frame or array that cannot."""
+
+
 def unknown(kind: str, name: object, known: Iterable[str]) -> CutwiseError:
     """The error for a name that is none of `known`, with the likeliest spelling."""
     by_folded = {each.casefold(): each for each in known}

@@ -13,6 +13,7 @@ from cutwise.core.arrays import Bools, Floats
 from cutwise.core.errors import CutwiseError
 from cutwise.core.metrics import Confusion, Formula, Metric, Number, find_metric, like
 from cutwise.core.text import exactly
+from cutwise.core.wording.options import either
 
 ROUNDING = 1e-12
 """Relative differences below this may be rounding error."""
@@ -146,7 +147,8 @@ class Cost(Payoff):
     def __post_init__(self) -> None:
         super().__post_init__()
         if min(self.amounts.values()) < 0:
-            raise CutwiseError(f"Costs cannot be negative ({self.terms}). For gains and losses use --value.")
+            other = either(python="Value", command="--value")
+            raise CutwiseError(f"Costs cannot be negative ({self.terms}). For gains and losses use {other}.")
 
     @property
     def metric(self) -> Metric:

@@ -9,11 +9,15 @@ from typing import Any, TypeAlias
 from cutwise.core.columns import MISSING_SPELLINGS
 from cutwise.core.errors import CutwiseError
 from cutwise.core.text import listed
+from cutwise.core.wording.options import option
 
 Label: TypeAlias = str | bool | int | float
 
 _TRUTHS = {"true": "1", "yes": "1", "false": "0", "no": "0"}
 _WHOLE_NUMBER = re.compile(r"([+-]?\d+)[.,]0*")
+_ONES = {"+1": "1", "\N{MINUS SIGN}1": "-1"}
+_PAIRS = [("1", "0"), ("1", "-1"), ("y", "n"), ("t", "f"), ("positive", "negative"), ("pos", "neg")]
+"""The labels of which it is plain that the first is the positive one."""
 
 
 def plain(value: Any) -> Label:
@@ -30,7 +34,8 @@ def meaning(value: Any) -> str:
         return ""
     text = str(plain(value)).casefold()
     whole = _WHOLE_NUMBER.fullmatch(text)
-    return whole[1] if whole else _TRUTHS.get(text, text)
+    text = whole[1] if whole else text
+    return _TRUTHS.get(text) or _ONES.get(text, text)
 
 
 def spellings(value: str) -> list[str]:
@@ -90,15 +95,14 @@ def find_classes(
         raise CutwiseError("Every label is missing. Check that this is the column of true outcomes.")
     found = listed(plain(spelt[each]) for each in sorted(spelt))
     if named is None:
-        if not set(labels) <= {"0", "1"}:
-            raise CutwiseError(
-                f"The labels are {found}. Say which one is positive, with --positive (positive= in Python)."
-            )
-        named = "1"
+        named = next((pair[0] for pair in _PAIRS if set(labels) <= set(pair)), None)
+        if named is None:
+            raise CutwiseError(f"The labels are {found}. Say which one is positive, with {option('positive')}.")
+        positive = 1 if named == "1" else named
     elif named not in labels and len(labels) == 2:
-        raise CutwiseError(f"The positive label {positive!r} is not among the labels, which are {found}.")
+        raise CutwiseError(f"The positive label {plain(positive)!r} is not among the labels, which are {found}.")
     others = [plain(spelt[each]) for each in labels if each != named]
-    return Classes(plain(spelt.get(named, 1 if positive is None else positive)), next(iter(others), None))
+    return Classes(plain(spelt.get(named, positive)), next(iter(others), None))
 
 
 def _too_many(

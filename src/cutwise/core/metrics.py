@@ -46,9 +46,14 @@ class Metric:
         return find_metric, (self.name,)
 
     def show(self, value: float | None) -> str:
-        if self.scale == "index":
-            return UNDEFINED if value is None or math.isnan(value) else f"{value:z.3f}"
-        return percent(value) if self.scale == "share" else amount(value)
+        return in_words(value, self.scale)
+
+
+def in_words(value: float | None, scale: Scale) -> str:
+    """A figure on one of the metrics' scales, as text."""
+    if scale == "index":
+        return UNDEFINED if value is None or math.isnan(value) else f"{value:z.3f}"
+    return percent(value) if scale == "share" else amount(value)
 
 
 METRICS: dict[str, Metric] = {}

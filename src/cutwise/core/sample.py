@@ -53,7 +53,7 @@ class Subject:
     left_out: LeftOut = field(default_factory=LeftOut)
     counts: str | None = None
     weights: str | None = None
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
     segmented_by: str | None = None
     width: Width = "float64"
     """What the scores were stored in. A cut-off is rounded to it before it is compared with them."""
@@ -111,7 +111,7 @@ class Roles:
         width: Width,
         rows: int,
         left_out: LeftOut,
-        notes: tuple[str, ...] = (),
+        notes: tuple[Note, ...] = (),
     ) -> Subject:
         """The subject of the rows that were found in the columns of these `names`."""
         return Subject(
@@ -245,19 +245,6 @@ def take_sample(columns: Columns, roles: Roles, scores: Floats | None = None) ->
         return sample
     kept = ~reduce(np.logical_or, excluded)
     return replace(sample.where(kept), kept=kept, dropped=dropped)
-
-
-def finite_or_missing(columns: Columns, name: str, values: Floats) -> Bools:
-    """Which values are present, having refused any that is infinite."""
-    finite: Bools = np.isfinite(values)
-    if not finite.all():
-        INFINITE.refuse(name, columns.failures(name, INFINITE.fails(values)))
-    return finite
-
-
-def refuse_rows(columns: Columns, name: str, bad: Bools, fault: str, fix: str) -> None:
-    """Raise an error that counts the `bad` rows and says where the first are, if there are any."""
-    columns.failures(name, bad).refuse(name, fault, fix)
 
 
 def require_both_classes(subject: Subject, positives: float, negatives: float) -> None:

@@ -3,9 +3,10 @@
 import html
 import math
 import textwrap
-import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+
+import numpy as np
 
 UNDEFINED = "n/a"
 COLUMNS = 80
@@ -13,6 +14,8 @@ COLUMNS = 80
 
 def printable(text: object) -> str:
     """Users' text with control codes spelt out, so that a terminal cannot act on them."""
+    if str(text).isprintable():
+        return str(text)
     return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in str(text))
 
 
@@ -22,7 +25,7 @@ def shortened(text: str, most: int) -> str:
 
 def listed(values: Iterable[object], most: int = 8) -> str:
     """The first few values, quoted, and how many more there are."""
-    every = list(values)
+    every = [each.item() if isinstance(each, np.generic) else each for each in values]
     shown = ", ".join(shortened(repr(each), 60) for each in every[:most])
     return shown if len(every) <= most else f"{shown} and {len(every) - most:,} more"
 
@@ -61,7 +64,19 @@ def exactly(cutoff: float | None) -> str:
 
 def width(text: str) -> int:
     """How many terminal columns the text takes."""
-    return sum(1 + (unicodedata.east_asian_width(each) in "WF") for each in text)
+    if text.isascii():
+        return len(text)
+    from rich.cells import cell_len
+
+    return cell_len(text)
+
+
+def folded(text: str, room: int) -> list[str]:
+    """The text in lines that fit, the later ones indented."""
+    if width(text) <= room:
+        return [text]
+    letters = max(room * len(text) // width(text), 4)
+    return textwrap.wrap(text, letters, subsequent_indent="  ", break_on_hyphens=False) or [""]
 
 
 def wrapped(*paragraphs: str, indent: str = "") -> list[str]:
@@ -76,19 +91,28 @@ def wrapped(*paragraphs: str, indent: str = "") -> list[str]:
 
 @dataclass(frozen=True)
 class Grid:
-    """Cells of text under a header: the first column to the left, the others to the right."""
+    """Cells of text under a header. The columns at the places `left` are set to the left, and the others right."""
 
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
+    left: frozenset[int] = frozenset({0})
+
+    @property
+    def widths(self) -> list[int]:
+        return [max(width(printable(cell)) for cell in column) for column in zip(self.header, *self.rows, strict=True)]
+
+    @property
+    def width(self) -> int:
+        return sum(self.widths) + 2 * (len(self.header) - 1)
 
     def lines(self) -> list[str]:
-        rows = [[printable(cell) for cell in row] for row in (self.header, *self.rows)]
-        widths = [max(map(width, column)) for column in zip(*rows, strict=True)]
+        widths = self.widths
 
         def padded(cell: str, column: int) -> str:
             space = " " * (widths[column] - width(cell))
-            return space + cell if column else cell + space
+            return cell + space if column in self.left else space + cell
 
+        rows = (map(printable, row) for row in (self.header, *self.rows))
         return ["  ".join(padded(cell, column) for column, cell in enumerate(row)).rstrip() for row in rows]
 
     def html(self) -> str:

@@ -30,7 +30,8 @@ def roc(
         scores: Any real numbers, given in the same way.
         data: A pandas, Polars, Arrow, DuckDB or Spark frame, or a file from `read`. A lazy frame is aggregated
             in its own engine.
-        positive: The label to look for. It may be left out for 0/1, true/false and yes/no.
+        positive: The label to look for. It may be left out for 0/1, +1/-1, true/false, yes/no, Y/N, T/F and
+            positive/negative.
         lower_is_positive: Flag scores at or below a cut-off, not at or above it.
         counts: How many rows each row stands for.
         weights: Sampling weights.

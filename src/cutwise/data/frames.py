@@ -12,6 +12,7 @@ from cutwise.core.checks import HUGE, LARGEST_EXACT, nested_values
 from cutwise.core.columns import Categories, Columns
 from cutwise.core.errors import CutwiseError
 from cutwise.core.widths import Width, width_of
+from cutwise.core.wording.note import Note
 from cutwise.data.text_columns import as_polars, encoded, is_polars, is_text
 
 
@@ -21,7 +22,7 @@ class Frame(Columns):
 
     columns: Mapping[str, Any]
     length: int
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
     categorical: Collection[str] = ()
     """The columns whose type says that they are no measurements, whatever they hold."""
 
@@ -34,6 +35,11 @@ class Frame(Columns):
 
     def place(self, row: int, name: str) -> str:
         return f"position {row}"
+
+    def text(self, row: int, name: str) -> str:
+        column = self._column(name)
+        cells = as_polars(column)[row : row + 1] if is_text(column) else self._flat_array(name)[row : row + 1]
+        return next((cell.strip() for cell in cells if isinstance(cell, str)), "")
 
     def numbers(self, name: str, *, lenient: bool = False) -> Floats:
         column = self._column(name)

@@ -1,83 +1,183 @@
-"""Logistic coefficients from statsmodels, with a weak penalty where the classes are separated."""
+"""Logistic coefficients by Newton's method, with a penalty on the terms that need one."""
 
-from contextlib import suppress
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
-from cutwise.core.arrays import Bools, Floats
+from cutwise.core.arrays import Bools, Floats, Ints
 from cutwise.core.errors import CutwiseError
+from cutwise.model.matrix import Matrix
+from cutwise.scoring.backend import probability
 
 MOST_STEPS = 200
 USUAL_STEPS = 12
 """Newton's method takes more only to get past an outlier, or when a coefficient is running off to infinity."""
 CERTAIN = 12
 """A row with these log odds on its own class says next to nothing about the coefficients."""
+FIRST_RIDGE = 4.0
+RIDGE_STEPS = 15
+RIDGE_RANGE = 0.02, 1e4
+NO_POOL = -1
 
 
 @dataclass(frozen=True, eq=False)
 class Estimate:
-    """`covariance` is None for a penalised fit, for which the usual errors do not hold."""
+    """Coefficients, with a place for each column of the matrix. Those that are not `active` are 0.
+
+    `separating` marks the terms that were held finite by a prior, and `ridges` has each one's ridge penalty.
+    """
 
     coefficients: Floats
-    covariance: Floats | None
+    covariance: Floats
+    active: Bools
+    separating: Bools
+    ridges: Floats
 
-    @property
-    def penalised(self) -> bool:
-        return self.covariance is None
+    def spread_over(self, active: Bools) -> "Estimate":
+        """The same among more columns, of which these are the `active` ones."""
+        places = np.eye(len(active))[active]
+        separating = self.separating @ places > 0
+        covariance = np.zeros((len(active),) * 2)
+        covariance[np.ix_(active, active)] = self.covariance
+        return Estimate(self.coefficients @ places, covariance, active, separating, self.ridges @ places)
+
+    def without(self, terms: Sequence[int]) -> "Estimate":
+        """The estimate with some terms held at 0, as far as the curvature at this one tells."""
+        gone = list(terms)
+        pull = np.linalg.solve(self.covariance[np.ix_(gone, gone)], self.covariance[gone]).T
+        active = self.active.copy()
+        active[gone] = False
+        coefficients = (self.coefficients - pull @ self.coefficients[gone]) * active
+        covariance = self.covariance - pull @ self.covariance[gone]
+        return replace(self, coefficients=coefficients, covariance=covariance, active=active)
 
 
-def estimate(matrix: Floats, outcomes: Bools, weights: Floats | None, *, penalised: bool = False) -> Estimate:
-    """The maximum likelihood fit if there is one, or else one under a log-F(1, 1) prior on each slope."""
-    weights = None if weights is None else weights / weights.mean()
-    if not penalised and (fit := _newton(matrix, outcomes.astype(np.float64), weights)):
-        return fit
-    # The prior is one made-up row for each slope, half positive and half negative (Greenland and Mansournia 2015).
-    made_up = np.eye(matrix.shape[1])[1:]
-    halves = np.full(len(made_up), 0.5)
-    weights = None if weights is None else np.append(weights, 2 * halves)
-    if fit := _newton(np.vstack([matrix, made_up]), np.append(outcomes, halves), weights):
-        return Estimate(fit.coefficients, None)
-    raise CutwiseError("The logistic fit did not converge. Look for features with extreme values, and ignore them.")
+@dataclass(frozen=True, eq=False)
+class Likelihood:
+    """What is maximised. Columns with the same number in `pools` share a ridge penalty, which the data set.
 
-
-def _newton(matrix: Floats, outcomes: Floats, weights: Floats | None) -> Estimate | None:
-    """statsmodels' own loop stops on small changes of the coefficients, which an outlier makes meaningless.
-
-    This one stops when no row's log odds change.
+    The search stops when no row's log odds change by more than `tolerance`. A test on the coefficients would be
+    meaningless beside an outlier.
     """
-    from statsmodels.discrete.discrete_model import Logit
 
-    model, masses = Logit(outcomes, matrix, check_rank=False, hasconst=True), 1 if weights is None else weights
+    matrix: Matrix
+    is_positive: Bools
+    weights: Floats | None
+    pools: Ints
+    tolerance: float
 
-    def loss(log_odds: Floats) -> float:
-        return float((masses * (np.logaddexp(0, log_odds) - outcomes * log_odds)).sum())
+    def maximised(
+        self, active: Bools, separating: Bools, near: Floats | None = None, ridges: Floats | None = None
+    ) -> Estimate:
+        """The fit of the `active` columns, starting from the log odds `near` and from `ridges` if they are given.
 
-    coefficients, log_odds = np.zeros(matrix.shape[1]), np.zeros(len(matrix))
-    with np.errstate(all="ignore"), suppress(np.linalg.LinAlgError):
+        The `separating` ones get a log-F(1, 1) prior (Greenland and Mansournia 2015), and so does any other that
+        turns out to have no finite estimate.
+        """
+        own = replace(self, matrix=self.matrix.only(active), pools=self.pools[active])
+        ridges = np.where(own.pools == NO_POOL, 0.0, FIRST_RIDGE) if ridges is None else ridges[active]
+        may_separate = (own.pools == NO_POOL) & (np.arange(len(ridges)) > 0)
+        separating = separating[active] & may_separate
+        while not isinstance(found := own._newton(separating, ridges, near), Estimate):
+            unheld = may_separate & ~separating
+            if not unheld.any():
+                raise CutwiseError("The logistic fit did not converge. Look for features with extreme values.")
+            separating = separating | (found & unheld if (found & unheld).any() else unheld)
+        return found.spread_over(active)
+
+    @cached_property
+    def _masses(self) -> Floats | float:
+        return 1.0 if self.weights is None else self.weights / self.weights.mean()
+
+    @cached_property
+    def _signs(self) -> Floats:
+        return np.where(self.is_positive, 1.0, -1.0)
+
+    def _derivatives(self, log_odds: Floats) -> tuple[Floats, Floats]:
+        """Each row's residual, and its curvature."""
+        doubt = probability(-self._signs * log_odds)
+        return self._masses * self._signs * doubt, self._masses * doubt * (1 - doubt)
+
+    def _loss(self, log_odds: Floats, coefficients: Floats, separating: Bools, ridges: Floats) -> float:
+        held = coefficients[separating]
+        prior = (np.logaddexp(0, held) - held / 2).sum() + ridges @ coefficients**2 / 2
+        against = -self._signs * log_odds
+        return float((self._masses * (np.maximum(against, 0) + np.log1p(np.exp(-np.abs(against))))).sum() + prior)
+
+    def _inverse(self, curvatures: Floats, penalties: Floats) -> Floats:
+        return np.linalg.inv(self.matrix.products(curvatures) + np.diag(penalties))
+
+    def _start(self, separating: Bools, ridges: Floats, near: Floats | None) -> Floats:
+        """One step of reweighted least squares from the log odds `near`, if that is better than nothing."""
+        nothing = np.zeros(len(ridges))
+        if near is None:
+            return nothing
+        residuals, curvatures = self._derivatives(near)
+        start = self._inverse(curvatures, ridges + separating / 4) @ self.matrix.sums(curvatures * near + residuals)
+        losses = [self._loss(self.matrix.times(each), each, separating, ridges) for each in (start, nothing)]
+        return start if losses[0] < losses[1] else nothing
+
+    def _newton(self, separating: Bools, ridges: Floats, near: Floats | None) -> Estimate | Bools:
+        """The estimate, or else the columns that have no finite one."""
+        with np.errstate(all="ignore"):
+            try:
+                return self._climb(separating, ridges, near)
+            except np.linalg.LinAlgError:
+                return np.ones(len(ridges), bool) if near is None else self._newton(separating, ridges, None)
+
+    def _climb(self, separating: Bools, ridges: Floats, near: Floats | None) -> Estimate | Bools:
+        coefficients, every = self._start(separating, ridges, near), np.ones(len(ridges), bool)
+        log_odds = self.matrix.times(coefficients)
         for step in range(MOST_STEPS):
-            residuals = masses * model.score_factor(coefficients)
-            covariance = np.linalg.inv(matrix.T * (masses * -model.hessian_factor(coefficients)) @ matrix)
-            change, worst = covariance @ (residuals @ matrix), loss(log_odds) * (1 + 1e-9)
-            while np.isfinite(change).all() and loss(log_odds + matrix @ change) > worst:
-                change /= 2
+            residuals, curvatures = self._derivatives(log_odds)
+            prior = probability(coefficients)
+            penalties = ridges + separating * prior * (1 - prior)
+            covariance = self._inverse(curvatures, penalties)
+            change = covariance @ (self.matrix.sums(residuals) - ridges * coefficients - separating * (prior - 0.5))
+            if not np.isfinite(change).all():
+                raise np.linalg.LinAlgError
+            before, worst = log_odds, self._loss(log_odds, coefficients, separating, ridges) * (1 + 1e-9)
+            move = self.matrix.times(change)
+            while self._loss(before + move, coefficients + change, separating, ridges) > worst:
+                change, move = change / 2, move / 2
             coefficients = coefficients + change
-            before, log_odds = log_odds, matrix @ coefficients
-            settled = np.allclose(before, log_odds, rtol=1e-7, atol=1e-7)
-            if (settled or step >= USUAL_STEPS) and not _determined(matrix, (2 * outcomes - 1) * log_odds < CERTAIN):
-                return None
+            log_odds = self.matrix.times(coefficients)
+            settled = bool((np.abs(move) <= self.tolerance + 1e-7 * np.abs(log_odds)).all())
+            if step < RIDGE_STEPS and (learned := self._ridges(ridges, coefficients, covariance)) is not ridges:
+                ridges, settled = learned, False
+            if settled or step >= USUAL_STEPS:
+                undetermined = self._undetermined(~separating & (ridges == 0), log_odds)
+                if undetermined[1:].any():
+                    return undetermined
             if settled:
-                if weights is not None:
-                    covariance = covariance @ (matrix.T * residuals**2 @ matrix) @ covariance
-                return Estimate(coefficients, covariance)
-    return None
+                if self.weights is not None:
+                    covariance = covariance @ (self.matrix.products(residuals**2) + np.diag(penalties)) @ covariance
+                return Estimate(coefficients, covariance, every, separating, ridges)
+        return every
 
+    def _ridges(self, ridges: Floats, coefficients: Floats, covariance: Floats) -> Floats:
+        """MacKay's update of each pool's penalty: its effective parameters over its squared norm.
 
-def _determined(matrix: Floats, in_doubt: Bools) -> bool:
-    """Whether the rows whose class is still in doubt pin down every coefficient. If not, the classes are separated."""
-    if in_doubt.all():
-        return True
-    rows = matrix[in_doubt]
-    products = rows.T @ rows
-    sizes = np.sqrt(products.diagonal())
-    return bool(sizes.all() and np.linalg.eigvalsh(products / np.outer(sizes, sizes))[0] > 1e-13)
+        The same array comes back once none would change by a tenth.
+        """
+        shrunk = ridges > 0
+        pools = self.pools[shrunk]
+        effective = np.bincount(pools, 1 - ridges[shrunk] * covariance.diagonal()[shrunk])
+        norms = np.bincount(pools, coefficients[shrunk] ** 2)
+        learned = ridges.copy()
+        # A twentieth of a parameter of doubt keeps the penalty of a useless pool from growing without end.
+        learned[shrunk] = np.clip((effective + 0.05) / (norms + 0.0005), *RIDGE_RANGE)[pools]
+        return ridges if np.allclose(learned, ridges, rtol=0.1) else learned
+
+    def _undetermined(self, free: Bools, log_odds: Floats) -> Bools:
+        """The free columns that the rows whose class is still in doubt do not pin down: they separate the classes."""
+        in_doubt = self._signs * log_odds < CERTAIN
+        undetermined = np.zeros(len(free), bool)
+        if not in_doubt.all():
+            products = self.matrix.products(in_doubt.astype(np.float64))[np.ix_(free, free)]
+            sizes = np.sqrt(np.where(products.diagonal() > 0, products.diagonal(), 1))
+            values, vectors = np.linalg.eigh(products / np.outer(sizes, sizes))
+            undetermined[free] = (vectors[:, values < 1e-13] ** 2).sum(axis=1) > 1e-8
+        return undetermined

@@ -1,81 +1,36 @@
-"""Fit a logistic model to a raw table, and score every row by a model that has not seen it."""
+"""From a raw table to a fit."""
 
-import math
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
+import msgspec
 import numpy as np
 
-from cutwise.core.arrays import Bools, Ints
+from cutwise.core.arrays import Floats, Ints
 from cutwise.core.columns import Columns
 from cutwise.core.curve import Curve
 from cutwise.core.errors import CutwiseError
-from cutwise.core.sample import Missing, Roles, Sample, refuse_rows, require_both_classes, take_sample
+from cutwise.core.sample import Missing, Roles, Sample, require_both_classes, take_sample
 from cutwise.core.sorting import tally_of
-from cutwise.core.text import listed
-from cutwise.data.curves import split_sample
+from cutwise.core.wording import fitting as wording
+from cutwise.core.wording.note import Note
+from cutwise.core.wording.options import option
 from cutwise.data.frames import as_columns
-from cutwise.model.estimate import Estimate, estimate
-from cutwise.model.features import Design, Feature, select_features
-from cutwise.model.logistic import Categorical, Model, Numeric, probability
-from cutwise.model.notes import blanks_in, doubts, preparation
-from cutwise.stats.interval import z_for
+from cutwise.model.curves import ModelCurve
+from cutwise.model.doubts import doubts
+from cutwise.model.features import Training
+from cutwise.model.fit import Fit, HeldOut
+from cutwise.model.folds import Folds, by_contents
+from cutwise.model.learning import SCORE, Learned, learn
+from cutwise.model.request import Request
+from cutwise.model.taking import Taken
+from cutwise.model.terms import shapes_of, terms_of
+from cutwise.scoring.backend import InMemory
+from cutwise.scoring.profiles import profiles_of
+from cutwise.scoring.scorers import Model, free_name
 
-SCORE = "probability"
-FOLDS = 5
 MOST_COUNTED_ROWS = 10_000_000
-
-
-@dataclass(frozen=True)
-class Term:
-    """A coefficient in its feature's own units. `low` and `high` bound the odds ratio with 95% confidence.
-
-    A penalised fit has no standard errors, intervals or p-values, and the intercept has no VIF.
-    """
-
-    name: str
-    estimate: float
-    odds_ratio: float
-    vif: float | None
-    std_error: float | None = None
-    low: float | None = None
-    high: float | None = None
-    p: float | None = None
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Fit(Curve):
-    """The curve of a model's out-of-fold probabilities, with the `model` as fitted on all rows."""
-
-    model: Model
-    terms: tuple[Term, ...]
-    penalised: bool
-    folds: int
-    in_sample_auc: float
-    doubts: tuple[str, ...]
-    sample: Sample
-    columns: Columns
-    roles: Roles
-
-    @property
-    def notes(self) -> tuple[str, ...]:
-        return (*super().notes, *self.doubts)
-
-    def _below_chance(self) -> str:
-        return "On rows that the model has not seen, these features do no better than chance."
-
-    def by(self, column: str) -> dict[str, Curve]:
-        """The out-of-fold curve of each segment."""
-        return dict(split_sample(self.sample, self.columns, column))
-
-    def on(self, data: Any) -> Curve:
-        """The model's curve on other labelled rows. Those that it cannot score are left out and counted."""
-        columns = as_columns(data)
-        roles = replace(self.roles, positive=self.subject.classes, missing="drop")
-        curve = Curve.of(take_sample(columns, roles, probability(self.model.log_odds(columns))))
-        require_both_classes(curve.subject, curve.positives, curve.negatives)
-        return curve
 
 
 def fit(
@@ -85,6 +40,11 @@ def fit(
     features: Sequence[str] = (),
     ignore: Sequence[str] = (),
     categories: Sequence[str] = (),
+    numbers: Sequence[str] = (),
+    references: Mapping[str, Any] | None = None,
+    curved: bool = False,
+    select: bool = False,
+    complete_cases: bool = False,
     positive: Any = None,
     counts: str | None = None,
     weights: str | None = None,
@@ -96,146 +56,124 @@ def fit(
     Args:
         data: A dataframe, or a file from `read`.
         label: The column of true outcomes.
-        features: The columns to use. By default, all but identifiers and those to `ignore`.
+        features: The only columns to use. By default, all but identifiers, dates and those to `ignore`.
         ignore: Columns not to use.
-        categories: Columns to take as categories although they hold numbers.
-        positive: As for `roc`, and so are `counts`, `weights` and `missing`.
+        categories: Columns to take as categories, whatever they look like.
+        numbers: Columns to take as numbers, whatever they look like.
+        references: For any category, the level that its others are compared with.
+        curved: Let each number bend, and shrink every term.
+        select: Drop terms with a VIF over 5, and then those with a p-value over 0.05.
+        complete_cases: Leave out the rows with a blank feature, as R and SPSS do.
+        positive: As for `roc`, and so are `counts` and `weights`.
+        missing: "drop" leaves out the rows without a label, a count or a weight.
         progress: Called with the name of each stage.
     """
     if not isinstance(label, str | int):
         raise CutwiseError("The label is a column of the table: pass its name, as in fit(X.assign(y=y), 'y').")
     columns = as_columns(data)
-    roles = Roles(str(label), SCORE, positive, counts=counts, weights=weights, missing=missing)
+    roles = Roles(str(label), free_name(SCORE, columns.names), positive, False, counts, weights, missing)
+    request = Request.of(columns, roles, features, ignore, categories, numbers, references or {})
+
     progress("Preparing the features")
-    names, as_categories = _candidates(columns, roles, *map(_names, (features, ignore, categories)))
-    repeats = None if counts is None else columns.numbers(counts)
-    usable, set_aside = select_features(columns, names, as_categories, repeats, insisted=bool(features))
-    blanks = [blanks_in(columns, feature) for feature in usable if not feature.present.all()]
-    sample, rows = _complete_rows(columns, roles, usable)
-    usable = [feature.on(rows) for feature in usable]
-    set_aside |= {each.name: "constant" for each in usable if each.values.min() == each.values.max()}
-    if not (usable := [feature for feature in usable if feature.name not in set_aside]):
-        reasons = "".join(f" {name!r} is {reason}." for name, reason in list(set_aside.items())[:8])
-        raise CutwiseError(f"There is no feature to fit on.{reasons} Name one with --feature.")
-    design = Design.of(usable)
+    labelled = _one_row_each(columns, roles, np.zeros(len(columns)))
+    taken, used = request.take(labelled, curved=curved, complete_cases=complete_cases)
+    sample, incomplete = labelled, np.zeros(len(columns), bool)
+    if complete_cases:
+        for feature in used:
+            incomplete[_places(labelled)[~feature.present]] |= not feature.is_tick
+        sample = _one_row_each(columns, replace(roles, missing="drop"), np.where(incomplete, np.nan, 0))
+        used = [feature.on(~incomplete[_places(labelled)]) for feature in used]
+    order, twins = by_contents(Training(used, sample.is_positive, sample.weights))
+    rows = Training(used, sample.is_positive, sample.weights).on(order)
+    form = request.form(rows.features, curved=curved, select=select, complete_cases=complete_cases)
+    del used
 
     progress("Fitting on all rows")
-    whole = estimate(design.matrix, sample.is_positive, sample.weights)
-    folds = _folds(sample.is_positive)
-    log_odds = np.empty(len(rows))
-    for fold in range(fold_count := int(folds.max()) + 1):
-        progress(f"Fitting fold {fold + 1} of {fold_count}")
-        rest = folds != fold
-        shares = None if sample.weights is None else sample.weights[rest]
-        part = estimate(design.matrix[rest], sample.is_positive[rest], shares, penalised=whole.penalised)
-        log_odds[~rest] = design.matrix[~rest] @ part.coefficients
+    whole = learn(rows, form)
+    model = msgspec.structs.replace(whole.model(), column=roles.score)
+    taken = [_as_used(each, model, whole) for each in taken]
+    _require_a_feature(model, taken)
+    final = model.measure(InMemory(rows))
+    subject = replace(sample.subject, notes=(*sample.subject.notes, *_preparation(taken, whole)))
+    sample = Sample(subject, rows.is_positive, final, None, rows.weights, _places(sample)[order], sample.dropped)
+    separating = set(whole.names(whole.estimate.separating))
+    found = {
+        "terms": tuple(terms_of(whole, model)),
+        "effects": tuple(shapes_of(model, rows)),
+        "dropped": tuple(whole.dropped),
+        "doubts": tuple(doubts([each for each in rows.features if each.name in model.inputs], whole, sample)),
+        "penalised": bool((whole.estimate.separating & whole.estimate.active).any()),
+    }
+    del whole
 
-    notes = (*sample.subject.notes, *preparation(set_aside, blanks, usable, design))
-    sample = replace(sample, scores=probability(log_odds), subject=replace(sample.subject, notes=notes))
-    terms = _terms(usable, design, whole)
-    return Fit(
-        sample.subject,
-        tally_of(sample),
-        model=_model(usable, design, terms),
-        terms=terms,
-        penalised=whole.penalised,
-        folds=fold_count,
-        in_sample_auc=tally_of(replace(sample, scores=design.matrix @ whole.coefficients)).auc(),
-        doubts=tuple(doubts(usable, whole, sample)),
-        sample=sample,
-        columns=columns,
+    folds = Folds.suiting(rows.is_positive)
+    held_out = replace(sample, scores=folds.log_odds(rows, form, final, separating, progress))
+    prevalence = float(np.average(rows.is_positive, weights=rows.weights))
+    return Fit.of_log_odds(
+        Curve.of(held_out),
+        model,
+        prevalence,
+        **found,
+        columns=tuple(taken),
+        curved=curved,
+        selected=select,
+        folds=folds,
+        in_sample_auc=tally_of(sample).auc(),
+        profiles=profiles_of(model, rows, {each.name: each.blanks / len(labelled.scores) for each in taken}),
+        incomplete=_curve_on(columns, roles, model, prevalence, incomplete) if incomplete.any() else None,
         roles=roles,
+        held_out=HeldOut(columns, held_out, twins),
     )
 
 
-def _names(given: Sequence[str]) -> Sequence[str]:
-    return [given] if isinstance(given, str) else [str(name) for name in given]
+def _places(sample: Sample) -> Ints:
+    assert sample.kept is not None
+    return sample.kept
 
 
-def _candidates(
-    columns: Columns, roles: Roles, features: Sequence[str], ignore: Sequence[str], categories: Sequence[str]
-) -> tuple[list[str], set[str]]:
-    if features and ignore:
-        raise CutwiseError("Name the features to use or the columns to ignore, not both.")
-    spoken_for = {columns.find(name) for name in (roles.label, roles.counts, roles.weights, *ignore) if name}
-    names = list(dict.fromkeys(map(columns.find, features))) or [
-        name for name in columns.names if name not in spoken_for
-    ]
-    if taken := spoken_for.intersection(names):
-        raise CutwiseError(f"{listed(taken)} cannot also be a feature.")
-    as_categories = set(map(columns.find, categories))
-    if unused := as_categories.difference(names):
-        raise CutwiseError(f"{listed(sorted(unused))} is named as a category, but is not among the features.")
-    return names, as_categories
-
-
-def _complete_rows(columns: Columns, roles: Roles, features: Sequence[Feature]) -> tuple[Sample, Ints]:
-    """The rows that have every feature, each as often as it is counted, and their places in the table."""
-    placeholder = np.zeros(len(columns))
-    for feature in features:
-        if roles.missing == "raise":
-            refuse_rows(columns, feature.name, ~feature.present, "missing", "Fill them in, or pass missing='drop'.")
-        placeholder[~feature.present] = np.nan
+def _one_row_each(columns: Columns, roles: Roles, placeholder: Floats) -> Sample:
+    """The rows with a label and a `placeholder`, each as often as it is counted. `kept` has their places."""
     sample = take_sample(columns, roles, placeholder)
     if sample.subject.rows > MOST_COUNTED_ROWS and sample.counts is not None:
         raise CutwiseError(f"The counts add up to more than {MOST_COUNTED_ROWS:,} rows. Fit on a sample of them.")
     repeats = np.repeat(np.arange(len(sample.scores)), 1 if sample.counts is None else sample.counts)
-    rows = np.arange(len(columns))[... if sample.kept is None else sample.kept][repeats]
+    places = np.arange(len(columns))[... if sample.kept is None else sample.kept][repeats]
     weights = None if sample.weights is None else sample.weights[repeats]
-    sample = Sample(sample.subject, sample.is_positive[repeats], placeholder[rows], None, weights, rows)
-    positives = int(sample.is_positive.sum())
-    require_both_classes(sample.subject, positives, len(rows) - positives)
-    if min(positives, len(rows) - positives) < 2:
-        raise CutwiseError("A class has only one row, so none of it can be held out. A fit needs more of it.")
-    return sample, rows
-
-
-def _folds(is_positive: Bools) -> Ints:
-    """A seeded fold for each row, each class being dealt evenly."""
-    rng, folds = np.random.default_rng(0), np.empty(len(is_positive), np.int8)
-    classes = [np.flatnonzero(is_positive), np.flatnonzero(~is_positive)]
-    count = min(FOLDS, *map(len, classes))
-    for rows in classes:
-        folds[rng.permutation(rows)] = np.arange(len(rows)) % count
-    return folds
-
-
-def _terms(features: Sequence[Feature], design: Design, whole: Estimate) -> tuple[Term, ...]:
-    names = np.array([term for feature in features for term in feature.terms], object)[design.kept]
-    change = design.to_own_units
-    units = np.abs(change).max(axis=1)
-    unit_free = change / units[:, None]
-    errors = None if whole.covariance is None else units * np.sqrt((unit_free @ whole.covariance * unit_free).sum(1))
-
-    def odds(log_odds: float) -> float:
-        return math.exp(log_odds) if log_odds < 709 else math.inf
-
-    terms = []
-    listing = zip(
-        ["(Intercept)", *names],
-        (change @ whole.coefficients).tolist(),
-        [None, *design.vif.tolist()],
-        strict=True,
+    sample = Sample(
+        sample.subject, sample.is_positive[repeats], placeholder[places], None, weights, places, sample.dropped
     )
-    for index, (name, value, vif) in enumerate(listing):
-        term = Term(name, value, odds(value), vif)
-        if errors is not None:
-            error = float(errors[index])
-            reach, p = z_for(0.95) * error, math.erfc(abs(value) / error / math.sqrt(2))
-            term = replace(term, std_error=error, low=odds(value - reach), high=odds(value + reach), p=max(p, 1e-300))
-        terms.append(term)
-    return tuple(terms)
+    positives = int(sample.is_positive.sum())
+    require_both_classes(sample.subject, positives, len(places) - positives)
+    if min(positives, len(places) - positives) < 2:
+        raise CutwiseError("A class has only one row, so none of it can be held out. A fit needs more of it.")
+    return sample
 
 
-def _model(features: Sequence[Feature], design: Design, terms: Sequence[Term]) -> Model:
-    slopes = np.zeros(len(design.kept))
-    slopes[design.kept] = [term.estimate for term in terms[1:]]
-    ends = np.cumsum([len(feature.terms) for feature in features])[:-1]
-    parts = [
-        Numeric(feature.name, own.item())
-        if feature.levels is None
-        else Categorical(feature.name, dict(zip(feature.levels, [0.0, *own.tolist()], strict=True)))
-        for feature, own in zip(features, np.split(slopes, ends), strict=True)
-        if own.any()
-    ]
-    return Model(terms[0].estimate, tuple(parts))
+def _as_used(taken: Taken, model: Model, whole: Learned) -> Taken:
+    """A column that has no term left is set aside after all."""
+    if taken.kind == "set aside" or taken.name in model.inputs:
+        return taken
+    own = {taken.name, *(column.name for column in whole.columns if column.feature == taken.name)}
+    causes = {each.by for each in whole.dropped if each.name in own}
+    if not causes:
+        return Taken(taken.name, "set aside", wording.constant())
+    return Taken(taken.name, "set aside", wording.collinear() if causes == {"collinearity"} else wording.deselected())
+
+
+def _require_a_feature(model: Model, taken: Sequence[Taken]) -> None:
+    if not model.features:
+        reasons = "".join(f" {each.name!r} is {each.reason}." for each in taken[:8])
+        raise CutwiseError(f"There is no feature to fit on.{reasons} Name one in {option('features')}.")
+
+
+def _preparation(taken: Sequence[Taken], whole: Learned) -> Iterator[Note]:
+    if set_aside := {each.name: str(each.reason) for each in taken if each.kind == "set aside"}:
+        yield wording.set_aside(set_aside)
+    if collinear := [each.name for each in whole.dropped if each.by == "collinearity"]:
+        yield wording.collinear_terms(collinear)
+
+
+def _curve_on(columns: Columns, roles: Roles, model: Model, prevalence: float, rows: Floats) -> ModelCurve:
+    scores = np.where(rows, model.measure(InMemory(columns)), np.nan)
+    curve = Curve.of(take_sample(columns, replace(roles, missing="drop"), scores))
+    return ModelCurve.of_log_odds(curve, model, prevalence)

@@ -1,46 +1,50 @@
 """The relevant figures on one sheet, as PNG, SVG or PDF."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
 from string import ascii_uppercase
-from typing import Any
 
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from cutwise.core.goals import Payoff
-from cutwise.render import plot, words
-from cutwise.render.plot import forest
-from cutwise.render.plot.frame import GREY, INK, TEXT_SIZE
+from cutwise.core.errors import CutwiseError
+from cutwise.render.colours import INK
+from cutwise.render.plot import FIGURES
+from cutwise.render.plot.frame import GREY, TEXT_SIZE
 from cutwise.render.plot.lettering import literal, wrapped
 from cutwise.render.plot.sheet import PANEL_WIDTH, arrange, blank_figure, saved, take_title
-from cutwise.study import Comparison, Study
+from cutwise.report import blocks
+from cutwise.report.blocks import Explorer, Report, Sentence
+from cutwise.report.words import brief
 
 MARGIN = 0.25
 LEADING = 1.4
 MOST_NOTE_LETTERS = 600
 
 
-def to_bytes(result: Study | Comparison, suffix: str) -> bytes:
+def to_bytes(report: Report, suffix: str) -> bytes:
     with blank_figure() as figure:
-        draw(result, figure)
+        draw(report, figure)
         return saved(figure, suffix.removeprefix("."))
 
 
-def draw(result: Study | Comparison, figure: Figure) -> None:
-    panels = [each(result, figure.add_axes((0, 0, 1, 1))) for each in _figures(result)]
-    for letter, ax in zip(ascii_uppercase, panels, strict=False):
+def draw(report: Report, figure: Figure) -> None:
+    shown = [block for section in report.in_medium("brief") for block in section.blocks]
+    panels = [FIGURES[each.name](each.result, figure.add_axes((0, 0, 1, 1))) for each in _figures(shown)]
+    if not panels:
+        raise CutwiseError("This result has no figures. Write its report as .html or .xlsx.")
+    for place, ax in enumerate(panels):
+        letter = ascii_uppercase[place] if len(panels) <= len(ascii_uppercase) else place + 1
         name = f"{letter}   {take_title(ax)}"
-        ax.set_title(name, loc="left", family="sans-serif", size=10.5, weight="bold", color=INK, pad=8)
-    columns = 4 if len(panels) in (7, 8, 10) else 3
+        literal(ax.set_title(name, loc="left", family="sans-serif", size=10.5, weight="bold", color=INK, pad=8))
+    columns = 3 if len(panels) <= 6 or len(panels) == 9 else 4
     width = columns * PANEL_WIDTH - 2 * MARGIN
 
     def block(paragraphs: list[str], size: float) -> tuple[str, float, float]:
         text = "\n".join(wrapped(each, 0.98 * width * 72 / size) for each in paragraphs)
         return text, size, (text.count("\n") + 1) * size * LEADING / 72 + 0.08
 
-    notes = [f"Note: {words.brief(note, MOST_NOTE_LETTERS)}" for note in result.notes]
-    title, lead = block([words.headline(result)], 15), block([words.finding(result)], 10)
-    caption = block([words.caption(result), *notes], TEXT_SIZE)
+    notes = [each.text for each in shown if isinstance(each, Sentence) and each.role == "note"]
+    title, lead = block([report.headline], 15), block([report.lead], 10)
+    caption = block([report.caption, *(f"Note: {brief(note, MOST_NOTE_LETTERS)}" for note in notes)], TEXT_SIZE)
     arrange(figure, panels, columns, head=MARGIN + title[2] + lead[2], foot=caption[2] + MARGIN)
     top = figure.get_figheight() - MARGIN
     for (text, size, _), y in ((title, top), (lead, top - title[2]), (caption, caption[2] + MARGIN / 2)):
@@ -48,17 +52,9 @@ def draw(result: Study | Comparison, figure: Figure) -> None:
         literal(line).set(size=size, color=GREY if size == TEXT_SIZE else INK)
 
 
-def _figures(result: Study | Comparison) -> list[Callable[[Any, Axes], Axes]]:
-    if isinstance(result, Comparison):
-        return [plot.roc, forest.areas, forest.differences]
-    return [
-        plot.roc,
-        plot.crossing,
-        *[plot.payoff] * isinstance(result.choice.goal, Payoff),
-        plot.distributions,
-        plot.precision_recall,
-        *[plot.calibration, plot.decision_curve] * result.with_calibration,
-        plot.confusion,
-        forest.estimates,
-        *[forest.segments] * bool(result.segments),
-    ]
+def _figures(shown: list[blocks.Block]) -> Iterator[blocks.Figure]:
+    for block in shown:
+        if isinstance(block, Explorer):
+            yield from block.figures
+        elif isinstance(block, blocks.Figure):
+            yield block

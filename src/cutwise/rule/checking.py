@@ -1,25 +1,27 @@
 """Whether a rule's promises still hold on new rows, and how far the scores have moved."""
 
 from bisect import bisect_left
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
-from cutwise.core.columns import has_column
 from cutwise.core.curve import Curve
 from cutwise.core.errors import CutwiseError
-from cutwise.core.metrics import METRICS, Confusion
-from cutwise.core.sample import Roles
-from cutwise.core.text import Displayed, Grid, counted, percent
-from cutwise.rule.format import Promise, RuleFile
-from cutwise.rule.making import FALSE_ALARM_RISK, summarise
+from cutwise.core.metrics import Confusion
+from cutwise.core.text import counted
+from cutwise.core.wording import rules as wording
+from cutwise.core.wording.note import Note
+from cutwise.rule.format import Promise, RuleFile, Scores
+from cutwise.rule.observing import FLAG, Observed
+from cutwise.shown import Shown
 from cutwise.stats.floors import lower_bound, p_value
 from cutwise.stats.rates import effective_size, squared_weights, successes_and_failures
 
 Verdict = Literal["holds", "broken", "too early"]
 MOST_FORESEEN = 10**9
+FALSE_ALARM_RISK = 0.05
+"""How often a check may call a rule broken although the population is unchanged."""
 
 
 @dataclass(frozen=True)
@@ -47,8 +49,8 @@ class Shift:
 
 
 @dataclass(frozen=True, repr=False)
-class Check(Displayed):
-    """Without labels there are no findings, and the verdict is None."""
+class Check(Shown):
+    """How a rule did on new rows. Without labels there are no findings, and the verdict is None."""
 
     rule: RuleFile
     rows: int
@@ -56,10 +58,11 @@ class Check(Displayed):
     confusion: Confusion | None
     findings: tuple[Finding, ...]
     shift: Shift
-    notes: tuple[str, ...]
+    notes: tuple[Note, ...]
 
     @property
     def verdict(self) -> Verdict | None:
+        """The worst of the findings: "broken", "too early" or "holds"."""
         found = {finding.verdict for finding in self.findings}
         worst_first: tuple[Verdict, ...] = ("broken", "too early", "holds")
         return next((each for each in worst_first if each in found), None)
@@ -76,6 +79,7 @@ class Check(Displayed):
 
     @property
     def sentence(self) -> str:
+        """The verdict in words."""
         rows = counted(self.rows, "row")
         if self.verdict is None:
             return (
@@ -87,42 +91,19 @@ class Check(Displayed):
             return f"Too early to tell from {rows}: if the figures stay as they are, {more} would settle it."
         return f"The rule {'holds' if self.verdict == 'holds' else 'is broken'} on these {rows}."
 
-    def _display(self) -> tuple[str, Grid]:
-        rule, shift = self.rule, self.shift
-        lines = [
-            self.sentence,
-            rule.sentence,
-            f"Share flagged: {percent(shift.flag_rate_then)} then, {percent(shift.flag_rate_now)} now. "
-            f"Median score: {shift.median_then:.3g} then, {shift.median_now:.3g} now. "
-            f"Stability index: {shift.stability_index:.3f} (over 0.25 is a large shift).",
-            *self.notes,
-        ]
-        rows = [
-            [
-                f"{METRICS[each.promise.metric].title} {each.promise.operator} {percent(each.promise.bound)}",
-                percent(rule.expected.get(each.promise.metric)),
-                percent(each.observed),
-                f"{each.cases:,}",
-                f"{percent(each.low)} to {percent(each.high)}",
-                each.verdict,
-            ]
-            for each in self.findings
-        ]
-        return "\n".join(lines), Grid(["promise", "expected", "now", "cases", "range", "verdict"] if rows else [], rows)
-
 
 def _on_course(finding: Finding) -> bool:
     margin = (finding.observed or 0) - finding.promise.bound
     return margin >= 0 if finding.promise.operator == ">=" else margin <= 0
 
 
-def judge(promise: Promise, curve: Curve, cutoff: float | None, breaking_risk: float) -> Finding:
+def judge(promise: Promise, curve: Curve, breaking_risk: float) -> Finding:
     """Exact one-sided binomial tests in both directions. With weights, on the effective number of rows."""
-    at, rows = curve.at(cutoff), curve.subject.rows
+    at, rows = curve.at(FLAG), curve.subject.rows
     yes, no = successes_and_failures(promise.metric, at)
     observed = yes / (yes + no) if yes + no else None
     if curve.tally.weighted and observed is not None:
-        size = effective_size(promise.metric, at, squared_weights(curve, cutoff))
+        size = effective_size(promise.metric, at, squared_weights(curve, FLAG))
         yes, no = observed * size, (1 - observed) * size
     is_floor = promise.operator == ">="
     good, bad, floor = (yes, no, promise.bound) if is_floor else (no, yes, 1 - promise.bound)
@@ -141,34 +122,45 @@ def judge(promise: Promise, curve: Curve, cutoff: float | None, breaking_risk: f
     return Finding(promise, observed, round(yes + no), low, high, verdict(1), more_rows)
 
 
-def roles_in(rule: RuleFile, names: Sequence[str], counts: str | None, weights: str | None) -> Roles:
-    """How to take a table with these columns."""
+def summarise(curve: Curve, cutoff: float | None) -> Scores:
+    tally = curve.outline
+    flagged = (tally.tp + tally.fp) / (tally.positives + tally.negatives)
+    deciles = np.searchsorted(flagged, np.arange(1, 10) / 10)
+    marks = curve.rows(tally, np.unique(deciles))
+    low, high = curve.grid()[[0, -1]].tolist()
+    return Scores(
+        rows=curve.subject.rows,
+        flag_rate=curve.at(cutoff).flag_rate,
+        low=low,
+        high=high,
+        median=curve.rows(tally, deciles[4:5]).cutoffs.item(),
+        marks=tuple(marks.cutoffs.tolist()),
+        flag_rates=tuple(marks.confusion.flag_rate.tolist()),
+    )
 
-    def if_there(name: str | None) -> str | None:
-        return name if name and has_column(names, name) else None
 
-    counts, weights = counts or if_there(rule.counts), weights or if_there(rule.weights)
-    return Roles(rule.labels.column, rule.score, rule.labels.classes, rule.operator == "<=", counts, weights, "drop")
-
-
-def check(rule: RuleFile, labelled: Curve | None, scored: Curve) -> Check:
-    """`scored` has every row with a score, and `labelled` those that also have a label."""
-    if not scored.subject.rows:
-        raise CutwiseError("None of the rows can be scored, so there is nothing to check.")
-    labelled = labelled if labelled and labelled.subject.rows else None
-    then, now = rule.scores, summarise(scored, rule.cutoff)
+def _shift(then: Scores, scored: Curve, cutoff: float | None) -> Shift:
+    now = summarise(scored, cutoff)
     rates = (then.flag_rates, scored.table(then.marks).confusion.flag_rate)
     before, after = (np.maximum(np.diff([0, *each, 1]), 0.5 / (min(then.rows, now.rows) + 1)) for each in rates)
     stability = float(((after - before) * np.log(after / before)).sum())
-    shift = Shift(then.flag_rate, now.flag_rate, then.median, now.median, stability)
-    subject = (labelled or scored).subject
-    notes = list(subject.notes)
-    if subject.left_out.total:
-        unscored = f"{counted(subject.left_out.total, 'row')} left out, having no score."
-        notes.append(unscored if labelled is None else str(subject.left_out))
+    return Shift(then.flag_rate, now.flag_rate, then.median, now.median, stability)
+
+
+def check(rule: RuleFile, observed: Observed) -> Check:
+    scored = observed.scored
+    if not scored.subject.rows:
+        raise CutwiseError("None of the rows can be scored, so there is nothing to check.")
+    decided = observed.decided if observed.decided and observed.decided.subject.rows else None
+    subject = (decided or scored).subject
+    notes = [*subject.notes, *observed.survey.changes]
+    if decided and subject.left_out.total:
+        notes.append(subject.left_out.note)
+    if scored.subject.left_out.total:
+        notes.append(wording.unscored_are_unflagged(scored.subject.left_out.total))
     if rule.weights and not subject.weights:
-        notes.append(f"The rule was chosen with the weights {rule.weights!r}. Without them, these rows count alike.")
-    at = labelled.at(rule.cutoff) if labelled else None
+        notes.append(wording.weights_missing(rule.weights))
     risk = FALSE_ALARM_RISK / max(len(rule.promises), 2)
-    findings = tuple(judge(promise, labelled, rule.cutoff, risk) for promise in rule.promises) if labelled else ()
+    findings = tuple(judge(promise, decided, risk) for promise in rule.promises) if decided else ()
+    at, shift = decided.at(FLAG) if decided else None, _shift(rule.scores, scored, rule.policy.cutoff)
     return Check(rule, subject.rows, subject.left_out.total, at, findings, shift, tuple(notes))

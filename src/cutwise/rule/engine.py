@@ -1,111 +1,166 @@
 """A rule on a lazy frame: the decisions are expressions that the engine works out."""
 
-import math
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import reduce
+from operator import add
 from typing import Any
 
 import narwhals as nw
+import numpy as np
 
 from cutwise.core.columns import has_column
 from cutwise.core.curve import Curve
 from cutwise.core.errors import CutwiseError
+from cutwise.core.widths import rounded_to
 from cutwise.data.engine import engine_curve
-from cutwise.data.engine.rows import MOST_DISTINCT, Lazy, among, category, column_in, distinct, fetch, number
-from cutwise.model.logistic import Categorical, Numeric
-from cutwise.rule.checking import roles_in
-from cutwise.rule.deciding import FLAGGED, Count, check_capacity, refuse_overwriting, sign, threshold, usual_range
+from cutwise.data.engine.rows import Lazy, category, fetch, names_in, number, stored, type_of, width_in
+from cutwise.rule.capacity import Capacity, Tie, wins_draw
+from cutwise.rule.count import Count, is_stray
+from cutwise.rule.deciding import flags_name, renamed, scores_name
 from cutwise.rule.format import RuleFile
+from cutwise.rule.observing import UNSCORED, Observed, roles_in
+from cutwise.rule.survey import Survey
+from cutwise.scoring.backend import Lookup
+
+MOST_VALUES = 100_000
+"""A column with more values than this is no category, and they are not fetched."""
 
 
-def _effect(frame: Lazy, feature: Numeric | Categorical) -> nw.Expr:
-    if isinstance(feature, Numeric):
-        return feature.coefficient * number(frame, feature.column)
-    column = category(frame, feature.column)
-    if len(values := distinct(frame, column)) > MOST_DISTINCT:
-        raise CutwiseError(f"{feature.column!r} has over {MOST_DISTINCT:,} values, unlike the model's categories.")
-    known = {value: each for value, each in zip(values, feature.effects_of(values), strict=True) if each == each}
-    if not known:
-        return nw.when(among(column, [])).then(0.0)
-    return column.replace_strict(known, default=None, return_dtype=nw.Float64)
+@dataclass(frozen=True, eq=False)
+class InEngine:
+    """The back end for rows that stay in Polars, DuckDB or Spark."""
+
+    frame: Lazy
+    _distinct: dict[str, list[Any]] = field(default_factory=dict)
+
+    def number(self, column: str, *, lenient: bool) -> nw.Expr:
+        return _finite(number(self.frame, column))
+
+    def distinct(self, column: str) -> Sequence[object]:
+        if column not in self._distinct:
+            found = fetch(self.frame.select(value=category(self.frame, column)).unique().head(MOST_VALUES + 1))
+            if len(found) > MOST_VALUES:
+                raise CutwiseError(f"{column!r} has over {MOST_VALUES:,} values, unlike the model's categories.")
+            self._distinct[column] = found["value"].to_list()
+        return self._distinct[column]
+
+    def look_up(self, table: Lookup) -> nw.Expr:
+        column, values = category(self.frame, table.column), self.distinct(table.column)
+        effects = dict(zip([None, *values], table.effects_of([None, *values]), strict=True))
+        blank, other = (nw.lit(each, nw.Float64) for each in (effects.pop(None), table.other))
+        if listed := {value: each for value, each in effects.items() if each != table.other}:
+            other = column.replace_strict(listed, default=table.other, return_dtype=nw.Float64)
+        return nw.when(column.is_null()).then(blank).otherwise(other)
+
+    def clip(self, values: nw.Expr, low: float, high: float) -> nw.Expr:
+        # Some engines clip a null to a bound.
+        return nw.when(~values.is_null()).then(values.clip(low, high))
+
+    def fill(self, values: nw.Expr, number: float) -> nw.Expr:
+        return values.fill_null(number)
+
+    def total(self, start: float, terms: Iterable[nw.Expr]) -> nw.Expr:
+        return reduce(add, terms, nw.lit(start, nw.Float64))
+
+    def logistic(self, log_odds: nw.Expr) -> nw.Expr:
+        return 1.0 / (1.0 + (log_odds * -1.0).exp())
+
+    def reaches(self, values: nw.Expr, threshold: float, *, from_below: bool = True, stored_in: str = "") -> nw.Expr:
+        if stored_in:
+            threshold = float(rounded_to(width_in(self.frame, stored_in), threshold))
+        return (values >= threshold if from_below else values <= threshold).cast(nw.Int8)
+
+    def count(self, conditions: Mapping[Any, nw.Expr]) -> tuple[int, dict[Any, int]]:
+        return _count(self.frame, conditions)
 
 
-def _strength(rule: RuleFile, frame: Lazy) -> nw.Expr:
-    if rule.model is None:
-        total = sign(rule) * number(frame, rule.score)
-    else:
-        total = nw.lit(rule.model.intercept, nw.Float64)
-        for feature in rule.model.features:
-            total += _effect(frame, feature)
-    return total * nw.when(total.is_finite()).then(1.0)
+def _finite(values: nw.Expr) -> nw.Expr:
+    return nw.when(values.is_finite()).then(values)
 
 
-def _score(rule: RuleFile, strength: nw.Expr) -> nw.Expr:
-    return sign(rule) * strength if rule.model is None else 1.0 / (1.0 + (-1.0 * strength).exp())
+def _count(frame: Lazy, conditions: Mapping[Any, nw.Expr]) -> tuple[int, dict[Any, int]]:
+    marks = {f"met{place}": each.fill_null(False).cast(nw.Int64) for place, each in enumerate(conditions.values())}
+    rows, *counts = fetch(frame.select(**marks).select(nw.len(), nw.all().sum().cast(nw.Int64))).row(0)
+    return rows, {key: count or 0 for key, count in zip(conditions, counts, strict=True)}
 
 
 @dataclass(frozen=True)
 class LazyDecisions:
-    """`first_out` is the strength of the first row for which there was no room."""
+    """The `frame` with its added columns, still lazy, and their `count`."""
 
-    rule: RuleFile
-    source: Lazy
-    strength: nw.Expr
-    capacity: int | None
-    first_out: float = -math.inf
+    frame: Any
+    count: Count
 
     @classmethod
-    def of(cls, rule: RuleFile, data: Any, capacity: int | None) -> "LazyDecisions":
-        check_capacity(capacity)
-        source: Lazy = nw.from_native(data)
-        refuse_overwriting(rule, source.collect_schema().names())
-        decisions = cls(rule, source, _strength(rule, source), capacity)
-        if capacity is None:
-            return decisions
-        passing = source.select(strength=decisions.strength).filter(nw.col("strength") >= threshold(rule))
-        top = passing.top_k(int(capacity) + 1, by="strength")
-        rows, last = fetch(top.select(nw.len(), nw.col("strength").min())).row(0)
-        return replace(decisions, first_out=last) if rows > capacity else decisions
-
-    def _flags(self, strength: nw.Expr) -> nw.Expr:
-        return strength >= max(threshold(self.rule), math.nextafter(self.first_out, math.inf))
-
-    def frame(self) -> Any:
-        added = {} if self.rule.model is None else {self.rule.score: _score(self.rule, self.strength)}
-        return self.source.with_columns(**added, **{FLAGGED: self._flags(self.strength).cast(nw.Int8)}).to_native()
-
-    def count(self) -> Count:
-        strength = nw.col("strength")
-        marks = {
-            "flagged": self._flags(strength),
-            "undecided": strength.is_null(),
-            "past": strength >= threshold(self.rule),
-            "tied": strength == self.first_out,
-            "strays": ~_score(self.rule, strength).is_between(*usual_range(self.rule)),
-        }
-        totals = {name: each.fill_null(False).cast(nw.Int64).sum().cast(nw.Int64) for name, each in marks.items()}
-        rows, flagged, undecided, past, tied, strays = fetch(
-            self.source.select(strength=self.strength).select(nw.len(), **totals)
-        ).row(0)
-        return Count(
-            self.rule, rows, flagged, undecided, past, tied if flagged != self.capacity else 0, self.capacity, strays
-        )
+    def of(cls, rule: RuleFile, data: Any, capacity: Capacity | None, *, force: bool) -> "LazyDecisions":
+        rows = InEngine(nw.from_native(data))
+        names = names_in(rows.frame)
+        flagged, scored = flags_name(names), scores_name(rule, names)
+        measure = _finite(rule.scorer.measure(rows))
+        flags, scores = rule.policy.flags(rule.scorer, rows, measure), rule.scorer.scores(rows, measure)
+        outcomes = {"passing": flags == 1, "undecided": flags.is_null(), "strays": is_stray(rule, scores)}
+        survey, found = Survey.counting(rule, rows, outcomes)
+        if not force:
+            survey.refuse_changes()
+        frame = rows.frame.with_columns(**({scored: scores} if scored else {}), **{flagged: flags})
+        places, tie = found["passing"], None
+        if capacity and capacity.places < places:
+            keys = [rule.policy.priority(rule.scorer, measure)]
+            keys += [number(rows.frame, capacity.tie_break).fill_null(-np.inf)] if capacity.tie_break else []
+            (frame, tie), places = _within(capacity.places, frame, flagged, keys, names), capacity.places
+        passing, undecided, strays = found.values()
+        count = Count(rule, survey, places, passing, undecided, strays, capacity, tie, renamed=renamed(rule, names))
+        return cls(frame.to_native(), count)
 
 
-def lazy_curves(
-    rule: RuleFile, data: Any, label: Any, counts: str | None, weights: str | None
-) -> tuple[Curve | None, Curve]:
-    """The curve of the labelled rows, if there are any, and that of all rows with a score."""
+def _within(places: int, frame: Lazy, flagged: str, keys: list[nw.Expr], names: list[str]) -> tuple[Lazy, Tie | None]:
+    """The frame with only the flags that get a place. The steps are those of `capacity.within`."""
+    rivals, chosen, tied = nw.col(flagged) == 1, nw.lit(False), []
+    for key in keys:
+        competing = frame.filter(rivals).select(key=key)
+        first_out = fetch(competing.top_k(places + 1, by="key").select(nw.col("key").min())).item()
+        _, found = _count(competing, {"ahead": nw.col("key") > first_out, "level": nw.col("key") == first_out})
+        chosen, rivals = chosen | (rivals & (key > first_out)), rivals & (key == first_out)
+        places -= found["ahead"]
+        tied.append((found["level"], places))
+    working = {}
+    if places:
+        kinds = {name: type_of(frame, name) for name in names}
+        plain = [
+            name
+            for name, kind in kinds.items()
+            if not kind.is_nested() and kind not in (nw.Binary, nw.Object, nw.Unknown)
+        ]
+        cells = {f"{flagged} cell {place}": category(frame, name) for place, name in enumerate(plain)}
+        working = {f"{flagged} rival": rivals.fill_null(False), f"{flagged} key": keys[0], **cells}
+        position = nw.col(flagged).cum_count().over(f"{flagged} rival", f"{flagged} key", order_by=list(cells)) - 1
+        frame = frame.with_columns(**working).with_columns(**{f"{flagged} position": position.cast(nw.Int64)})
+        chosen |= rivals & wins_draw(nw.col(f"{flagged} position"), *tied[-1])
+        working[f"{flagged} position"] = position
+    decided = nw.when(~nw.col(flagged).is_null()).then(chosen.fill_null(False).cast(nw.Int8))
+    return frame.with_columns(**{flagged: decided}).drop(*working), Tie(*tied[0], places) if tied[0][1] else None
+
+
+def observed_in(rule: RuleFile, data: Any, label: Any, counts: str | None, weights: str | None) -> Observed:
     if not isinstance(label, str | None):
         raise CutwiseError(
             "A lazy frame's rows have no order to match labels by. Join them to it, and name the column."
         )
-    source: Lazy = nw.from_native(data)
-    roles = roles_in(rule, source.collect_schema().names(), counts, weights)
-    scores = {name: number(source, name) for name in (roles.counts, roles.weights) if name}
-    scores[roles.score] = _score(rule, _strength(rule, source))
-    unlabelled = source.select(**scores, **{roles.label: nw.lit(False)})
-    scored = engine_curve(unlabelled, replace(roles, positive=True))
-    if label is None and not has_column(source.collect_schema().names(), roles.label):
-        return None, scored
-    labels = {roles.label: nw.col(column_in(source, label or roles.label))}
-    return engine_curve(source.select(**scores, **labels), roles), scored
+    rows = InEngine(nw.from_native(data))
+    source, names = rows.frame, names_in(rows.frame)
+    roles = roles_in(rule, names, counts, weights)
+    masses = {name: number(source, name) for name in (roles.counts, roles.weights) if name}
+    measure = _finite(rule.scorer.measure(rows))
+    scores, flags = rule.scorer.scores(rows, measure), rule.policy.flags(rule.scorer, rows, measure)
+
+    def curve(scores: nw.Expr, labels: nw.Expr, **changes: Any) -> Curve:
+        frame = source.select(**masses, **{roles.score: scores, roles.label: labels})
+        return engine_curve(frame, replace(roles, **changes))
+
+    width = None if rule.scorer.adds_scores else width_in(source, roles.score)
+    scored, decided = curve(scores, nw.lit(False), positive=True, width=width), None
+    if label is not None or has_column(names, roles.label):
+        labels = stored(source, label or roles.label)
+        decided = curve(rows.fill(flags, UNSCORED), labels, lower_is_positive=False)
+    return Observed(scored, decided, Survey.of(rule, rows))

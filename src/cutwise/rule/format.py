@@ -1,24 +1,23 @@
-"""The rule file. Whatever changes here must still open every earlier format."""
+"""What a rule file holds."""
 
-from pathlib import Path
 from typing import Annotated, Literal
 
-import msgspec
 from msgspec import Meta
 
-from cutwise.core.errors import CutwiseError
 from cutwise.core.labels import Classes
-from cutwise.core.text import exactly
-from cutwise.model.logistic import Model, Stored
+from cutwise.rule.policies import Policy
+from cutwise.scoring.profiles import Profile
+from cutwise.scoring.scorers import Scorer
+from cutwise.scoring.stored import Share, Stored
 
-FORMAT = 1
-MOST_BYTES = 16 << 20
+FORMAT = 2
 
-Share = Annotated[float, Meta(ge=0, le=1)]
 Promised = Annotated[str, Meta(pattern=r"^(sensitivity|specificity|precision|npv|accuracy|flag_rate)\Z")]
 
 
 class Labels(Stored, frozen=True):
+    """The column of outcomes, and its two values."""
+
     column: str
     positive: str | bool | int | float
     negative: str | bool | int | float | None
@@ -53,11 +52,9 @@ class Scores(Stored, frozen=True):
             raise ValueError("marks and flag_rates differ in length")
 
 
-class RuleFile(Stored, frozen=True):
-    format: int
-    score: str
-    operator: Literal[">=", "<="]
-    cutoff: float | None
+class Record(Stored, frozen=True, kw_only=True):
+    """What a rule was chosen on and for, and what it promised."""
+
     labels: Labels
     counts: str | None
     weights: str | None
@@ -65,41 +62,18 @@ class RuleFile(Stored, frozen=True):
     promises: Annotated[tuple[Promise, ...], Meta(min_length=1)]
     expected: dict[Promised, Share | None]
     scores: Scores
-    model: Model | None
 
-    def __post_init__(self) -> None:
-        if self.model is not None and self.operator != ">=":
-            raise ValueError("a model's operator is always >=")
+
+class RuleFile(Record, frozen=True, kw_only=False):
+    """A rule: a scorer and a policy, with their record, and a profile of each column that the scorer reads."""
+
+    format: int
+    scorer: Scorer
+    policy: Policy
+    profiles: dict[str, Profile]
 
     @property
     def sentence(self) -> str:
-        flagging = "nobody" if self.cutoff is None else f"{self.score} {self.operator} {exactly(self.cutoff)}"
-        return f"Rule: flag {flagging}, to find {self.labels.column} = {self.labels.positive}."
-
-
-class _Versioned(msgspec.Struct):
-    format: Annotated[int, Meta(ge=1)]
-
-
-def encode(rule: RuleFile) -> bytes:
-    return msgspec.json.format(msgspec.json.encode(rule), indent=2) + b"\n"
-
-
-def decode(path: Path) -> RuleFile:
-    try:
-        with path.open("rb") as file:
-            content = file.read(MOST_BYTES + 1)
-        if len(content) > MOST_BYTES:
-            raise CutwiseError(f"{path} is over {MOST_BYTES >> 20} MB, so it is no rule file. The rule comes first.")
-        text = content.decode("utf-8-sig")
-        if (version := msgspec.json.decode(text, type=_Versioned).format) > FORMAT:
-            raise CutwiseError(
-                f"{path} is a rule of format {version}, newer than this release's {FORMAT}. Upgrade cutwise."
-            )
-        return msgspec.json.decode(text, type=RuleFile)
-    except OSError as error:
-        raise CutwiseError(f"Cannot read the rule {path}: {error.strerror}.") from None
-    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
-        raise CutwiseError(
-            f"{path} is damaged or is not a rule file ({error}). Restore it, or save it again with --save."
-        ) from None
+        return (
+            f"Rule: flag {self.policy.condition(self.scorer)}, to find {self.labels.column} = {self.labels.positive}."
+        )

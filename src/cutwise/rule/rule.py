@@ -1,29 +1,31 @@
-"""A cut-off with all that is needed to put it to use."""
+"""A scorer and a policy, with all that is needed to put them to use."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
-import msgspec
-import numpy as np
+from msgspec.structs import replace
 
-from cutwise.choice import Choice
-from cutwise.core.columns import Columns, has_column
-from cutwise.core.curve import Curve
+from cutwise.core.columns import Columns
 from cutwise.core.errors import CutwiseError
 from cutwise.core.metrics import METRICS
-from cutwise.core.sample import take_sample
 from cutwise.core.text import Displayed, Grid, percent
 from cutwise.data.curves import is_lazy
 from cutwise.data.files.output import replacing
 from cutwise.data.frames import as_columns, gather
-from cutwise.rule import checking, deciding
+from cutwise.rule import checking, deciding, observing
+from cutwise.rule.capacity import Capacity
 from cutwise.rule.checking import Check
 from cutwise.rule.deciding import Decisions
-from cutwise.rule.format import RuleFile, decode, encode
-from cutwise.rule.making import rule_file
+from cutwise.rule.format import RuleFile
 from cutwise.rule.sql import to_sql
+from cutwise.rule.storage import decode, encode
+
+
+class HasRule(Protocol):
+    @property
+    def rule(self) -> "Rule": ...
 
 
 @dataclass(frozen=True, repr=False)
@@ -32,10 +34,10 @@ class Rule(Displayed):
 
     terms: RuleFile
 
-    @classmethod
-    def of(cls, choice: Choice) -> "Rule":
+    @staticmethod
+    def of(choice: HasRule) -> "Rule":
         """The rule of a choice, with the model if it was made on a `fit`."""
-        return cls(rule_file(choice))
+        return choice.rule
 
     @classmethod
     def load(cls, path: str | Path) -> "Rule":
@@ -49,41 +51,56 @@ class Rule(Displayed):
 
     @property
     def cutoff(self) -> float | None:
-        return self.terms.cutoff
+        return self.terms.policy.cutoff
 
     def reading(self, score: str) -> "Rule":
         """The same rule, taking its scores from the column with this name."""
-        if self.terms.model is not None:
+        terms = self.terms
+        if terms.scorer.adds_scores:
             raise CutwiseError("This rule holds a model, which works out its own scores from the features.")
-        return Rule(msgspec.structs.replace(self.terms, score=score))
+        profiles = dict.fromkeys([score], *terms.profiles.values()) if terms.profiles else {}
+        return Rule(replace(terms, scorer=replace(terms.scorer, column=score), profiles=profiles))
 
-    def decide(self, data: Any, *, capacity: int | None = None) -> Decisions:
-        """The decision on each row of a table, or on each of some scores, as arrays.
+    def decide(
+        self, data: Any, *, capacity: int | None = None, tie_break: str | None = None, force: bool = False
+    ) -> Decisions:
+        """The decision on each row of a table, or on each of some scores: arrays `flagged`, `scores` and `undecided`.
 
-        With `capacity`, at most that many of the rows that pass the cut-off are flagged, the highest first.
-        Rows that tie for the last places are all left unflagged.
+        With `capacity`, at most that many of the rows that pass the cut-off are flagged, the highest first. Rows that
+        tie for the last places get them by the highest in the column `tie_break`, and then by a fixed draw. A column
+        that has plainly changed its meaning is refused, unless `force`. The result's `count` says what was amiss.
         """
-        return deciding.decide(self.terms, self._columns(data), capacity)
+        return deciding.decide(self.terms, self._columns(data), Capacity.of(capacity, tie_break), force=force)
 
-    def apply(self, data: Any, *, capacity: int | None = None) -> Any:
-        """The dataframe with `flagged` added, and `probability` for a model. A lazy frame stays lazy.
+    def apply(
+        self, data: Any, *, capacity: int | None = None, tie_break: str | None = None, force: bool = False
+    ) -> Any:
+        """The dataframe with `flagged` added, and `probability` for a model. The options are those of `decide`.
 
-        A file from `read` comes back as a Polars frame.
+        A lazy frame stays lazy, once it has been surveyed. A file from `read` comes back as a Polars frame.
+        Undecided rows, ties, and blanks or levels that are new to the rule raise a `CutwiseWarning`.
         """
         if is_lazy(data):
             from cutwise.rule.engine import LazyDecisions
 
-            return LazyDecisions.of(self.terms, data, capacity).frame()
-        decisions = self.decide(data, capacity=capacity)
+            lazy = LazyDecisions.of(self.terms, data, Capacity.of(capacity, tie_break), force=force)
+            lazy.count.warn()
+            return lazy.frame
+        decisions = self.decide(data, capacity=capacity, tie_break=tie_break, force=force)
         if isinstance(data, Columns) and hasattr(data, "to_polars"):
             data = data.to_polars()
         if isinstance(data, Columns | Mapping) or not hasattr(data, "columns"):
             raise CutwiseError("apply adds columns to a dataframe. For anything else, use decide.")
-        return deciding.with_decisions(self.terms, data, decisions)
+        frame = deciding.with_decisions(data, decisions)
+        decisions.count.warn()
+        return frame
 
-    def sql(self) -> str:
-        """An expression that gives 1, 0, or NULL for a row that cannot be scored."""
-        return to_sql(self.terms)
+    def sql(self, dialect: str | None = None) -> str:
+        """An expression that gives 1, 0, or NULL for a row that cannot be scored.
+
+        `dialect` is one of postgres, mysql, spark, bigquery, snowflake, tsql, duckdb and sqlite.
+        """
+        return to_sql(self.terms, dialect)
 
     def check(self, data: Any, labels: Any = None, *, counts: str | None = None, weights: str | None = None) -> Check:
         """Whether the promises hold on new rows: a table, or scores.
@@ -93,27 +110,19 @@ class Rule(Displayed):
         table; by default, those that the rule was chosen with, if it has them.
         """
         if is_lazy(data):
-            from cutwise.rule.engine import lazy_curves
+            from cutwise.rule.engine import observed_in
 
-            return checking.check(self.terms, *lazy_curves(self.terms, data, labels, counts, weights))
-        columns = self._columns(data)
-        roles = checking.roles_in(self.terms, columns.names, counts, weights)
-        scores, _ = deciding.scores_and_strengths(self.terms, columns)
-        multipliers = {name: columns.numbers(name) for name in (roles.counts, roles.weights) if name}
-        unlabelled = replace(gather({roles.label: np.zeros(len(scores), bool), **multipliers}), notes=columns.notes)
-        scored = Curve.of(take_sample(unlabelled, replace(roles, positive=True), scores))
-        if isinstance(labels, str):
-            roles = replace(roles, label=columns.find(labels))
-        elif labels is not None:
-            rows = data.index.to_series() if hasattr(data, "iloc") else scores
-            columns = gather({roles.label: labels, "the data": rows, **multipliers})
-        labelled = Curve.of(take_sample(columns, roles, scores)) if has_column(columns.names, roles.label) else None
-        return checking.check(self.terms, labelled, scored)
+            return checking.check(self.terms, observed_in(self.terms, data, labels, counts, weights))
+        index = data.index.to_series() if hasattr(data, "iloc") else None
+        observed = observing.observed_in(self.terms, self._columns(data), labels, index, counts, weights)
+        return checking.check(self.terms, observed)
 
     def _columns(self, data: Any) -> Columns:
         if isinstance(data, Columns | Mapping | str | Path) or hasattr(data, "columns"):
             return as_columns(data)
-        return deciding.lone_scores(self.terms, data)
+        if self.terms.scorer.adds_scores:
+            raise CutwiseError("This rule holds a model, so it needs a dataframe of features, not scores.")
+        return gather({self.terms.scorer.column: data})
 
     def _display(self) -> tuple[str, Grid]:
         terms = self.terms

@@ -16,7 +16,6 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import _check_method_params, check_is_fitted, column_or_1d
 
-from cutwise.choice import Choice, choose
 from cutwise.core.arrays import Array, Floats, Ints
 from cutwise.core.errors import CutwiseError, UnattainableError
 from cutwise.core.goals import GoalLike, find_goal, find_limits
@@ -27,6 +26,7 @@ from cutwise.rule.rule import Rule
 from cutwise.sklearn.routing import declines_weights, is_number, is_prefit, splitter, unrouted_params
 from cutwise.sklearn.scores import distances, positive_index, scores_of
 from cutwise.sklearn.weights import as_weights, curve_weights
+from cutwise.study import Choice, choose
 
 Params = dict[str, Any]
 

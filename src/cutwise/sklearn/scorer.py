@@ -10,7 +10,6 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.metadata_routing import UNUSED
 from sklearn.utils.validation import column_or_1d
 
-from cutwise.choice import choose
 from cutwise.core.errors import CutwiseError, UnattainableError
 from cutwise.core.goals import Goal, GoalLike, find_goal, find_limits
 from cutwise.core.metrics import Confusion
@@ -19,6 +18,7 @@ from cutwise.data.curves import roc
 from cutwise.sklearn.classifier import CutoffClassifier
 from cutwise.sklearn.scores import positive_index, scores_of
 from cutwise.sklearn.weights import as_weights, curve_weights
+from cutwise.study import choose
 
 
 class CutoffScorer(BaseEstimator):  # type: ignore[misc]

@@ -9,7 +9,8 @@ import numpy as np
 from cutwise.core.arrays import Floats
 from cutwise.core.curve import Curve
 from cutwise.core.errors import CutwiseError, unknown
-from cutwise.stats.interval import NORMAL, Interval, check_probability, edge, wilson, z_for
+from cutwise.core.wording import methods
+from cutwise.stats.interval import NORMAL, Interval, bisected, check_probability, wilson, z_for
 
 AucMethod = Literal["newcombe", "delong"]
 
@@ -48,7 +49,7 @@ def auc_interval(curve: Curve, method: AucMethod = "newcombe", *, level: float =
     auc, variance, z = curve.auc, delong_variance(curve), z_for(level)
     if method == "delong" and variance:
         reach = z * math.sqrt(variance)
-        return Interval(auc, max(auc - reach, 0), min(auc + reach, 1), "DeLong, Wald")
+        return Interval(auc, max(auc - reach, 0), min(auc + reach, 1), methods.DELONG_WALD)
 
     positives, negatives = curve.tally.effective_sizes
 
@@ -63,8 +64,8 @@ def auc_interval(curve: Curve, method: AucMethod = "newcombe", *, level: float =
     def plausible(area: float) -> bool:
         return (area - auc) ** 2 <= z**2 * scale * modelled(area)
 
-    name = "Newcombe score, scaled by DeLong's variance" if variance else "Newcombe score"
-    return Interval(auc, edge(plausible, auc, 0), edge(plausible, auc, 1), name)
+    name = methods.NEWCOMBE_SCALED if variance else methods.NEWCOMBE
+    return Interval(auc, bisected(plausible, auc, 0), bisected(plausible, auc, 1), name)
 
 
 @dataclass(frozen=True)

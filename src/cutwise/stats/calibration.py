@@ -9,7 +9,6 @@ from cutwise.core.curve import Curve
 from cutwise.core.decimals import grid
 from cutwise.core.errors import CutwiseError
 from cutwise.core.tally import Tally
-from cutwise.stats.isotonic import pool_edges
 
 MOST_STEPS = 100_000
 
@@ -51,17 +50,20 @@ def require_probabilities(curve: Curve) -> None:
         )
 
 
-def calibration(curve: Curve) -> Calibration:
-    """How often rows turn out positive at each predicted probability."""
+def calibration(curve: Curve, *, prevalence: float | None = None) -> Calibration:
+    """How often rows turn out positive at each predicted probability, in the sample or at another prevalence."""
+    from scipy.optimize import isotonic_regression
+
     require_probabilities(curve)
-    full, total = curve.tally, curve.positives + curve.negatives
-    tally = full if len(full) <= MOST_STEPS else curve.outline
-    edges = pool_edges(tally.tp, tally.fp)
+    full, total = _restated(curve.tally, prevalence), curve.positives + curve.negatives
+    tally = full if len(full) <= MOST_STEPS else _restated(curve.outline, prevalence)
+    masses = tally.steps[:2].sum(axis=0)
+    edges = isotonic_regression(tally.steps[0] / masses, weights=masses, increasing=False).blocks
     pools = tally.keeping(edges)
     rows = pools.steps[:2].sum(axis=0)
-    predicted = np.add.reduceat(_middles(tally) * tally.steps[:2].sum(axis=0), edges[:-1]) / rows
+    predicted = np.add.reduceat(_middles(tally) * masses, edges[:-1]) / rows
     scores, (hits, misses) = _middles(full), full.steps[:2]
-    prevalence = curve.positives / total
+    prevalence = full.positives / total
     return Calibration(
         low=pools.low[::-1],
         high=pools.high[::-1],
@@ -73,6 +75,15 @@ def calibration(curve: Curve) -> Calibration:
         mean_score=float((scores * (hits + misses)).sum() / total),
         prevalence=prevalence,
     )
+
+
+def _restated(tally: Tally, prevalence: float | None) -> Tally:
+    """The tally without the steps that weigh nothing beside the rest, and with each class scaled to the prevalence."""
+    if prevalence is not None:
+        at = tally.confusion(prevalence=prevalence).population
+        tally = Tally(tally.high, tally.low, np.array([at.tp, at.fp]))
+    weighty = tally.steps[:2].sum(axis=0) > 0
+    return tally if weighty.all() else tally.keeping(np.flatnonzero(weighty)[1:])
 
 
 def _middles(tally: Tally) -> Floats:

@@ -11,6 +11,7 @@ from cutwise.core.arrays import Floats
 from cutwise.core.curve import Curve
 from cutwise.core.sample import Sample
 from cutwise.core.sorting import steps_of_rows
+from cutwise.core.wording import methods
 from cutwise.stats.auc import auc_interval, delong_variance
 from cutwise.stats.interval import Interval
 
@@ -44,21 +45,21 @@ def paired(names: tuple[str, str], curves: tuple[Curve, Curve], sample: Sample, 
         classes = (sample.is_positive, ~sample.is_positive)
         for rows, total, size in zip(classes, tally.sums[:2, -1].tolist(), tally.effective_sizes, strict=True):
             variance += float(squares[rows].sum()) / total**2 * size / (size - 1)
-    return _test(names, curves, variance, None, "paired DeLong")
+    return _test(names, curves, variance, None, methods.PAIRED_DELONG)
 
 
 def unpaired(names: tuple[str, str], curves: tuple[Curve, Curve]) -> Difference:
     """The test of two separate samples, by Student's t with Welch's degrees of freedom."""
     first, second = map(delong_variance, curves)
     if first is None or second is None or not first + second:
-        return _test(names, curves, 0, None, "")
+        return _test(names, curves, 0, None, methods.UNPAIRED_DELONG)
     first_size, second_size = (sum(curve.tally.effective_sizes) for curve in curves)
     df = (first + second) ** 2 / (first**2 / (first_size - 1) + second**2 / (second_size - 1))
-    return _test(names, curves, first + second, df, "unpaired DeLong")
+    return _test(names, curves, first + second, df, methods.UNPAIRED_DELONG)
 
 
 def _test(
-    names: tuple[str, str], curves: tuple[Curve, Curve], variance: float, df: float | None, method: str
+    names: tuple[str, str], curves: tuple[Curve, Curve], variance: float, df: float | None, method: methods.Method
 ) -> Difference:
     from scipy import special
 
@@ -67,7 +68,7 @@ def _test(
         first, second = map(auc_interval, curves)
         low = value - math.hypot(first.value - first.low, second.high - second.value)
         high = value + math.hypot(first.high - first.value, second.value - second.low)
-        return Difference(*names, Interval(value, low, high, "MOVER from Newcombe"), p=None if value else 1.0)
+        return Difference(*names, Interval(value, low, high, methods.MOVER_FROM_NEWCOMBE), p=None if value else 1.0)
     statistic = value / math.sqrt(variance)
     tail = special.ndtr(-abs(statistic)) if df is None else special.stdtr(df, -abs(statistic))
     reach = float(special.ndtri(0.975) if df is None else special.stdtrit(df, 0.975)) * math.sqrt(variance)

@@ -15,6 +15,7 @@ from cutwise.core.metrics import METRICS, Confusion, Number
 from cutwise.core.table import Table
 from cutwise.core.tally import Tally
 from cutwise.core.text import amount, percent
+from cutwise.core.wording.options import option
 from cutwise.stats.interval import check_probability
 from cutwise.stats.rates import successes_and_failures
 
@@ -70,7 +71,7 @@ class Guarantee:
         if not floors:
             raise CutwiseError(
                 "A confidence applies to a floor on sensitivity, specificity, precision or NPV, and there is "
-                "none. Add one, such as --at-least sensitivity=0.9."
+                f"none. Add one, such as {option('at_least', {'sensitivity': 0.9})}."
             )
         if any(floor.bound == 1 for floor in floors):
             raise UnattainableError("No amount of data can show that a share is exactly 1. Lower the floor.")

@@ -8,6 +8,7 @@ import numpy as np
 
 from cutwise.core.errors import CutwiseError
 from cutwise.core.metrics import Number
+from cutwise.core.wording.methods import Method
 
 NORMAL = NormalDist()
 
@@ -19,7 +20,7 @@ class Interval:
     value: float
     low: float
     high: float
-    method: str
+    method: Method
 
 
 def check_probability(name: str, value: float) -> None:
@@ -43,7 +44,7 @@ def wilson(share: Number, size: Number, z: Number) -> tuple[Number, Number]:
     return np.minimum(lower(share), share), np.maximum(1 - lower(1 - share), share)
 
 
-def edge(is_inside: Callable[[float], bool], inside: float, outside: float) -> float:
+def bisected(is_inside: Callable[[float], bool], inside: float, outside: float) -> float:
     """Where a condition stops holding, by bisection."""
     for _ in range(60):
         middle = (inside + outside) / 2

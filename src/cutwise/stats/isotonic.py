@@ -22,14 +22,6 @@ def pool(hits: Array, misses: Array) -> Ints:
     return np.array(starts)
 
 
-def pool_edges(hits: Array, misses: Array) -> Ints:
-    """The splits that bound the pools of the whole fit."""
-    starts, edges = pool(hits, misses), [len(hits) - 1]
-    while edges[-1]:
-        edges.append(int(starts[edges[-1]]))
-    return np.array(edges[::-1])
-
-
 def log_likelihoods(hits: Array, misses: Array, floors: Floats) -> Floats:
     """For every split, the log likelihood of the fit to the steps before it, held above that split's floor.
 

@@ -12,6 +12,7 @@ from cutwise.core.goals import Crossing, Custom, Limit, corners, slopes
 from cutwise.core.metrics import Confusion, Formula, Number
 from cutwise.core.search import Problem
 from cutwise.core.tally import Tally
+from cutwise.core.wording import methods
 from cutwise.stats.bootstrap import resampled_splits
 from cutwise.stats.interval import Interval, z_for
 from cutwise.stats.isotonic import log_likelihoods
@@ -29,17 +30,18 @@ def locate(curve: Curve, problem: Problem, cutoff: float | None) -> Interval:
     if isinstance(problem.goal, Custom):
         splits = resampled_splits(tally, problem, 400, np.random.default_rng(0))
         first, last = np.quantile(splits if len(splits) else [chosen], [0.025, 0.975], method="nearest")
-        method = "percentile bootstrap"
+        method = methods.PERCENTILE_BOOTSTRAP
     else:
         if isinstance(problem.goal, Crossing):
             first, last = _around_crossing(tally, problem.goal.gap, problem.prevalence)
-            method = "inverted score test"
+            method = methods.INVERTED_SCORE_TEST
         else:
             first, last = _around_optimum(tally, problem, chosen)
-            method = "isotonic likelihood ratio"
+            method = methods.ISOTONIC_LIKELIHOOD
         for limit in problem.limits:
             first, last = _held_by(limit, tally.confusion(prevalence=problem.prevalence), first, last)
-        method += ", with score tests of the limits" * bool(problem.limits)
+        if problem.limits:
+            method = method.qualified(methods.WITH_LIMITS)
     first, last = min(first, chosen), max(last, chosen)
     # The scores inside a wide step were not tested, so they stay in.
     first -= first > 0 and tally.wide[first - 1]
@@ -169,5 +171,8 @@ def nearly_as_good(curve: Curve, problem: Problem, cutoff: float | None) -> Near
     ends = np.array([last, first])
     below, above = tally.gaps(ends)
     roundest = float(shortest_between(below[:1], above[1:])[0])
-    inside = [curve.subject.sign * each + 0.0 for each in (roundest, signed, *tally.cutoffs(ends).tolist())]
+    inside = [
+        curve.subject.sign * each + 0.0
+        for each in (roundest, curve.subject.sign * cutoff, *tally.cutoffs(ends).tolist())
+    ]
     return NearlyAsGood(min(inside), max(inside), inside[0], least if metric.better == "higher" else -least)

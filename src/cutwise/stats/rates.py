@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from cutwise.core.curve import Curve
 from cutwise.core.metrics import METRICS, Confusion
+from cutwise.core.wording import methods
 from cutwise.stats.interval import Interval, wilson, z_for
 
 PROPORTIONS = {
@@ -121,9 +122,11 @@ def rate_intervals(
     for metric, (low, high) in ranges.items():
         if (value := METRICS[metric](at)) is not None:
             direct = metric in ("sensitivity", "specificity") or (metric in PROPORTIONS and prevalence is None)
-            method = "Wilson" if direct else "MOVER from Wilson"
-            method += ", on effective sample sizes" * curve.tally.weighted
-            method += ", allowing for the choice of cut-off" * (expected is not None)
+            method = methods.WILSON if direct else methods.MOVER_FROM_WILSON
+            if curve.tally.weighted:
+                method = method.qualified(methods.ON_EFFECTIVE_SIZES)
+            if expected is not None:
+                method = method.qualified(methods.ALLOWING_FOR_THE_CHOICE)
             other_low, other_high = corrected.get(metric, (low, high))
             intervals[metric] = Interval(value, min(low, other_low, value), max(high, other_high, value), method)
     return intervals

@@ -1,7 +1,20 @@
-"""Gather a choice, or a comparison, with all that a report shows. No formulas."""
+"""A choice or a comparison, with all that a report shows of it. No formulas."""
 
+from cutwise.study.choice import Choice
+from cutwise.study.choosing import bootstrap_cutoffs, choose, cutoff_interval
 from cutwise.study.comparison import Comparison, compare
 from cutwise.study.performance import Performance
-from cutwise.study.study import Study, WhatIf
+from cutwise.study.study import Study
+from cutwise.study.what_if import WhatIf
 
-__all__ = ["Comparison", "Performance", "Study", "WhatIf", "compare"]
+__all__ = [
+    "Choice",
+    "Comparison",
+    "Performance",
+    "Study",
+    "WhatIf",
+    "bootstrap_cutoffs",
+    "choose",
+    "compare",
+    "cutoff_interval",
+]

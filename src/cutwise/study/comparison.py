@@ -8,17 +8,20 @@ from typing import Any
 
 import numpy as np
 
-from cutwise.choice import choose
 from cutwise.core.columns import Columns
 from cutwise.core.curve import Curve
 from cutwise.core.errors import CutwiseError
-from cutwise.core.sample import Roles, require_both_classes, take_sample
+from cutwise.core.sample import Missing, Roles, require_both_classes, take_sample
 from cutwise.core.text import listed
+from cutwise.core.wording import choosing as wording
+from cutwise.core.wording.note import Note
+from cutwise.core.wording.options import option
 from cutwise.data.curves import roc_by
 from cutwise.data.frames import as_columns
+from cutwise.shown import Shown
 from cutwise.stats.auc import AucMethod
 from cutwise.stats.differences import Difference, paired, placements, unpaired, with_holm
-from cutwise.study.shown import Shown
+from cutwise.study.choosing import choose
 from cutwise.study.study import Study
 
 MOST_COMPARED = 20
@@ -50,26 +53,25 @@ class Comparison(Shown):
         }
         beaten = [name for name, test in tests.items() if test.p_holm is not None and test.p_holm < 0.05]
         level = [name for name in tests if name not in beaten]
-        clauses = [f"clearly above {', '.join(beaten)}"] * bool(beaten)
-        clauses += [f"not clearly different from {', '.join(level)}"] * bool(level)
+        outcomes = (("clearly above", beaten), ("not clearly different from", level))
+        clauses = [f"{verdict} {', '.join(names)}" for verdict, names in outcomes if names]
         subject = self.curves[best].subject
         who = f"{subject.score} does best where {self.by} is {best}" if self.by else f"{best} ranks best"
         return f"For {subject.outcome}, {who} (AUC {self.curves[best].auc:.3f}): {', and '.join(clauses)}."
 
     @cached_property
-    def notes(self) -> tuple[str, ...]:
+    def notes(self) -> tuple[Note, ...]:
         """All that the user should know, as sentences."""
         return tuple(dict.fromkeys(self._notes()))
 
-    def _notes(self) -> Iterator[str]:
+    def _notes(self) -> Iterator[Note]:
         for name, curve in self.curves.items():
             for note in curve.notes:
-                yield (note if all(note in other.notes for other in self.curves.values()) else f"{name}: {note}")
+                is_common = all(note in other.notes for other in self.curves.values())
+                yield note if is_common else wording.about(name, note)
         if self.one_class:
-            yield f"Only one class, and so no AUC, in {', '.join(self.one_class)}."
-        for each in self.differences:
-            if each.p is None:
-                yield f"{each.first} and {each.second}: DeLong's variance is zero or undefined, so there is no test."
+            yield wording.groups_of_one_class(self.one_class)
+        yield from (wording.no_test(each.first, each.second) for each in self.differences if each.p is None)
 
 
 def compare(
@@ -80,18 +82,24 @@ def compare(
     data: Any = None,
     reverse: Collection[str] = (),
     auc_method: AucMethod = "newcombe",
-    **options: Any,
+    positive: Any = None,
+    lower_is_positive: bool = False,
+    counts: Any = None,
+    weights: Any = None,
+    missing: Missing = "raise",
 ) -> Comparison:
     """Test whether AUCs differ, by DeLong's method, with Holm's adjustment for several pairs.
 
     Args:
-        labels: As for `roc`, whose options apply too.
+        labels: As for `roc`, and so are `positive`, `lower_is_positive`, `counts`, `weights` and `missing`.
         scores: Several columns' names in `data`, or a mapping from names to arrays. With `by`, one score.
         by: The groups in which to compare one score.
         data: A dataframe, or a file from `read`.
         reverse: The names of scores that run the other way from the rest.
         auc_method: "delong" for the intervals that pROC gives.
     """
+    options = {"positive": positive, "lower_is_positive": lower_is_positive, "missing": missing}
+    options |= {"counts": counts, "weights": weights}
     if by is not None:
         if reverse:
             raise CutwiseError("Across groups there is one score, so there is none to reverse.")
@@ -99,7 +107,7 @@ def compare(
     if not isinstance(scores, Mapping if data is None else Sequence) or isinstance(scores, str) or len(scores) < 2:
         raise CutwiseError(
             "Compare two or more scores (names in the data, or a mapping from names to arrays), "
-            "or one score across the groups of --by."
+            f"or one score across the groups of {option('by')}."
         )
     if data is None:
         extras = {name: options[name] for name in ("counts", "weights") if options.get(name) is not None}
@@ -124,11 +132,14 @@ def _on_same_rows(
     columns: Columns, roles: Roles, names: Sequence[str], reverse: Collection[str], auc_method: AucMethod
 ) -> Comparison:
     _refuse_crowd(len(names))
-    scores = {name: columns.numbers(name) for name in names}
+    stored = {name: columns.scores(name) for name in names}
+    scores = {name: values for name, (values, _) in stored.items()}
     incomplete = np.isnan(list(scores.values())).any(axis=0) & (roles.missing == "drop")
     curves, places = {}, {}
     for name in names:
-        own = replace(roles, score=name, lower_is_positive=roles.lower_is_positive != (name in reverse))
+        own = replace(
+            roles, score=name, lower_is_positive=roles.lower_is_positive != (name in reverse), width=stored[name][1]
+        )
         sample = take_sample(columns, own, np.where(incomplete, np.nan, scores[name]))
         curves[name] = curve = Curve.of(sample)
         require_both_classes(curve.subject, curve.positives, curve.negatives)

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 
 _IN_COMMAND = ContextVar("in_command", default=False)
-_FLAGS = {"features": "feature", "categories": "category"}
+_FLAGS = {"features": "feature", "categories": "category", "numbers": "number", "references": "reference"}
 """The Python arguments whose flag has another name."""
 
 

@@ -12,6 +12,7 @@ from cutwise.core.arrays import Bools, Floats
 from cutwise.core.curve import Curve
 from cutwise.core.sample import Roles
 from cutwise.core.tally import Tally
+from cutwise.core.wording.note import Note
 from cutwise.core.wording.rows import rows_in_engine
 from cutwise.data.engine.bins import Bins, Ramp, first_bins, open_bins, wins_within
 from cutwise.data.engine.tallied import Rows, take_rows, take_segments
@@ -55,7 +56,7 @@ class EngineCurve(Curve):
         return self.tally
 
     @property
-    def notes(self) -> tuple[str, ...]:
+    def notes(self) -> tuple[Note, ...]:
         return (*super().notes, rows_in_engine())
 
     def zoomed(self, wanted: Callable[[Tally], Bools]) -> Tally:

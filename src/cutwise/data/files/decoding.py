@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from cutwise.core.errors import CutwiseError
+from cutwise.core.wording.note import Note
 from cutwise.core.wording.options import option
 from cutwise.core.wording.reading import encoding_guessed
 
@@ -27,7 +28,7 @@ class Text:
     utf8: bytes
     encoding: str = "utf-8"
     has_bom: bool = False
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
 
     def line_at(self, offset: int) -> int:
         """The number of the line that has this byte."""
@@ -41,7 +42,7 @@ def _line_breaks(utf8: bytes) -> int:
 def decode(data: bytes, encoding: str | None) -> Text:
     """The text of a file, in the encoding given or else the likeliest."""
     is_ascii = data.isascii()
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
     if not encoding:
         encoding = _detected(data[:_SAMPLE] if is_ascii else data)
         notes = (encoding_guessed(encoding),) if encoding in _CODE_PAGES else ()

@@ -8,6 +8,7 @@ import polars as pl
 
 from cutwise.core.errors import CutwiseError
 from cutwise.core.text import shortened
+from cutwise.core.wording.note import Note
 from cutwise.core.wording.options import option
 from cutwise.core.wording.reading import rows_inside_quotes
 from cutwise.data.files import limits
@@ -71,7 +72,7 @@ def read_delimited(text: Text, wanted: Sequence[str], sep: str | None) -> Sheet:
 
 def _examined(sheet: Sheet, cells: pl.DataFrame, source: Delimited, top: int) -> Sheet:
     """The sheet with every cell loaded and checked, and without its empty rows and columns."""
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
     if not _has_plain_lines(source.text.utf8, top + 1 + len(cells)):
         _refuse_long_cells(cells, source, top)
         notes = _swallowed_rows(cells, source, top)
@@ -162,7 +163,7 @@ def _refuse_long_cells(cells: pl.DataFrame, source: Delimited, top: int) -> None
         )
 
 
-def _swallowed_rows(cells: pl.DataFrame, source: Delimited, top: int) -> tuple[str, ...]:
+def _swallowed_rows(cells: pl.DataFrame, source: Delimited, top: int) -> tuple[Note, ...]:
     """Two stray quotes make valid CSV in which the rows between them are one cell. Such text can be real."""
     if cells.width == 1:
         return ()

@@ -13,6 +13,8 @@ from cutwise.core.arrays import Floats, Ints
 from cutwise.core.columns import Categories, Columns
 from cutwise.core.errors import CutwiseError
 from cutwise.core.text import counted, shortened
+from cutwise.core.widths import Width
+from cutwise.core.wording.note import Note
 from cutwise.core.wording.reading import empty_rows_skipped, title_rows_skipped
 from cutwise.data.files import numerals
 from cutwise.data.files.cells import LARGEST_EXACT_INTEGER, MIXED, printable_column, text_of
@@ -45,7 +47,7 @@ class Sheet(Columns):
     """The names as the file has them, padding and all."""
     cells: pl.DataFrame | pl.LazyFrame
     origin: Origin
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
     stream: pl.LazyFrame | None = None
     """The table under the file's own names, if it is too large to load."""
     usual_mark: str = "."
@@ -84,6 +86,14 @@ class Sheet(Columns):
 
     def place(self, row: int, name: str) -> str:
         return self.origin.place(int(row), self._position(name))
+
+    def text(self, row: int, name: str) -> str:
+        cell = text_of(self._column(name))[row]
+        return tidy(cell) if isinstance(cell, str) else ""
+
+    def scores(self, name: str) -> tuple[Floats, Width]:
+        numbers, width = super().scores(name)
+        return numbers, "float16" if self._types[self._position(name)] == pl.Float16 else width
 
     def numbers(self, name: str, *, lenient: bool = False) -> Floats:
         column = self._column(name, as_numbers=self.mark == ".")
@@ -254,7 +264,7 @@ def refusing_damage() -> Iterator[None]:
         raise CutwiseError(f"Cannot read a column ({first_line(error)}). Export the table again.") from error
 
 
-def skipped(title_rows: int, empty_rows: int) -> tuple[str, ...]:
+def skipped(title_rows: int, empty_rows: int) -> tuple[Note, ...]:
     """The notes that account for every row that is not data."""
     counts = ((title_rows_skipped, title_rows), (empty_rows_skipped, empty_rows))
     return tuple(note(rows) for note, rows in counts if rows)

@@ -1,34 +1,34 @@
-"""The interactive page: one file that needs no network."""
+"""The page: one file that needs no network."""
 
 import html
+from collections.abc import Iterator, Sequence
 from functools import cache
 from importlib.resources import files
+from itertools import groupby
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from cutwise.core.text import amount
-from cutwise.render import plot, words
-from cutwise.render.page import opening, tables
 from cutwise.render.page.charts import chart
-from cutwise.render.page.explorer import Explorer
-from cutwise.render.page.glossary import glossary
-from cutwise.render.plot import forest
-from cutwise.study import Comparison, Study
+from cutwise.render.page.slider import Slider
+from cutwise.report import words
+from cutwise.report.blocks import Block, Explorer, Figure, Outcomes, Report, Sentence
+from cutwise.report.cells import cell_text
 
-MOST_NOTE_LETTERS = 1500
-
-
-def to_bytes(result: Study | Comparison, suffix: str = ".html") -> bytes:
-    return _page(result).encode()
+MOST_ROWS = 300
 
 
-def to_notebook(result: Study | Comparison) -> str:
+def to_bytes(report: Report, suffix: str = ".html") -> bytes:
+    return _page(report).encode()
+
+
+def to_notebook(report: Report) -> str:
     """The page in a frame of its own, so that it shares no styles or scripts with the notebook."""
     return (
-        f'<iframe sandbox="allow-scripts" title="{html.escape(words.headline(result))}" '
-        f'style="width:100%;height:820px;border:1px solid #dde2e8" srcdoc="{html.escape(_page(result))}"></iframe>'
+        f'<iframe sandbox="allow-scripts" title="{html.escape(report.headline)}" '
+        f'style="width:100%;height:820px;border:1px solid #dde2e8" srcdoc="{html.escape(_page(report))}"></iframe>'
     )
 
 
@@ -42,48 +42,33 @@ def _templates() -> Environment:
         lstrip_blocks=True,
     )
     templates.filters |= {"brief": words.brief, "amount": amount}
+    templates.globals |= {"cell_text": cell_text, "words": words, "most_rows": MOST_ROWS}
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     for kind in ("css", "js"):
         templates.globals[kind] = Markup(files(__name__).joinpath(f"page.{kind}").read_text("utf-8"))
     return templates
 
 
-def _page(result: Study | Comparison) -> str:
-    name, own = (
-        ("comparison.html", _of_comparison(result))
-        if isinstance(result, Comparison)
-        else ("study.html", _of_study(result))
-    )
-    preparation = result.curve.subject.notes if isinstance(result, Study) else ()
-    template = _templates().get_template(name)
-    return template.render(
-        headline=words.headline(result),
-        finding=words.finding(result),
-        notes=[words.brief(note, MOST_NOTE_LETTERS) for note in result.notes if note not in preparation],
-        preparation=[words.brief(note, MOST_NOTE_LETTERS) for note in preparation],
-        glossary=glossary(result),
-        methods=words.methods_paragraph(result),
-        **own,
-    )
+def _page(report: Report) -> str:
+    sections = [(section.title, list(_runs(section.blocks))) for section in report.in_medium("full")]
+    sliders = [run[0] for _, runs in sections for kind, run in runs if kind == "slider"]
+    return _templates().get_template("page.html").render(report=report, sections=sections, sliders=sliders)
 
 
-def _of_study(study: Study) -> dict[str, Any]:
-    figures = (plot.calibration, plot.decision_curve) if study.calibration else ()
-    return {
-        "study": study,
-        "subject": study.curve.subject,
-        "outcome": words.outcome(study.curve),
-        "sign": words.SIGNS[study.choice.operator],
-        "batch": opening.Batch.of(study.choice.confusion),
-        "answers": list(opening.answers(study)),
-        "explorer": Explorer.of(study),
-        "sections": list(tables.of_study(study)),
-        "calibration_charts": [chart(figure, study) for figure in figures],
-    }
+def _runs(blocks: Sequence[Block]) -> Iterator[tuple[str, list[Any]]]:
+    """Neighbours of one kind go together, as notes do in a list and charts in a grid."""
+    items = [item for block in blocks for item in _items(block)]
+    for kind, run in groupby(items, lambda item: item[0]):
+        yield kind, [content for _, content in run]
 
 
-def _of_comparison(comparison: Comparison) -> dict[str, Any]:
-    return {
-        "charts": [chart(figure, comparison) for figure in (plot.roc, forest.areas, forest.differences)],
-        "sections": list(tables.of_comparison(comparison)),
-    }
+def _items(block: Block) -> list[tuple[str, Any]]:
+    if isinstance(block, Explorer) and len(block.choices) == 1:
+        return [("slider", Slider.of(*block.choices.values()))]
+    if isinstance(block, Explorer):
+        return [("chart", chart(figure)) for figure in block.figures]
+    if isinstance(block, Figure):
+        return [("chart", chart(block))]
+    if isinstance(block, Sentence):
+        return [(block.role, block)]
+    return [("outcomes" if isinstance(block, Outcomes) else "table", block)]

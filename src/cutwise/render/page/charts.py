@@ -1,9 +1,8 @@
 """The project's figures as inline SVG, with markers that know their place at every row of the table."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 from xml.etree.ElementTree import Element, SubElement, fromstring, tostring
 
 import numpy as np
@@ -11,11 +10,15 @@ from markupsafe import Markup
 from matplotlib.axes import Axes
 
 from cutwise.core.arrays import Floats
+from cutwise.render.plot import FIGURES
 from cutwise.render.plot.sheet import SIDE, arrange, blank_figure, saved, take_title
+from cutwise.report.blocks import Figure
 
 
 @dataclass(frozen=True)
 class Chart:
+    """A figure as SVG, under its title."""
+
     name: str
     title: str
     svg: Markup
@@ -35,10 +38,10 @@ class Markers:
     shade_to: float | None = None
 
 
-def chart(draw: Callable[[Any, Axes], Axes], result: object, markers: Markers | None = None) -> Chart:
-    name = draw.__name__
+def chart(block: Figure, markers: Markers | None = None) -> Chart:
+    name = block.name
     with blank_figure(salt=name) as figure:
-        ax = draw(result, figure.add_axes((0, 0, 1, 1)))
+        ax = FIGURES[name](block.result, figure.add_axes((0, 0, 1, 1)))
         title = take_title(ax)
         for patch in ax.patches:
             patch.set_visible(patch.get_gid() != "flagged")

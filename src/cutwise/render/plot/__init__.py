@@ -1,7 +1,14 @@
-"""The figures. Each takes a curve, a choice or a study, and optionally matplotlib axes, and returns the axes."""
+"""The figures. Each takes a curve or a choice, and optionally matplotlib axes, and returns the axes."""
 
+from collections.abc import Callable
+from typing import Any
+
+from matplotlib.axes import Axes
+
+from cutwise.render.plot import forest
 from cutwise.render.plot.by_cutoff import crossing, distributions, payoff
 from cutwise.render.plot.by_rate import precision_recall, roc
+from cutwise.render.plot.effects import effect, of_shape
 from cutwise.render.plot.matrix import confusion
 from cutwise.render.plot.probabilities import calibration, decision_curve
 
@@ -11,7 +18,25 @@ __all__ = [
     "crossing",
     "decision_curve",
     "distributions",
+    "effect",
     "payoff",
     "precision_recall",
     "roc",
 ]
+
+FIGURES: dict[str, Callable[[Any, Axes], Axes]] = {
+    "areas": forest.areas,
+    "calibration": calibration,
+    "confusion": confusion,
+    "crossing": crossing,
+    "decision_curve": decision_curve,
+    "differences": forest.differences,
+    "distributions": distributions,
+    "effect": of_shape,
+    "estimates": forest.estimates,
+    "payoff": payoff,
+    "precision_recall": precision_recall,
+    "roc": roc,
+    "segments": forest.segments,
+}
+"""What draws each figure that a report may name."""

@@ -4,24 +4,19 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
-from cutwise.choice import Choice
 from cutwise.core.curve import Curve
 from cutwise.core.goals import Cost, Payoff
 from cutwise.core.text import amount
+from cutwise.render.colours import AMBER, BLUE, INK, ORANGE, RATE_COLOURS
 from cutwise.render.plot.frame import (
-    AMBER,
-    BLUE,
-    GREEN,
     GREY,
-    INK,
-    ORANGE,
     POINT,
     REFERENCE,
     RING,
     Drawable,
     Entry,
     about,
-    as_study,
+    as_choice,
     axes_or_new,
     cutoff_label,
     finish,
@@ -31,21 +26,21 @@ from cutwise.render.plot.frame import (
 from cutwise.render.plot.lettering import clipped
 from cutwise.render.plot.scale import short_number
 from cutwise.render.plot.trace import MOST_POINTS, Trace
-from cutwise.render.words import SIGNS
-from cutwise.study import Study
+from cutwise.report.words import SIGNS
+from cutwise.study import Choice
 
-CROSSING_LINES = {"sensitivity": (ORANGE, "-"), "specificity": (BLUE, "--"), "accuracy": (GREEN, "-.")}
+CROSSING_LINES = {"sensitivity": "-", "specificity": "--", "accuracy": "-."}
 
 
 def crossing(result: Drawable, ax: Axes | None = None) -> Axes:
     """Accuracy, sensitivity and specificity against the cut-off, with their crossing and the choice marked."""
-    study, ax = as_study(result), axes_or_new(ax)
-    trace, choice, balance = _along_scores(ax, study), study.choice, study.alternatives["balance"]
+    choice, ax = as_choice(result), axes_or_new(ax)
+    trace, balance = _along_scores(ax, choice), choice.alternatives["balance"]
     marker = "." if trace.scale.is_whole else ""
     entries: list[Entry] = []
-    for name, (colour, dashes) in CROSSING_LINES.items():
+    for name, dashes in CROSSING_LINES.items():
         x, y = trace.line(getattr(trace.table.confusion, name))
-        entries.append((ax.plot(x, y, color=colour, ls=dashes, lw=1.5, marker=marker)[0], name))
+        entries.append((ax.plot(x, y, color=RATE_COLOURS[name], ls=dashes, lw=1.5, marker=marker)[0], name))
     entries.append(_mark(ax, trace, choice))
     if choice.cutoff is not None and (interval := choice.interval):
         low, high = trace.on_axis(np.array([interval.low, interval.high]))
@@ -56,7 +51,7 @@ def crossing(result: Drawable, ax: Axes | None = None) -> Axes:
         entries.append((ring, "crossing"))
     ax.set_ylim(-0.02, 1.02)
     in_percent(ax.yaxis)
-    x_label, subtitle = _score_label(trace, "Cut-off on "), about(study.curve, choice)
+    x_label, subtitle = _score_label(trace, "Cut-off on "), about(choice.curve, choice)
     return finish(ax, "The trade-off", subtitle, x_label, "Share classed rightly", entries)
 
 
@@ -65,8 +60,8 @@ def payoff(result: Drawable, ax: Axes | None = None, *, amounts: Payoff | None =
 
     `amounts` is a `Cost` or a `Value`. By default it is the choice's goal, or failing that 1 for each error.
     """
-    study, ax = as_study(result), axes_or_new(ax)
-    trace, choice = _along_scores(ax, study), study.choice
+    choice, ax = as_choice(result), axes_or_new(ax)
+    trace = _along_scores(ax, choice)
     amounts = amounts or (choice.goal if isinstance(choice.goal, Payoff) else Cost(fp=1, fn=1))
     x, y = trace.line(amounts.metric(trace.table.confusion))
     (line,) = ax.plot(x, y, color=BLUE, lw=1.6, marker="." if trace.scale.is_whole else "")
@@ -88,15 +83,15 @@ def payoff(result: Drawable, ax: Axes | None = None, *, amounts: Payoff | None =
     ax.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
     ax.yaxis.set_major_formatter(FuncFormatter(lambda value, _: short_number(float(f"{value:.10g}"))))
     title, x_label = amounts.name.capitalize(), _score_label(trace, "Cut-off on ")
-    return finish(ax, title, about(study.curve, marked), x_label, f"Total {amounts.name}", entries)
+    return finish(ax, title, about(choice.curve, marked), x_label, f"Total {amounts.name}", entries)
 
 
 def distributions(result: Drawable, ax: Axes | None = None) -> Axes:
     """The scores of the positives above the line and of the negatives below it, each as shares of its class."""
-    study, ax = as_study(result), axes_or_new(ax)
-    trace, curve = _along_scores(ax, study), study.curve
+    choice, ax = as_choice(result), axes_or_new(ax)
+    trace, curve = _along_scores(ax, choice), choice.curve
     bins = int(np.clip(2.5 * curve.subject.rows**0.4, 10, 40))
-    edges = trace.scale.bin_edges(bins, float(trace.on_axis(study.choice.cutoff)))
+    edges = trace.scale.bin_edges(bins, float(trace.on_axis(choice.cutoff)))
     inner, ends = curve.table(edges[1:-1]).confusion, (1, 0)[:: curve.subject.sign]
     edges = trace.on_axis(edges)
     entries: list[Entry] = []
@@ -108,22 +103,22 @@ def distributions(result: Drawable, ax: Axes | None = None) -> Axes:
         heights = side * np.abs(np.diff([ends[0], *flagged, ends[1]]))
         bars = ax.bar(edges[:-1], heights, np.diff(edges), align="edge", color=colour, ec="white", lw=0.4)
         entries.append((bars[0], label))
-    choice = None if isinstance(result, Curve) else study.choice
-    if choice:
-        start, end = float(trace.between_bars(choice.cutoff)), float(trace.on_axis(None))
-        entries.append((ax.axvline(start, color=INK, lw=1), cutoff_label(choice)))
+    marked = None if isinstance(result, Curve) else choice
+    if marked:
+        start, end = float(trace.between_bars(marked.cutoff)), float(trace.on_axis(None))
+        entries.append((ax.axvline(start, color=INK, lw=1), cutoff_label(marked)))
         shade = ax.axvspan(start, end, color=AMBER, alpha=0.15, lw=0, zorder=0, gid="flagged")
         entries.append((shade, "flagged"))
     ax.axhline(0, color=GREY, lw=0.8)
     ax.use_sticky_edges = False
     in_percent(ax.yaxis)
     ax.yaxis.set_major_formatter(FuncFormatter(lambda share, _: f"{round(100 * abs(share), 6):g}%"))
-    subtitle = about(curve, choice)
+    subtitle = about(curve, marked)
     return finish(ax, "Scores by class", subtitle, _score_label(trace), "Share of the class", entries)
 
 
-def _along_scores(ax: Axes, study: Study) -> Trace:
-    trace = Trace.of(study.curve, study.points(MOST_POINTS))
+def _along_scores(ax: Axes, choice: Choice) -> Trace:
+    trace = Trace.of(choice.curve, choice.points(MOST_POINTS))
     trace.scale.apply(ax)
     return trace
 

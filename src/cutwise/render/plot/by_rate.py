@@ -7,21 +7,15 @@ from matplotlib.axes import Axes
 
 from cutwise.core.curve import Curve
 from cutwise.core.text import percent
+from cutwise.render.colours import AMBER, BLUE, GREEN, INK, ORANGE, PINK, SKY
 from cutwise.render.plot.frame import (
-    AMBER,
-    BLUE,
-    GREEN,
-    INK,
     LINE_ROOM,
-    ORANGE,
-    PINK,
     POINT,
     REFERENCE,
-    SKY,
     Drawable,
     Entry,
     about,
-    as_study,
+    as_choice,
     axes_or_new,
     cutoff_label,
     finish,
@@ -30,8 +24,8 @@ from cutwise.render.plot.frame import (
 )
 from cutwise.render.plot.lettering import clipped, ems
 from cutwise.render.plot.trace import MOST_POINTS
-from cutwise.render.words import with_interval
-from cutwise.study import Comparison, Study
+from cutwise.report.words import with_interval
+from cutwise.study import Choice, Comparison
 
 _HUES = (BLUE, ORANGE, GREEN, PINK, AMBER, SKY, INK)
 _DASHES = ("-", (0, (4, 1.2)), (0, (1.2, 1)))
@@ -49,49 +43,49 @@ def roc(result: Drawable | Comparison, ax: Axes | None = None) -> Axes:
         ax = axes_or_new(ax)
         most = max(MOST_POINTS * 3 // len(result.curves), 200)
         few = len(result.curves) <= len(_HUES)
-        entries = [_curve(ax, study, name, most, may_wrap=few) for name, study in result.studies.items()]
+        entries = [_curve(ax, choice, name, most, may_wrap=few) for name, choice in result.studies.items()]
         first = next(iter(result.curves.values()))
         subtitle = f"{about(first)}, by {clipped(result.by, 11)}" if result.by else f"For {outcome(first)}"
     else:
-        study, ax = as_study(result), axes_or_new(ax)
-        choice = None if isinstance(result, Curve) else study.choice
-        entries = [_curve(ax, study, study.curve.subject.score, MOST_POINTS), *_additions(ax, study)]
-        if choice:
-            at = choice.confusion
-            label = f"{cutoff_label(choice)}:\nsensitivity {percent(at.sensitivity)}, "
+        choice, ax = as_choice(result), axes_or_new(ax)
+        marked = None if isinstance(result, Curve) else choice
+        entries = [_curve(ax, choice, choice.curve.subject.score, MOST_POINTS), *_additions(ax, choice)]
+        if marked:
+            at = marked.confusion
+            label = f"{cutoff_label(marked)}:\nsensitivity {percent(at.sensitivity)}, "
             label += f"specificity {percent(at.specificity)}"
             entries.append((ax.plot(at.fpr, at.sensitivity, color=INK, **POINT)[0], label))
-        subtitle = about(study.curve, choice)
+        subtitle = about(choice.curve, marked)
     ax.plot([0, 1], [0, 1], **REFERENCE)
     unit_square(ax)
     x = "False positive rate (1 \N{MINUS SIGN} specificity)"
     return finish(ax, "ROC curve", subtitle, x, "Sensitivity (true positive rate)", entries)
 
 
-def _curve(ax: Axes, study: Study, name: str, most: int, *, may_wrap: bool = True) -> Entry:
+def _curve(ax: Axes, choice: Choice, name: str, most: int, *, may_wrap: bool = True) -> Entry:
     drawn = sum(line.get_gid() == "roc" for line in ax.lines)
-    at = study.curve.landmarks(most, [study.choice.cutoff]).confusion()
+    at = choice.curve.landmarks(most, [choice.cutoff]).confusion()
     (line,) = ax.plot(at.fpr, at.sensitivity, lw=1.7, gid="roc", **CURVE_STYLES[drawn % len(CURVE_STYLES)])
-    area = f": AUC {with_interval(study.auc, '{:.3f}'.format)}"
+    area = f": AUC {with_interval(choice.auc, '{:.3f}'.format)}"
     name = clipped(name, LINE_ROOM - 1 if may_wrap else LINE_ROOM - ems(area))
     return line, name + (area if ems(name + area) <= LINE_ROOM else area.replace(" ", "\n", 1))
 
 
-def _additions(ax: Axes, study: Study) -> list[Entry]:
+def _additions(ax: Axes, choice: Choice) -> list[Entry]:
     entries: list[Entry] = []
-    if band := study.band:
+    if band := choice.band:
         colour = ax.lines[-1].get_color()
         area = ax.fill_between(band.fpr, band.low, band.high, color=colour, alpha=0.16, lw=0)
         entries.append((area, "95% pointwise band"))
-    if smooth := study.smooth_curve:
+    if smooth := choice.smooth_curve:
         at = smooth.keeping(smooth.spread(MOST_POINTS // 2)).confusion()
         entries.append((ax.plot(at.fpr, at.sensitivity, color=GREEN, lw=1.3, ls="--")[0], "smoothed"))
-    if (test := study.on_test) and test.auc:
-        at = test.curve.landmarks(MOST_POINTS, [study.choice.cutoff]).confusion()
+    if (test := choice.on_test) and test.auc:
+        at = test.curve.landmarks(MOST_POINTS, [choice.cutoff]).confusion()
         (line,) = ax.plot(at.fpr, at.sensitivity, color=ORANGE, lw=1.2, ls="-.")
         ax.plot(test.confusion.fpr, test.confusion.sensitivity, color=ORANGE, **POINT)
         entries.append((line, f"test rows: AUC {with_interval(test.auc, '{:.3f}'.format)}"))
-    if part := study.partial:
+    if part := choice.partial:
         if part.over == "specificity":
             span = ax.axvspan(1 - part.high, 1 - part.low, color=AMBER, alpha=0.13, lw=0)
         else:
@@ -102,20 +96,20 @@ def _additions(ax: Axes, study: Study) -> list[Entry]:
 
 def precision_recall(result: Drawable, ax: Axes | None = None) -> Axes:
     """Precision against recall, in the steps whose area is the average precision."""
-    study, ax = as_study(result), axes_or_new(ax)
-    choice = None if isinstance(result, Curve) else study.choice
-    at, assumed = study.points(MOST_POINTS).confusion, study.choice.prevalence
+    choice, ax = as_choice(result), axes_or_new(ax)
+    marked = None if isinstance(result, Curve) else choice
+    at, assumed = choice.points(MOST_POINTS).confusion, choice.prevalence
     at = at[at.tp + at.fp > 0]
     recall, precision = [0, *at.sensitivity], [at.precision[0], *at.precision]
     (line,) = ax.plot(recall, precision, color=BLUE, lw=1.5, drawstyle="steps-pre")
-    label = f"average precision {study.curve.average_precision:.3f}"
+    label = f"average precision {choice.curve.average_precision:.3f}"
     entries: list[Entry] = [
         (line, label if assumed is None else "at the assumed prevalence"),
         (ax.axhline(precision[-1], **REFERENCE), f"flagging at random: {percent(precision[-1])}"),
     ]
-    if choice and (chosen := choice.confusion).precision is not None:
+    if marked and (chosen := marked.confusion).precision is not None:
         (point,) = ax.plot(chosen.sensitivity, chosen.precision, color=INK, **POINT)
-        entries.append((point, f"{cutoff_label(choice)}: precision {percent(chosen.precision)}"))
+        entries.append((point, f"{cutoff_label(marked)}: precision {percent(chosen.precision)}"))
     unit_square(ax)
-    subtitle = about(study.curve, choice)
+    subtitle = about(choice.curve, marked)
     return finish(ax, "Precision and recall", subtitle, "Recall (sensitivity)", "Precision", entries)

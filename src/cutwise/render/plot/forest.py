@@ -6,37 +6,38 @@ from matplotlib.axes import Axes
 
 from cutwise.core.metrics import METRICS
 from cutwise.core.text import percent
-from cutwise.render.plot.frame import BLUE, INK, TEXT_SIZE, axes_or_new, finish, in_percent
+from cutwise.render.colours import BLUE, INK
+from cutwise.render.plot.frame import TEXT_SIZE, axes_or_new, finish, in_percent
 from cutwise.render.plot.lettering import clipped, ems, literal
-from cutwise.render.words import p_value, with_interval
+from cutwise.report.words import p_value, with_interval
 from cutwise.stats.interval import Interval
-from cutwise.study import Comparison, Study
+from cutwise.study import Choice, Comparison
 
 MOST_LINES = 9
 ROOM = 24
 """The ems that a name and its figures share."""
 
 
-def estimates(study: Study, ax: Axes) -> Axes:
+def estimates(choice: Choice, ax: Axes) -> Axes:
     names = ("sensitivity", "specificity", "precision", "npv", "accuracy", "flag_rate")
-    _shares(ax, [(METRICS[name].title, study.intervals.get(name)) for name in names])
+    _shares(ax, [(METRICS[name].title, choice.intervals.get(name)) for name in names])
     return finish(ax, "At the cut-off", "", "Estimate and 95% interval", "")
 
 
-def segments(study: Study, ax: Axes) -> Axes:
-    largest = sorted(study.segments, key=lambda each: -each.curve.positives)[:MOST_LINES]
-    shown = [each for each in study.segments if each in largest]
+def segments(choice: Choice, ax: Axes) -> Axes:
+    largest = sorted(choice.segments, key=lambda each: -each.curve.positives)[:MOST_LINES]
+    shown = [each for each in choice.segments if each in largest]
     _shares(ax, [(each.name, each.intervals.get("sensitivity")) for each in shown])
     x_label = "Estimate and 95% interval"
-    if len(shown) < len(study.segments):
-        x_label = f"The {len(shown)} of {len(study.segments)} with most positives"
+    if len(shown) < len(choice.segments):
+        x_label = f"The {len(shown)} of {len(choice.segments)} with most positives"
     return finish(ax, "Sensitivity by segment", "", x_label, "")
 
 
 def areas(comparison: Comparison, ax: Axes) -> Axes:
     best = sorted(comparison.studies.items(), key=lambda each: -each[1].auc.value)[:MOST_LINES]
-    _lines(ax, [(name, study.auc) for name, study in best], lambda auc: with_interval(auc, "{:.3f}".format))
-    ax.set_xlim(-0.02 if min(study.auc.low for _, study in best) < 0.4 else 0.39, 1.02)
+    _lines(ax, [(name, choice.auc) for name, choice in best], lambda auc: with_interval(auc, "{:.3f}".format))
+    ax.set_xlim(-0.02 if min(choice.auc.low for _, choice in best) < 0.4 else 0.39, 1.02)
     x_label = "AUC and 95% interval"
     if len(best) < len(comparison.studies):
         x_label = f"The highest {len(best)} of {len(comparison.studies)} AUCs"
@@ -56,7 +57,7 @@ def differences(comparison: Comparison, ax: Axes) -> Axes:
     x_label = "Difference in AUC and 95% interval"
     if len(clearest) < len(comparison.differences):
         x_label = f"The clearest {len(clearest)} of {len(comparison.differences)} pairs"
-    title = "Differences" + " (p adjusted)" * (len(comparison.differences) > 1)
+    title = "Differences (p adjusted)" if len(comparison.differences) > 1 else "Differences"
     return finish(ax, title, "", x_label, "")
 
 

@@ -9,20 +9,18 @@ from matplotlib.axis import Axis
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 from matplotlib.transforms import ScaledTranslation
 
-from cutwise.choice import Choice, choose
 from cutwise.core.curve import Curve
 from cutwise.core.errors import CutwiseError
 from cutwise.core.text import counted
+from cutwise.render.colours import INK
 from cutwise.render.plot.lettering import clipped, ems, literal, wrapped
-from cutwise.render.words import condition
-from cutwise.study import Study
+from cutwise.report.words import condition
+from cutwise.study import Choice, choose
 
-Drawable: TypeAlias = Curve | Choice | Study
+Drawable: TypeAlias = Curve | Choice
 Entry: TypeAlias = tuple[Artist, str]
 
-# The hues stay apart under the common kinds of colour blindness, and lines differ in their dashes too.
-BLUE, ORANGE, GREEN, PINK, AMBER, SKY = "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9"
-INK, GREY, PALE = "#1c2530", "#66707c", "#e6e9ed"
+GREY, PALE = "#66707c", "#e6e9ed"
 
 RING: dict[str, Any] = {"marker": "o", "ms": 6.5, "mec": INK, "mfc": "white", "ls": "", "zorder": 5}
 POINT: dict[str, Any] = {"marker": "o", "ms": 6.5, "mec": "white", "ls": "", "zorder": 5, "clip_on": False}
@@ -35,13 +33,11 @@ LINE_ROOM = 23
 """The ems that a line of text may take."""
 
 
-def as_study(result: Drawable) -> Study:
+def as_choice(result: Drawable) -> Choice:
     """A bare curve is taken at its balance point."""
     if not isinstance(result, Drawable):
-        raise CutwiseError(f"Pass a curve, a choice or a study to draw, not a {type(result).__name__}.")
-    if isinstance(result, Study):
-        return result
-    return Study(result if isinstance(result, Choice) else choose(result))
+        raise CutwiseError(f"Pass a curve or a choice to draw, not a {type(result).__name__}.")
+    return result if isinstance(result, Choice) else choose(result)
 
 
 def axes_or_new(ax: Axes | None) -> Axes:
@@ -78,7 +74,7 @@ def about(curve: Curve, choice: Choice | None = None) -> str:
     rule = clipped(subject.score, 11)
     if choice:
         rule = f"{rule}: flag nobody" if choice.cutoff is None else f"{rule} {condition(choice)}"
-    left_out = f"; {counted(subject.left_out.total, 'row')} left out" * bool(subject.left_out.total)
+    left_out = f"; {counted(subject.left_out.total, 'row')} left out" if subject.left_out.total else ""
     return f"{rule} for {outcome(curve)}{left_out}"
 
 

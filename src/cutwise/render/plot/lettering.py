@@ -9,7 +9,7 @@ from matplotlib.ft2font import LoadFlags
 from matplotlib.text import Text
 
 from cutwise.core.text import printable
-from cutwise.render.words import brief
+from cutwise.report.words import brief
 
 MEASURING_FONT = str(Path(get_data_path(), "fonts", "ttf", "DejaVuSans.ttf"))
 PLACEHOLDER_FONT = "Last Resort High-Efficiency"

@@ -5,25 +5,15 @@ from matplotlib.colors import to_rgba
 from matplotlib.patches import Rectangle
 
 from cutwise.core.text import amount, percent
-from cutwise.render.plot.frame import (
-    BLUE,
-    INK,
-    ORANGE,
-    TEXT_SIZE,
-    Drawable,
-    about,
-    as_study,
-    axes_or_new,
-    cutoff_label,
-    finish,
-)
+from cutwise.render.colours import BLUE, INK, ORANGE
+from cutwise.render.plot.frame import TEXT_SIZE, Drawable, about, as_choice, axes_or_new, cutoff_label, finish
 from cutwise.render.plot.lettering import clipped, ems, literal
 
 
 def confusion(result: Drawable, ax: Axes | None = None) -> Axes:
     """The four counts at the cut-off, each shaded by its share of its class."""
-    study, ax = as_study(result), axes_or_new(ax)
-    at, subject = study.choice.confusion, study.curve.subject
+    choice, ax = as_choice(result), axes_or_new(ax)
+    at, subject = choice.confusion, choice.curve.subject
     cells = (
         (0, 0, "true positives", at.tp, at.sensitivity),
         (1, 0, "false negatives", at.fn, at.fnr),
@@ -46,5 +36,5 @@ def confusion(result: Drawable, ax: Axes | None = None) -> Axes:
     ax.tick_params(length=0)
     ax.spines[:].set_visible(False)
     ax.grid(False)
-    x_label = cutoff_label(study.choice).capitalize()
-    return finish(ax, "Confusion matrix", about(study.curve, study.choice), x_label, clipped(subject.label, 18))
+    x_label = cutoff_label(choice).capitalize()
+    return finish(ax, "Confusion matrix", about(choice.curve, choice), x_label, clipped(subject.label, 18))

@@ -5,28 +5,18 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from cutwise.core.curve import Curve
-from cutwise.render.plot.frame import (
-    BLUE,
-    INK,
-    ORANGE,
-    REFERENCE,
-    Drawable,
-    Entry,
-    about,
-    as_study,
-    axes_or_new,
-    cutoff_label,
-    finish,
-)
+from cutwise.render.colours import BLUE, INK, ORANGE
+from cutwise.render.plot.frame import REFERENCE, Drawable, Entry, about, as_choice, axes_or_new, cutoff_label, finish
 from cutwise.render.plot.scale import short_number
 from cutwise.stats.calibration import require_probabilities
+from cutwise.study import Choice
 
 
 def calibration(result: Drawable, ax: Axes | None = None) -> Axes:
     """The share of positives against the predicted probability. A dot is a pool of rows, sized by their number."""
-    study = as_study(result)
-    require_probabilities(study.curve)
-    ax, pools = axes_or_new(ax), study.calibration
+    choice = as_choice(result)
+    require_probabilities(choice.test or choice.curve)
+    ax, pools = axes_or_new(ax), choice.calibration
     assert pools is not None
     x, y = np.column_stack([pools.low, pools.high]).ravel(), np.repeat(pools.observed, 2)
     (line,) = ax.plot(x, y, color=BLUE, lw=1.3)
@@ -38,14 +28,16 @@ def calibration(result: Drawable, ax: Axes | None = None) -> Axes:
     ax.set(xlim=(-0.02 * wide, 1.02 * wide), ylim=(-0.02 * tall, 1.02 * tall))
     _in_short_numbers(ax)
     entries: list[Entry] = [(line, f"isotonic curve; Brier score {pools.brier:.3g}"), (diagonal, "perfect")]
-    return finish(ax, "Calibration", about(study.curve), "Predicted probability", "Observed share", entries)
+    return finish(
+        ax, _titled("Calibration", choice), about(choice.curve), "Predicted probability", "Observed share", entries
+    )
 
 
 def decision_curve(result: Drawable, ax: Axes | None = None) -> Axes:
     """The net benefit of flagging by the score, beside that of flagging everybody and nobody."""
-    study = as_study(result)
-    require_probabilities(study.curve)
-    ax, benefit = axes_or_new(ax), study.decision_curve
+    choice = as_choice(result)
+    require_probabilities(choice.test or choice.curve)
+    ax, benefit = axes_or_new(ax), choice.decision_curve
     assert benefit is not None
     x = benefit.thresholds
     entries: list[Entry] = [
@@ -53,15 +45,18 @@ def decision_curve(result: Drawable, ax: Axes | None = None) -> Axes:
         (ax.plot(x, benefit.flag_everybody, color=ORANGE, lw=1.2, ls="--")[0], "flag everybody"),
         (ax.axhline(0, **REFERENCE), "flag nobody"),
     ]
-    choice = None if isinstance(result, Curve) else study.choice
-    if choice and choice.cutoff is not None and 0 <= choice.cutoff <= 1:
-        entries.append((ax.axvline(choice.cutoff, color=INK, lw=1), cutoff_label(choice)))
-    population = study.choice.confusion.population
-    most = (population.positives / population.total).item()
+    marked = None if isinstance(result, Curve) else choice
+    if marked and marked.cutoff is not None and 0 <= marked.cutoff <= 1:
+        entries.append((ax.axvline(marked.cutoff, color=INK, lw=1), cutoff_label(marked)))
+    most = choice.calibration.prevalence if choice.calibration else 1
     ax.set(xlim=(-0.02, 1.02), ylim=(-0.2 * most, 1.05 * most))
     _in_short_numbers(ax)
     x_label, y_label = "Threshold probability", "Net benefit"
-    return finish(ax, "Decision curve", about(study.curve, choice), x_label, y_label, entries)
+    return finish(ax, _titled("Decision curve", choice), about(choice.curve, marked), x_label, y_label, entries)
+
+
+def _titled(title: str, choice: Choice) -> str:
+    return f"{title}, on the test rows" if choice.test else title
 
 
 def _in_short_numbers(ax: Axes) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from cutwise.render.colours import RATE_COLOURS, SERIES
 from cutwise.render.workbook import styles
 from cutwise.render.workbook.formulas import NAMED_COUNTS
 from cutwise.render.workbook.sheets import Cell, Formula, Sheet
@@ -11,22 +12,21 @@ from cutwise.render.workbook.workings import FIRST_ROW, TABLE_COLUMNS, Workings
 WIDTH, HEIGHT = 370, 350
 _FONT = {"name": styles.FONT, "size": 9, "color": styles.GREY, "bold": False}
 _SHARES = {"min": 0, "max": 1, "major_unit": 0.2, "num_format": "0%"}
-_LINES = {"accuracy": styles.GREEN, "sensitivity": styles.BLUE, "specificity": styles.ORANGE}
 
 
 def add_live_charts(work: Workings, row: int, column: int) -> None:
-    sheet, auc, payoff = work.front, work.study.auc, work.formulas.payoff
+    sheet, auc, payoff = work.front, work.choice.auc, work.formulas.payoff
     cutoffs = _cutoff_axis(work)
-    marks = _write_marks(work, cutoffs["max" if work.study.curve.subject.sign > 0 else "min"])
+    marks = _write_marks(work, cutoffs["max" if work.choice.curve.subject.sign > 0 else "min"])
 
     roc = _roc_chart(sheet, f"ROC curve (AUC {auc.value:.3f})", [(work, "ROC curve")])
     _add_point(roc, marks["fpr"], marks["sensitivity"])
 
     lines = _chart(sheet, "The trade-off", cutoffs, _SHARES)
-    for name, colour in _LINES.items():
+    for name, colour in RATE_COLOURS.items():
         _add_line(lines, name.title(), work.plotted("cutoff"), work.plotted(name), color=colour)
     _add_line(lines, "Cut-off", marks["line"], marks["height"], color=styles.INK, width=1)
-    lines.set_legend({"position": "bottom", "font": _FONT, "delete_series": [len(_LINES)]})
+    lines.set_legend({"position": "bottom", "font": _FONT, "delete_series": [len(RATE_COLOURS)]})
 
     money = _chart(sheet, f"Total {payoff.name}", cutoffs, {"num_format": work.total_style["num_format"]})
     _add_line(money, payoff.name.title(), work.plotted("cutoff"), work.plotted("total"), color=styles.NAVY)
@@ -47,14 +47,14 @@ def add_overlay(sheet: Sheet, curves: Sequence[tuple[Workings, str]]) -> None:
 
 def _cutoff_axis(work: Workings) -> dict[str, Any]:
     low, high = work.span
-    margin = (abs(low) / 2 or 1) * (low == high)
-    name = f"Cut-off ({work.study.choice.operator})"
+    margin = (abs(low) / 2 or 1) if low == high else 0
+    name = f"Cut-off ({work.choice.operator})"
     return {"name": name, "min": low - margin, "max": high + margin, "num_format": "General"}
 
 
 def _write_marks(work: Workings, strictest: float) -> dict[str, str]:
     """The cells that move the markers, beside the chart data. Flagging nobody is drawn at the axis's end."""
-    sheet, choice, first = work.chart_sheet, work.study.choice, len(TABLE_COLUMNS) + 1
+    sheet, choice, first = work.chart_sheet, work.choice, len(TABLE_COLUMNS) + 1
     name = "In_effect" if work.is_thinned else "Cutoff"
     position = Formula(
         f"IF(ISNUMBER({name}),{name},{strictest:.15G})", strictest if choice.cutoff is None else choice.cutoff
@@ -84,10 +84,10 @@ def _roc_chart(sheet: Sheet, title: str, curves: Sequence[tuple[Workings, str]])
     diagonal = curves[0][0].plotted("fpr", with_nobody=True)
     _add_line(chart, "Chance", diagonal, diagonal, color="#9AA5B1", width=0.75)
     for index, (work, name) in enumerate(curves):
-        lap, colour = divmod(index, len(styles.PALETTE))
+        lap, colour = divmod(index, len(SERIES))
         fpr, tpr = (work.plotted(each, with_nobody=True) for each in ("fpr", "sensitivity"))
         dashes = ("solid", "dash", "round_dot")[lap % 3]
-        _add_line(chart, name, fpr, tpr, color=styles.PALETTE[colour], dash_type=dashes)
+        _add_line(chart, name, fpr, tpr, color=SERIES[colour], dash_type=dashes)
     chart.set_legend({"position": "bottom", "font": _FONT})
     return chart
 
@@ -108,7 +108,7 @@ def _add_line(chart: Any, name: str, x: str, y: str, **line: Any) -> None:
 
 
 def _add_point(chart: Any, x: str, y: str) -> None:
-    paint = {"color": styles.ORANGE}
+    paint = {"color": RATE_COLOURS["sensitivity"]}
     marker = {"type": "circle", "size": 9, "fill": paint, "border": paint}
     line = paint | {"none": True}
     chart.add_series({"name": "Cut-off", "categories": x, "values": y, "marker": marker, "line": line})

@@ -21,21 +21,21 @@ _ALSO_CALLED = {"sensitivity": " (TPR)", "fpr": " (FPR)"}
 
 
 def write_live(work: Workings, group: str = "") -> None:
-    sheet, study = work.front, work.study
-    subject, criterion = study.curve.subject, study.choice.criterion
+    sheet, choice = work.front, work.choice
+    subject, criterion = choice.curve.subject, choice.criterion
     work.write()
     sheet.begin(f"Where to cut {subject.score} to find {subject.outcome}{group}", WIDTHS)
     sheet.raw.fit_to_pages(1, 1)
-    sheet.paragraph(f"Decision. {study.choice.sentence}", styles.LEAD)
+    sheet.paragraph(f"Decision. {choice.sentence}", styles.LEAD)
     sheet.paragraph(f"Goal: {criterion.description}." if criterion else "The cut-off was given.", styles.ASIDE)
     top = sheet.row = sheet.row + 1
     _cutoff(work)
     _matrix(work)
     _figures(work)
     _money(work)
-    if study.choice.prevalence is not None:
-        _prevalence(work, study.choice.prevalence)
-    sheet.notes([*study.notes, *work.notes])
+    if choice.prevalence is not None:
+        _prevalence(work, choice.prevalence)
+    sheet.notes([*choice.notes, *work.notes])
     add_live_charts(work, top, len(WIDTHS) - 1)
 
 
@@ -53,7 +53,7 @@ def _allow_only(work: Workings, condition: str, message: str) -> None:
 
 
 def _cutoff(work: Workings) -> None:
-    sheet, choice = work.front, work.study.choice
+    sheet, choice = work.front, work.choice
     subject, cutoff = choice.curve.subject, NOBODY if choice.cutoff is None else choice.cutoff
     work.define("Cutoff", sheet.range(sheet.row, 1))
     sheet.raw.set_selection(sheet.row, 1, sheet.row, 1)
@@ -81,8 +81,8 @@ def _cutoff(work: Workings) -> None:
 
 def _sentence(work: Workings) -> Formula:
     """FIXED, since the format codes of TEXT differ between languages."""
-    at = work.study.choice.confusion
-    places = 2 * work.tally.weighted
+    at = work.choice.confusion
+    places = 2 if work.tally.weighted else 0
     pieces = {"Positives found: ": "TP", " of ": "TP+FN", ". False alarms: ": "FP", " among ": "FP+TN"}
     unit, context = Decimal(1).scaleb(-places), Context(prec=400, rounding=ROUND_HALF_UP)
     values = (context.quantize(Decimal(f"{n:.15g}"), unit) for n in (at.tp, at.positives, at.fp, at.negatives))
@@ -93,7 +93,7 @@ def _sentence(work: Workings) -> Formula:
 
 
 def _matrix(work: Workings) -> None:
-    sheet, at, subject = work.front, work.study.choice.confusion, work.study.curve.subject
+    sheet, at, subject = work.front, work.choice.confusion, work.choice.curve.subject
     counts = work.formulas.counts("Cutoff", NAMED_COUNTS, at)
     sheet.row += 1
     sheet.header(["Confusion matrix", "Flagged", "Not flagged", "All"])
@@ -113,10 +113,10 @@ def _matrix(work: Workings) -> None:
 
 
 def _figures(work: Workings) -> None:
-    sheet, at = work.front, work.study.choice.confusion
+    sheet, at = work.front, work.choice.confusion
     sheet.row += 1
-    scaled = ", on the scaled counts" * (at.prevalence is not None)
-    sheet.header(["Figure", "At this cut-off"], f"Formula{scaled}", 2)
+    title = "Formula" if at.prevalence is None else "Formula, on the scaled counts"
+    sheet.header(["Figure", "At this cut-off"], title, 2)
     for name, template in FIGURES.items():
         metric = METRICS[name]
         _named_line(
@@ -130,7 +130,7 @@ def _figures(work: Workings) -> None:
 
 
 def _money(work: Workings) -> None:
-    sheet, choice, payoff = work.front, work.study.choice, work.formulas.payoff
+    sheet, choice, payoff = work.front, work.choice, work.formulas.payoff
     sheet.row += 1
     sheet.header([capitalised(payoff.name), "Each"], "Type your own amounts", 2)
     for outcome, metric in COUNTS.items():
@@ -150,7 +150,7 @@ def _money(work: Workings) -> None:
 
 
 def _prevalence(work: Workings, prevalence: float) -> None:
-    sheet, at = work.front, work.study.choice.confusion
+    sheet, at = work.front, work.choice.confusion
     sheet.row += 1
     sheet.paragraph("Assumed prevalence", styles.HEADER, PANEL)
     _named_line(work, "Share of positives", "Prevalence", prevalence, styles.INPUT, "Type your own.")

@@ -9,8 +9,6 @@ Style: TypeAlias = dict[str, Any]
 
 FONT = "Arial"
 INK, GREY, FAINT, NAVY = "#1F2933", "#5F6B76", "#DDE2E7", "#1F3A5F"
-BLUE, ORANGE, GREEN = "#0072B2", "#D55E00", "#009E73"
-PALETTE = (BLUE, ORANGE, GREEN, "#CC79A7", "#E69F00", "#56B4E9", INK)
 
 BASE: Style = {"font_name": FONT, "font_size": 10, "font_color": INK, "valign": "vcenter"}
 TEXT: Style = {"text_wrap": True}
@@ -38,6 +36,17 @@ SHARE: Style = RIGHT | {"num_format": "0.0%"}
 INDEX: Style = RIGHT | {"num_format": "0.000"}
 P_VALUE: Style = RIGHT | {"num_format": "[<0.001]0.0E+00;0.000"}
 SIGNIFICANT: Style = RIGHT | {"num_format": "0.000E+00"}
+OF_KIND: dict[str, Style] = {
+    "text": TEXT,
+    "share": SHARE,
+    "index": INDEX,
+    "change": INDEX,
+    "ratio": INDEX,
+    "cutoff": NUMBER | {"shrink": True},
+    "p": P_VALUE,
+    "vif": NUMBER | {"num_format": "0.0"},
+}
+"""For the kinds of a report's cell whose look does not depend on their size."""
 
 
 def amounts(size: float) -> Style:
@@ -52,7 +61,7 @@ def money(totals: Sequence[float]) -> Style:
 
 
 def of_metric(metric: Metric) -> Style:
-    return SHARE if metric.scale == "share" else INDEX
+    return OF_KIND[metric.scale]
 
 
 def of_coefficient(value: float | None) -> Style:

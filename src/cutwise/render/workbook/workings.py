@@ -16,7 +16,7 @@ from cutwise.render.workbook import styles
 from cutwise.render.workbook.formulas import Formulas, too_close
 from cutwise.render.workbook.sheets import Cell, Sheet
 from cutwise.render.workbook.styles import Style, capitalised
-from cutwise.study import Study
+from cutwise.study import Choice
 
 MOST_SCORES = 10_000
 MOST_TIES = 100
@@ -37,9 +37,9 @@ FIRST_ROW = 4
 
 @dataclass(frozen=True, eq=False)
 class Workings:
-    """One study's sheets. With `local_names` its names hold on these alone, so a workbook can have several."""
+    """One choice's sheets. With `local_names` its names hold on these alone, so a workbook can have several."""
 
-    study: Study
+    choice: Choice
     front: Sheet
     table_sheet: Sheet
     tally_sheet: Sheet
@@ -50,25 +50,25 @@ class Workings:
     @cached_property
     def span(self) -> tuple[float, float]:
         """The cut-offs that the charts cover."""
-        cutoffs = [*self.study.table.cutoffs.tolist(), self.study.choice.cutoff]
+        cutoffs = [*self.choice.table.cutoffs.tolist(), self.choice.cutoff]
         ends = [each for each in cutoffs if each is not None]
         return min(ends), max(ends)
 
     @cached_property
     def points(self) -> Table:
         """Within the span, since a point far beyond an axis draws stray lines."""
-        points, (low, high) = self.study.points(CHART_POINTS), self.span
+        points, (low, high) = self.choice.points(CHART_POINTS), self.span
         return points[~((points.cutoffs < low) | (points.cutoffs > high))]
 
     @cached_property
     def _named_cutoffs(self) -> list[float]:
-        tables = (self.points, self.study.choice.ties[:MOST_TIES])
-        cutoffs = [*self.study.landmarks, *(cutoff for table in tables for cutoff, _ in table)]
+        tables = (self.points, self.choice.ties[:MOST_TIES])
+        cutoffs = [*self.choice.named_cutoffs, *(cutoff for table in tables for cutoff, _ in table)]
         return [each for each in cutoffs if each is not None]
 
     @cached_property
     def tally(self) -> Tally:
-        curve, kept = self.study.curve, self._named_cutoffs
+        curve, kept = self.choice.curve, self._named_cutoffs
         if curve.is_complete and len(curve.tally) > self.most_scores:
             # People type round numbers, so about a thousand of those stay exact too.
             low, high = curve.score_range
@@ -81,8 +81,8 @@ class Workings:
 
     @cached_property
     def formulas(self) -> Formulas:
-        subject, goal = self.study.curve.subject, self.study.choice.goal
-        scores = subject.sign * np.union1d(self.tally.low, self.tally.high)
+        subject, goal = self.choice.curve.subject, self.choice.goal
+        scores = subject.sign * self.choice.curve.as_decimals(np.union1d(self.tally.low, self.tally.high))
         return Formulas(
             subject.operator,
             goal if isinstance(goal, Payoff) else Cost(fp=1, fn=1),
@@ -129,7 +129,7 @@ class Workings:
         self._write_tally()
         self._write_table(
             self.table_sheet,
-            self.study.table,
+            self.choice.table,
             "The cut-off table",
             "Each row is worked out from the tally by formulas. Click a cell to read its own.",
         )
@@ -141,16 +141,16 @@ class Workings:
         )
 
     def _write_tally(self) -> None:
-        sheet, tally, curve = self.tally_sheet, self.tally, self.study.curve
+        sheet, tally, curve = self.tally_sheet, self.tally, self.choice.curve
         subject = curve.subject
         columns = [
-            ("Scores", subject.sign * tally.low + 0.0, styles.NUMBER),
+            ("Scores", subject.sign * curve.as_decimals(tally.low) + 0.0, styles.NUMBER),
             ("Positives", tally.steps[0], self.count_style),
             ("Negatives", tally.steps[1], self.count_style),
         ]
         about = f"Each distinct value of {subject.score}, with its rows that have {subject.outcome} and the others."
         if self.is_thinned:
-            columns.insert(0, ("Range_starts", subject.sign * tally.high + 0.0, styles.NUMBER))
+            columns.insert(0, ("Range_starts", subject.sign * curve.as_decimals(tally.high) + 0.0, styles.NUMBER))
             columns.append(("Range_cutoffs", curve.rows(tally).cutoffs[1:], styles.NUMBER))
             about = (
                 f"Ranges of {subject.score}, each running from Range_starts to Scores, with the rows that have "
@@ -158,7 +158,7 @@ class Workings:
             )
         sheet.raw.set_portrait()
         sheet.begin("The tally", [22] * len(columns))
-        weights = " The counts are sums of weights." * tally.weighted
+        weights = " The counts are sums of weights." if tally.weighted else ""
         sheet.paragraph(f"{about}{weights} Formulas call each column by its heading.", styles.ASIDE)
         sheet.row = FIRST_ROW - 1
         rows = zip(*(values.tolist() for _, values, _ in columns), strict=True)

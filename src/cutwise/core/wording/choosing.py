@@ -1,0 +1,114 @@
+"""Notes on a choice of cut-off, and on a comparison."""
+
+from collections.abc import Sequence
+
+from cutwise.core.text import amount, exactly, listed, percent
+from cutwise.core.wording.note import note
+from cutwise.core.wording.options import option
+
+
+@note
+def outside_the_scores(low: float, high: float) -> str:
+    return f"The cut-off lies outside the scores, which run from {low:g} to {high:g}."
+
+
+@note
+def trivial_goal(flagging: Sequence[str]) -> str:
+    return (
+        f"No cut-off meets this goal better than flagging {' or '.join(flagging)}, which needs no scores. "
+        f"Add a limit ({option('at_least')}, {option('at_most')}), or choose a goal that weighs both kinds of error."
+    )
+
+
+@note
+def tied_cutoffs(count: int, first: Sequence[float | None]) -> str:
+    listing = [*map(exactly, first), *(["..."] if count > len(first) else [])]
+    return f"{count:,} cut-offs tie ({', '.join(listing)}); the chosen one raises the fewest false alarms."
+
+
+@note
+def rewarded_errors(amounts: str, errors: str) -> str:
+    return f"With {amounts}, {errors} does better than a right decision. Check the signs."
+
+
+@note
+def own_goal_on_outline() -> str:
+    return "Your own goal was tried on the outline's points only, so its optimum is approximate."
+
+
+@note
+def limits_without_confidence(limits: Sequence[str]) -> str:
+    return f"The confidence does not extend to {' and '.join(limits)}, which holds in these rows."
+
+
+@note
+def supported_floor(floor: str, asked: float, supported: float) -> str:
+    found = f"{floor} holds in these rows; with 95% confidence they support a lower bound of {percent(supported)}."
+    if supported >= asked:
+        return found
+    return f"{found} Add {option('confidence', 0.95)} to make the floor hold beyond them."
+
+
+@note
+def weights_lack_intervals() -> str:
+    return "With weights there is no interval for the cut-off and no exact bound for a floor: those count rows."
+
+
+@note
+def too_few_to_hold_out() -> str:
+    return "There are too few rows to hold any out, so there is no estimate for new data."
+
+
+@note
+def no_delong_variance() -> str:
+    return "DeLong's variance is zero or undefined here, so the AUC's interval is Newcombe's."
+
+
+@note
+def another_prevalence(prevalence: float, moves_probabilities: bool) -> str:
+    figures = "The probabilities, accuracy" if moves_probabilities else "Accuracy"
+    return (
+        f"{figures}, precision, NPV, costs and the share flagged are for a prevalence of {100 * prevalence:g}%. "
+        "The four counts are as observed."
+    )
+
+
+@note
+def idle_capacity() -> str:
+    return "The limit on the rows flagged makes no difference: flagging more would not serve the goal."
+
+
+@note
+def count_for_a_share(limit: str) -> str:
+    return f"In {limit}, flagged is a number of rows. For a share of them, limit flag_rate."
+
+
+@note
+def served_far_worse(metric: str, overall: float, segments: Sequence[tuple[str, float, float]]) -> str:
+    each = (f"{name} ({amount(right)} of {amount(rows)}, {percent(right / rows)})" for name, right, rows in segments)
+    return f"Served far worse than the overall {metric} of {percent(overall)}: {'; '.join(each)}."
+
+
+@note
+def no_own_best(segments: Sequence[str]) -> str:
+    return f"No cut-off meets the limits within {listed(segments)} alone, so there is no own best for it."
+
+
+@note
+def tested_on_the_same_rows() -> str:
+    return "The test rows seem to be those that the cut-off was chosen on. If so, they are no test of it."
+
+
+@note
+def about(part: str, remark: str) -> str:
+    return f"{part}: {remark}"
+
+
+@note
+def groups_of_one_class(groups: Sequence[str]) -> str:
+    return f"Only one class, and so no AUC, in {', '.join(groups)}."
+
+
+@note
+def no_test(first: str, second: str) -> str:
+    return f"{first} and {second}: DeLong's variance is zero or undefined, so there is no test."

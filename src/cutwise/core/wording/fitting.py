@@ -1,0 +1,116 @@
+"""Notes on a fit, and the reasons for how it took a column."""
+
+from collections.abc import Mapping, Sequence
+
+from cutwise.core.text import amount, counted, listed, percent
+from cutwise.core.wording.note import note
+from cutwise.core.wording.options import option
+
+
+@note
+def identifier() -> str:
+    return "an identifier"
+
+
+@note
+def serial() -> str:
+    return "an identifier, as its whole numbers never repeat"
+
+
+@note
+def dates() -> str:
+    return "dates, times or durations"
+
+
+@note
+def constant() -> str:
+    return "constant"
+
+
+@note
+def empty() -> str:
+    return "empty"
+
+
+@note
+def unreadable(cause: str) -> str:
+    return f"unreadable. {cause}"
+
+
+@note
+def collinear() -> str:
+    return "determined by earlier columns"
+
+
+@note
+def deselected() -> str:
+    return f"dropped by {option('select', True)}"
+
+
+@note
+def codes() -> str:
+    return "codes, not measurements"
+
+
+@note
+def has_words() -> str:
+    return "words among the numbers"
+
+
+@note
+def words_as_blanks() -> str:
+    return "its few words count as blanks"
+
+
+@note
+def how_to_overrule() -> str:
+    return f"To overrule, name a column in {option('numbers')}, {option('categories')} or {option('ignore')}."
+
+
+@note
+def set_aside(reasons: Mapping[str, str]) -> str:
+    return f"Set aside: {', '.join(f'{name} ({reason})' for name, reason in reasons.items())}."
+
+
+@note
+def collinear_terms(names: Sequence[str]) -> str:
+    return f"{counted(len(names), 'term')} dropped as exactly collinear with earlier ones: {listed(names)}."
+
+
+@note
+def gives_label_away(feature: str, auc: float) -> str:
+    return (
+        f"{feature} all but gives the label away (AUC {auc:.3f} on its own). "
+        f"If it is known only after the outcome, leave it out with {option('ignore')}."
+    )
+
+
+@note
+def one_class(terms: Sequence[str]) -> str:
+    return (
+        f"Only one class has {listed(terms)}. The plain fit has no finite answer for such a term, so a weak penalty "
+        "holds it, and it has no p-value or interval."
+    )
+
+
+@note
+def separated(terms: Sequence[str]) -> str:
+    return (
+        f"The classes are separated by {listed(terms, 4)}, so the plain fit has no finite answer. A weak penalty "
+        "keeps those coefficients finite; p-values and intervals do not hold for them and are left out."
+    )
+
+
+@note
+def no_better_than_chance() -> str:
+    return "On rows that the model has not seen, these features do no better than chance."
+
+
+@note
+def incomplete_rows(rows: int, tp: float, positives: float, fp: float, negatives: float) -> str:
+    found = f" ({percent(tp / positives)})" if positives else ""
+    return (
+        f"These figures are for complete cases, but the rule also decides the {counted(rows, 'row')} with a blank. "
+        f"There it finds {amount(tp)} of {amount(positives)}{found}, at {counted(fp, 'false alarm')} among "
+        f"{amount(negatives)}."
+    )

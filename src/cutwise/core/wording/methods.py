@@ -1,0 +1,40 @@
+"""The methods behind the intervals, each with its name and the way that a paper cites it."""
+
+
+class Method(str):
+    """A method in words. `name` is the same without its qualifications, and `source` is for a paper."""
+
+    name: str
+    source: str
+
+    @classmethod
+    def of(cls, name: str, source: str = "", *, words: str | None = None) -> "Method":
+        method = cls(words or name)
+        method.name, method.source = name, source or name
+        return method
+
+    def qualified(self, qualification: str) -> "Method":
+        return Method.of(self.name, self.source, words=f"{self}, {qualification}")
+
+
+DELONG_WALD = Method.of("DeLong, Wald", "a Wald interval on the variance of DeLong et al. (1988)")
+NEWCOMBE = Method.of("Newcombe score", "the score interval of Newcombe (2006)")
+NEWCOMBE_SCALED = Method.of(
+    NEWCOMBE.name,
+    f"{NEWCOMBE.source}, scaled by the variance of DeLong et al. (1988)",
+    words="Newcombe score, scaled by DeLong's variance",
+)
+WALD = Method.of("Wald")
+CLOPPER_PEARSON = Method.of("Clopper-Pearson")
+WILSON = Method.of("Wilson")
+MOVER_FROM_WILSON = Method.of("MOVER from Wilson")
+MOVER_FROM_NEWCOMBE = Method.of("MOVER from Newcombe")
+PAIRED_DELONG = Method.of("paired DeLong", "paired test of DeLong et al. (1988)")
+UNPAIRED_DELONG = Method.of("unpaired DeLong", "unpaired test of DeLong et al. (1988), with Welch's degrees of freedom")
+PERCENTILE_BOOTSTRAP = Method.of("percentile bootstrap")
+INVERTED_SCORE_TEST = Method.of("inverted score test")
+ISOTONIC_LIKELIHOOD = Method.of("isotonic likelihood ratio")
+
+ON_EFFECTIVE_SIZES = "on effective sample sizes"
+ALLOWING_FOR_THE_CHOICE = "allowing for the choice of cut-off"
+WITH_LIMITS = "with score tests of the limits"

@@ -1,0 +1,106 @@
+"""Notes on applying and checking a rule."""
+
+from collections.abc import Sequence
+
+from cutwise.core.text import counted, listed, percent
+from cutwise.core.wording.note import note
+from cutwise.core.wording.options import option
+
+
+@note
+def flagged(flagged: int, rows: int) -> str:
+    return f"Flagged {flagged:,} of {counted(rows, 'row')}."
+
+
+@note
+def passed(passed: int, scored: int, share_then: float | None) -> str:
+    if share_then is None:
+        return f"The cut-off passes {passed:,}."
+    shares = f"{percent(passed / scored)}, against {percent(share_then)} when the rule was made"
+    return f"The cut-off passes {passed:,} ({shares})."
+
+
+@note
+def capacity_filled(places: int) -> str:
+    return f"The capacity of {places:,} goes to the highest; no tie is split."
+
+
+@note
+def tie_filled(rows: int, places: int, drawn: int, tie_break: str | None) -> str:
+    tie = f"{rows:,} rows tie for the last {counted(places, 'place')}"
+    draw = "a fixed draw that ignores the rows' order"
+    if tie_break is None:
+        return f"{tie}, filled by {draw}. To decide by a column, give {option('tie_break')}."
+    rest = f", and {drawn:,} of them by {draw}" if drawn else ""
+    return f"{tie}, filled by the highest {tie_break}{rest}."
+
+
+@note
+def totals(places: Sequence[str]) -> str:
+    return f"The row of totals at {' and '.join(places)} has no decision."
+
+
+@note
+def gaps_in(column: str, blank: int, unlisted: int, examples: Sequence[object]) -> str:
+    parts = [f"{blank:,} blank"] if blank else []
+    if unlisted:
+        parts.append(f"{unlisted:,} rare or unseen")
+    if examples:
+        parts.append(f"such as {listed(examples[:1])}")
+    return f"{column} ({', '.join(parts)})"
+
+
+@note
+def undecided(rows: int, gaps: Sequence[str]) -> str:
+    where = f" See {'; '.join(gaps)}." if gaps else ""
+    return f"{counted(rows, 'row')} could not be scored, and the decision there is empty.{where}"
+
+
+@note
+def decided_all_the_same(gaps: Sequence[str]) -> str:
+    return f"Rows with a gap are decided too: {'; '.join(gaps)}."
+
+
+@note
+def strays(rows: int, low: float, high: float) -> str:
+    return (
+        f"The score is far outside the rule's {low:g} to {high:g} in {counted(rows, 'row')}. "
+        "Look for a code that stands for missing, or another scale."
+    )
+
+
+@note
+def scores_renamed(usual: str, name: str) -> str:
+    return f"The table's own column {usual!r} is kept, and the model's probabilities are in {name!r}."
+
+
+@note
+def mostly_blank(column: str, blank: int, rows: int, share_then: float) -> str:
+    return (
+        f"{column!r} has no usable value in {blank:,} of {rows:,} rows, against {percent(share_then, 0)} when the "
+        "rule was made."
+    )
+
+
+@note
+def mostly_unseen(column: str, unlisted: int, rows: int, examples: Sequence[object]) -> str:
+    where = f"in {unlisted:,} of {rows:,} rows"
+    return f"{column!r} has values that the rule does not know {where}, such as {listed(examples)}."
+
+
+@note
+def other_scale(column: str, unusual: int, rows: int, low: float, high: float) -> str:
+    return (
+        f"{column!r} seems to have another scale or sign than when the rule was made: {unusual:,} of {rows:,} rows "
+        f"are outside {low:g} to {high:g}, which took in nearly all of them then."
+    )
+
+
+@note
+def unscored_are_unflagged(rows: int) -> str:
+    return f"{counted(rows, 'row')} could not be scored, and any with a label counts as not flagged."
+
+
+@note
+def weights_missing(column: str) -> str:
+    return f"The rule was chosen with the weights {column!r}. Without them, these rows count alike."

@@ -1,0 +1,128 @@
+"""How a cut-off is to be chosen, and the search for it."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from cutwise.core.curve import Curve
+from cutwise.core.errors import CutwiseError, UnattainableError
+from cutwise.core.goals import Limit, Nearest
+from cutwise.core.metrics import Confusion
+from cutwise.core.search import Problem, preferred
+from cutwise.core.table import Table
+from cutwise.core.text import exactly
+from cutwise.stats.floors import Guarantee, as_floor, fixed_sequence
+from cutwise.stats.smoothing import smooth_split
+
+
+@dataclass(frozen=True, eq=False)
+class Solution:
+    """The cut-off that meets a criterion, and every one that `ties` with it.
+
+    `in_sample` is what the criterion came to on these rows: with a confidence, its floors are raised.
+    """
+
+    cutoff: float | None
+    confusion: Confusion
+    ties: Table
+    in_sample: Problem
+
+
+@dataclass(frozen=True)
+class Criterion:
+    """How a cut-off is to be chosen."""
+
+    problem: Problem
+    confidence: float | None = None
+    step: float | None = None
+    smooth: bool = False
+
+    @property
+    def description(self) -> str:
+        words = self.problem.goal.description
+        if self.problem.limits:
+            words += f", given {' and '.join(map(str, self.problem.limits))}"
+        if self.confidence is not None:
+            words += f" with {100 * self.confidence:g}% confidence"
+        if self.step is not None:
+            words += f", in steps of {exactly(self.step)}"
+        return f"{words}, on a smoothed curve" if self.smooth else words
+
+    def solve(self, curve: Curve) -> Solution:
+        in_sample, candidates = self.problem, self.grid(curve)
+        if self.confidence is not None:
+            in_sample, candidates = self._guaranteed(curve, self.confidence, candidates)
+
+        ties = in_sample.solve(curve) if candidates is None else in_sample.solve_among(candidates)
+        if not len(ties):
+            raise self._unattainable(curve, in_sample, candidates)
+        best = preferred(ties.confusion)
+        if self.smooth:
+            ties, best = _smooth_choice(curve, in_sample, candidates, ties[best : best + 1]), 0
+        cutoff, confusion = next(iter(ties[best : best + 1]))
+        return Solution(cutoff, confusion, ties, in_sample)
+
+    def grid(self, curve: Curve) -> Table | None:
+        """With a step, the cut-offs to choose among, from flagging nobody onward."""
+        if self.step is None:
+            return None
+        prevalence = self.problem.prevalence
+        grid = curve.table(step=self.step, prevalence=prevalence)[:: -curve.subject.sign]
+        return curve.rows(curve.tally, np.array([0]), prevalence).including(grid) if grid.confusion[0].flagged else grid
+
+    def scaled(self, share: float) -> "Criterion":
+        """The same for a table with `share` times as many rows, in which a limit on a count is in proportion."""
+        limits = tuple(
+            replace(each, bound=each.bound * share) if each.metric.scale == "count" else each
+            for each in self.problem.limits
+        )
+        return replace(self, problem=replace(self.problem, limits=limits))
+
+    def _guaranteed(self, curve: Curve, confidence: float, candidates: Table | None) -> tuple[Problem, Table | None]:
+        """What has to be true of the sample, and at which cut-offs, for the floors to hold beyond it."""
+        guarantee = Guarantee.of(self.problem.limits, confidence)
+        if curve.tally.weighted:
+            raise CutwiseError("A confidence rests on counting rows, so it does not hold with weights. Drop one.")
+        if guarantee.predictive and self.problem.prevalence is not None:
+            raise CutwiseError(
+                "Precision and NPV can be guaranteed only at the sample's own prevalence. "
+                "Put the floors on sensitivity and specificity instead."
+            )
+        guarantee.require_enough(curve)
+        limits = [limit for limit in self.problem.limits if not as_floor(limit)]
+        limits += guarantee.raised_floors(curve)
+        if guarantee.predictive:
+            candidates = guarantee.sift(fixed_sequence(curve) if candidates is None else candidates)
+            limits += [replace(each, bound=each.metric(candidates.confusion).min()) for each in guarantee.predictive]
+        return replace(self.problem, limits=tuple(limits)), candidates
+
+    def _unattainable(self, curve: Curve, problem: Problem, candidates: Table | None) -> UnattainableError:
+        for count, limit in enumerate(problem.limits):
+            nearest = Problem(Nearest(limit), problem.limits[:count], problem.prevalence)
+            best = nearest.solve(curve) if candidates is None else nearest.solve_among(candidates)
+            if not len(best) or not limit.holds(best.confusion)[0]:
+                return self._short_of(limit, limit.metric(best.confusion[0]) if len(best) else None, is_first=not count)
+        return UnattainableError(f"The goal, {self.description}, is undefined at every cut-off that is allowed.")
+
+    def _short_of(self, limit: Limit, best: float | None, *, is_first: bool) -> UnattainableError:
+        among = "" if self.step is None else " on the grid"
+        limits = " and ".join(map(str, self.problem.limits))
+        if self.confidence:
+            limits += f" with {100 * self.confidence:g}% confidence"
+        within = "" if is_first else " within the other limits"
+        attained = "undefined" if best is None else f"{best:.4g}"
+        needs = "" if limit in self.problem.limits else f" (which takes {limit.bound:.4g} in these rows)"
+        return UnattainableError(
+            f"No cut-off{among} meets {limits}. The best attainable {limit.metric.name}{within} is {attained}, "
+            f"short of the limit{needs}. Relax it."
+        )
+
+
+def _smooth_choice(curve: Curve, problem: Problem, candidates: Table | None, exact: Table) -> Table:
+    cutoffs = [cutoff for cutoff, _ in candidates or exact]
+    tally, signed = curve.landmarks(4096, cutoffs), np.array([curve.signed(each) for each in cutoffs])
+    split = smooth_split(tally, problem, None if candidates is None else signed)
+    if candidates is None:
+        return curve.rows(tally, np.array([split]), problem.prevalence)
+    same = np.flatnonzero(tally.splits(signed) == split)
+    return candidates[same[[len(same) // 2]]]

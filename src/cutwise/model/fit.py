@@ -1,0 +1,104 @@
+"""A fitted model, with the curve to choose its cut-off on."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+
+from cutwise.core.arrays import Floats, Ints
+from cutwise.core.columns import Columns
+from cutwise.core.curve import Curve
+from cutwise.core.errors import CutwiseError
+from cutwise.core.sample import Roles, Sample, require_both_classes, take_sample
+from cutwise.core.wording.note import Note
+from cutwise.data.curves import split_sample
+from cutwise.data.frames import as_columns
+from cutwise.model.curves import ModelCurve
+from cutwise.model.folds import Folds
+from cutwise.model.selection import Dropped
+from cutwise.model.taking import Taken
+from cutwise.model.terms import Shape, Term, odds
+from cutwise.scoring.backend import InMemory, probability
+from cutwise.scoring.profiles import Profile
+from cutwise.shown import Shown
+
+
+@dataclass(frozen=True, eq=False)
+class HeldOut:
+    """The table that was fitted, and its rows' out-of-fold log odds. Identical rows share a number in `twins`."""
+
+    columns: Columns
+    sample: Sample
+    twins: Ints
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Fit(Shown, ModelCurve):
+    """A logistic model as fitted on all rows, and the curve of its probabilities out of fold. `fit` makes one.
+
+    Attributes:
+        terms: Each coefficient, with its `name`, `estimate`, `std_error`, `odds_ratio`, `low`, `high`, `p` and `vif`.
+        columns: How each column was taken, with its `name`, `kind`, `reason` and number of `blanks`.
+        dropped: The terms that were left out, each with its `name` and what it went `by`.
+        effects: For each `feature`, the `log_odds` that it adds at each of its `places`.
+    """
+
+    terms: tuple[Term, ...]
+    columns: tuple[Taken, ...]
+    dropped: tuple[Dropped, ...]
+    effects: tuple[Shape, ...]
+    curved: bool
+    selected: bool
+    penalised: bool
+    folds: Folds
+    in_sample_auc: float
+    doubts: tuple[Note, ...]
+    profiles: dict[str, Profile]
+    incomplete: ModelCurve | None
+    """With complete cases, the curve of the rows that had a blank."""
+    roles: Roles
+    held_out: HeldOut | None
+
+    @property
+    def notes(self) -> tuple[Note, ...]:
+        return (*super().notes, *self.doubts)
+
+    def predict(self, data: Any) -> Floats:
+        """The probability of being positive, for each row of a table. A blank or an unseen level has one too."""
+        return probability(self.model.measure(InMemory(as_columns(data))))
+
+    def by(self, column: str) -> dict[str, Curve]:
+        """The out-of-fold curve of each segment."""
+        if self.held_out is None:
+            raise CutwiseError("A pickled fit holds no rows, so it has no segments. Call by before pickling it.")
+        columns, sample = self.held_out.columns, self.held_out.sample
+        assert sample.kept is not None
+        # Identical rows may have got different scores. Which of them is which must not depend on the file's order.
+        segments = columns.categories(column)
+        names = np.array([str(value) for value in segments.values])
+        ranks = np.argsort(np.argsort(names))[segments.codes[sample.kept]]
+        sample = replace(sample, kept=sample.kept[np.lexsort((ranks, self.held_out.twins))])
+        sample = replace(sample, scores=sample.scores + (self.log_odds.high[0] - sample.scores.max()))
+        return {name: self._of(curve) for name, curve in split_sample(sample, columns, column)}
+
+    def on(self, data: Any) -> Curve:
+        """The model's curve on other labelled rows."""
+        columns = as_columns(data)
+        roles = replace(self.roles, positive=self.subject.classes, missing="drop")
+        curve = Curve.of(take_sample(columns, roles, self.model.measure(InMemory(columns))))
+        require_both_classes(curve.subject, curve.positives, curve.negatives)
+        return self._of(curve)
+
+    def at_prevalence(self, prevalence: float | None) -> Self:
+        moved = super().at_prevalence(prevalence)
+        if moved is self:
+            return self
+        intercept = Term(self.terms[0].name, moved.model.intercept, odds(moved.model.intercept))
+        incomplete = self.incomplete and self.incomplete.at_prevalence(prevalence)
+        return replace(moved, terms=(intercept, *self.terms[1:]), incomplete=incomplete)
+
+    def _of(self, log_odds: Curve) -> ModelCurve:
+        return ModelCurve.of_log_odds(log_odds, self.model, self.prevalence)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"held_out": None}

@@ -1,0 +1,107 @@
+"""What the user asked of a fit, checked against the table, and the limit on a model's size."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from cutwise.core.columns import Columns
+from cutwise.core.errors import CutwiseError, unknown
+from cutwise.core.sample import Roles, Sample
+from cutwise.core.text import listed
+from cutwise.core.wording.options import option
+from cutwise.model.bases import Form, basis_of
+from cutwise.model.features import Feature
+from cutwise.model.taking import Taken, Taker
+from cutwise.scoring.levels import Levels
+
+MOST_TERMS = 1000
+MOST_PLAIN_LEVELS = 30
+MOST_LEVELS_AS_IN_R = 100
+
+
+@dataclass(frozen=True, eq=False)
+class Request:
+    """The `candidates` for features, and those that the user named, by the table's own names."""
+
+    columns: Columns
+    candidates: Sequence[str]
+    insisted: set[str]
+    categories: set[str]
+    numbers: set[str]
+    references: Mapping[str, Any]
+
+    @classmethod
+    def of(
+        cls,
+        columns: Columns,
+        roles: Roles,
+        features: Sequence[str],
+        ignore: Sequence[str],
+        categories: Sequence[str],
+        numbers: Sequence[str],
+        references: Mapping[str, Any],
+    ) -> "Request":
+        def found(names: Sequence[str]) -> list[str]:
+            return list(
+                dict.fromkeys(columns.find(str(name)) for name in ([names] if isinstance(names, str) else names))
+            )
+
+        features, ignore, categories, numbers = map(found, (features, ignore, categories, numbers))
+        if features and ignore:
+            raise CutwiseError("Name the features to use or the columns to ignore, not both.")
+        spoken_for = {*found([name for name in (roles.label, roles.counts, roles.weights) if name]), *ignore}
+        candidates = features or [name for name in dict.fromkeys(columns.names) if name not in spoken_for]
+        if taken := spoken_for.intersection(candidates):
+            raise CutwiseError(f"{listed(taken)} cannot also be a feature.")
+        references = {columns.find(str(name)): level for name, level in references.items()}
+        as_categories = {*categories, *references}
+        if both := as_categories.intersection(numbers):
+            raise CutwiseError(f"{listed(sorted(both))} is named both as a number and as a category. Choose one.")
+        if unused := as_categories.union(numbers).difference(candidates):
+            raise CutwiseError(
+                f"{listed(sorted(unused))} is given a kind or a reference, but is not among the features."
+            )
+        return cls(columns, candidates, set(features), as_categories, set(numbers), references)
+
+    def take(self, sample: Sample, *, curved: bool, complete_cases: bool) -> tuple[list[Taken], list[Feature]]:
+        """How each candidate is taken, and the features. Too many terms are refused as soon as they show."""
+        assert sample.kept is not None
+        named = self.numbers, self.categories, self.insisted
+        taker = Taker(self.columns, sample.kept, sample.is_positive, *named, complete_cases)
+        most_levels = _most_plain_levels(complete_cases)
+        fewest = Form(curved, most_plain_levels=most_levels, most_levels=most_levels)
+        taken, features, terms = [], [], 0
+        for name in self.candidates:
+            how, feature = taker.take(name)
+            taken.append(how)
+            if feature:
+                features.append(feature)
+                terms += len(basis_of(feature, sample.is_positive, fewest).columns)
+            if terms > MOST_TERMS:
+                bending = f", or leave out {option('curved', True)}, which gives each number nine" if curved else ""
+                raise CutwiseError(
+                    f"The model would have more than {MOST_TERMS:,} terms, from the first {len(taken):,} of "
+                    f"{len(self.candidates):,} columns alone. Name fewer in {option('features')}{bending}."
+                )
+        return taken, features
+
+    def form(self, features: Sequence[Feature], *, curved: bool, select: bool, complete_cases: bool) -> Form:
+        """The kind of model. Categories of many levels share as many terms again as the rest may have."""
+        most_plain_levels = _most_plain_levels(complete_cases)
+        wide = sum(len(feature.levels or ()) > most_plain_levels for feature in features)
+        most_levels = max(MOST_TERMS // max(wide, 1), most_plain_levels)
+        references = {each.name: self._reference(each) for each in features if each.name in self.references}
+        return Form(curved, select, complete_cases, most_plain_levels, most_levels, references)
+
+    def _reference(self, feature: Feature) -> str:
+        levels = np.array(feature.levels, object)[feature.sizes[:-1] > 0].tolist()
+        found = Levels(levels).find(self.references[feature.name])
+        if found is None:
+            raise unknown(f"level of {feature.name} called", self.references[feature.name], levels)
+        return found
+
+
+def _most_plain_levels(complete_cases: bool) -> int:
+    return MOST_LEVELS_AS_IN_R if complete_cases else MOST_PLAIN_LEVELS

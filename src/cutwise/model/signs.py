@@ -1,0 +1,107 @@
+"""The signs, in a column's name and in its values, that it holds codes, dates or identifiers."""
+
+import math
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from cutwise.core.arrays import Bools, Floats, Ints
+
+_SUBJECTS = (
+    "account|acct|applicant|borrower|case|client|cust|customer|employee|household|kunden?|lead|member|participant|"
+    "patient|person|respondent|student|subject|subscriber|user"
+)
+_NUMBERINGS = "id|key|no|nr|num|number|nummer|numero|#|code|ref|uuid|guid"
+_CODES = "zip|zipcode|postcode|postal|plz|pincode|phone|tel|telephone|mobile|fax|sku|ean|isbn|iban|invoice|serial"
+
+_ROW = re.compile(rf"({_SUBJECTS}) ?({_NUMBERINGS})$|^(id|index|row|mrn|ssn|uuid|guid)$|^(unnamed|\( column) ")
+_SUBJECT = re.compile(rf"^({_SUBJECTS})( name)?$")
+_CODE = re.compile(rf"(^| )({_CODES}|id|key|code)( \d)?$|^(id|code) |(?<!s) ({_NUMBERINGS})$|(nummer|code)$")
+_AMOUNT = re.compile(
+    r"\b(amount|amt|balance|budget|charges?|cost|count|debt|income|limit|number of|pay|population|price|profit|"
+    r"revenue|salary|sales|spend|total|turnover|value|volume|wage|worth)\b"
+)
+_MOMENT = re.compile(r"(?<!to )\b(date|datetime|datum|fecha|timestamp|ts|dob)\b| at$")
+
+_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_YEAR = r"(19|20)\d\d"
+_TIME = r"\d\d?:\d\d(:\d\d(\.\d+)?)? ?([ap]m)?"
+_DATE = re.compile(
+    "|".join(
+        [
+            r"(\d{4}(?P<a>[-/.])\d\d?(?P=a)\d\d?|\d\d?(?P<b>[-/.])\d\d?(?P=b)\d\d(\d\d)?)([ t]\d.*)?",
+            rf"(\w+, )?(\d\d?(st|nd|rd|th|\.)?[-/ ]?)?{_MONTH}[-/ ']*(\d\d?(st|nd|rd|th)?,? )?\d\d(\d\d)?([ ,:]+\d.*)?",
+            rf"(\d\d)?\d\d[-/ ]{_MONTH}([-/ ]\d\d?)?",
+            rf"{_YEAR}([-/]\d\d?|[-/ _]?[qhmw]\d\d?)",
+            rf"(\d\d?[-/.]|[qh]\d[-/ ]?|fy ?){_YEAR}|([qh]\d[-/ ]|fy ?)\d\d",
+            _TIME,
+        ]
+    ),
+    re.IGNORECASE,
+)
+MOSTLY = 0.9
+CLEAR_Z = 4
+
+
+def _words(name: str) -> str:
+    """A name in lower case, with a space between its words however they were joined."""
+    parted = re.sub(r"(?<=[a-z])(?=[A-Z0-9])|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", name)
+    return " ".join(re.findall(r"[^\W_]+|[#(]", parted.casefold()))
+
+
+def names_an_identifier(name: str) -> bool:
+    """Whether the name is that of a row's or a subject's identifier, as customer_id is."""
+    return bool(_ROW.search(_words(name)))
+
+
+def names_a_subject(name: str) -> bool:
+    """Whether the name, such as customer, could be that of an identifier or of a kind."""
+    return bool(_SUBJECT.search(_words(name)))
+
+
+def names_a_code(name: str) -> bool:
+    """Whether whole numbers under this name stand for things, as under zip or store_id, and measure nothing."""
+    return bool(_CODE.search(_words(name)))
+
+
+def are_written_dates(levels: Sequence[str], sizes: Ints) -> bool:
+    """Whether nearly every row has a date, a period or a time. A month or a weekday alone recurs, and is none."""
+    dated = sum(size for level, size in zip(levels, sizes.tolist(), strict=True) if _DATE.fullmatch(level))
+    return bool(dated and dated >= MOSTLY * sizes.sum())
+
+
+def are_numbered_dates(name: str, numbers: Floats) -> bool:
+    """Whether numbers are dates: as in 20240131 or 202401, or a count of days or seconds under a date's name."""
+    if _AMOUNT.search(_words(name)):
+        return False
+    if _MOMENT.search(_words(name)) and np.median(numbers) > 10_000:
+        return True
+
+    def are_months(values: Floats) -> Bools:
+        return (values >= 190_001) & (values <= 210_012) & (values % 100 >= 1) & (values % 100 <= 12)
+
+    if not 190_001 <= np.median(numbers) <= 21_001_231 or (numbers % 1).any():
+        return False
+    are_days = are_months(numbers // 100) & (numbers % 100 >= 1) & (numbers % 100 <= 31)
+    return bool(max(are_days.mean(), are_months(numbers).mean()) >= MOSTLY)
+
+
+def are_serial_numbers(name: str, numbers: Floats, is_positive: Bools) -> bool:
+    """Whether whole numbers that never repeat were handed out, and not measured.
+
+    Measurements would repeat by chance in a narrow range. In a wide one, long numbers of one length could be either,
+    and are taken for measurements only if they clearly bear on the outcome: if they do not, nothing is lost.
+    """
+    ordered, rows = np.sort(numbers), len(numbers)
+    if rows <= 20 or ordered[0] < 0 or not np.diff(ordered).all() or _AMOUNT.search(_words(name)):
+        return False
+    first, last = ordered[[0, -1]].tolist()
+    if rows**2 / (2 * (last - first)) > 10 and (rows > 200 or not 1 < first < 1000):
+        return True
+    if first < 10_000 or len(f"{first:.0f}") != len(f"{last:.0f}"):
+        return False
+    ranks = np.searchsorted(ordered, numbers)
+    return bool(np.ptp(is_positive.view(np.uint8)) == 0) or (
+        abs(np.corrcoef(ranks, is_positive)[0, 1]) * math.sqrt(rows) < CLEAR_Z
+    )

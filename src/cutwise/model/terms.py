@@ -1,0 +1,106 @@
+"""A fitted model's coefficients, as a paper reports them."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from cutwise.core.text import exactly
+from cutwise.model.bases import BLANK_NAME, NumberBasis
+from cutwise.model.features import Training
+from cutwise.model.learning import INTERCEPT, Learned, inflatable
+from cutwise.scoring.backend import InMemory
+from cutwise.scoring.effects import Bends, Category
+from cutwise.scoring.scorers import Model
+from cutwise.stats.interval import z_for
+
+
+@dataclass(frozen=True)
+class Term:
+    """A coefficient in its feature's own units. `low` and `high` bound the odds ratio with 95% confidence.
+
+    A term that is penalised or `shrunk` has no standard error, interval or p-value, and the intercept has no VIF.
+    """
+
+    name: str
+    estimate: float
+    odds_ratio: float
+    vif: float | None = None
+    std_error: float | None = None
+    low: float | None = None
+    high: float | None = None
+    p: float | None = None
+    feature: str | None = None
+    shrunk: bool = False
+
+    def with_error(self, error: float) -> "Term":
+        reach = z_for(0.95) * error
+        p = max(math.erfc(abs(self.estimate) / error / math.sqrt(2)), 1e-300)
+        return replace(self, std_error=error, low=odds(self.estimate - reach), high=odds(self.estimate + reach), p=p)
+
+
+def odds(log_odds: float) -> float:
+    return math.exp(log_odds) if log_odds < 709 else math.inf
+
+
+def terms_of(learned: Learned, model: Model) -> Iterator[Term]:
+    """The intercept, then each feature's terms. A number that bends has a slope for each piece."""
+    estimate, columns = learned.estimate, learned.columns
+    has_vif = inflatable(columns, estimate.active)
+    vifs = dict(zip(np.flatnonzero(has_vif), learned.matrix.inflation(has_vif).diagonal().tolist(), strict=True))
+    has_error = estimate.active & ~estimate.separating & (estimate.ridges == 0)
+    bends = {each.column: each for each in model.features if isinstance(each, Bends)}
+
+    units, to_intercept = np.ones(len(columns)), np.eye(1, len(columns))[0]
+    for basis, place in learned.places():
+        if isinstance(basis, NumberBasis):
+            units[place.start], to_intercept[place.start] = basis.scale, -basis.centre / basis.scale
+    intercept = Term(INTERCEPT.name, model.intercept, odds(model.intercept))
+    if has_error[1:].any():
+        intercept = intercept.with_error(math.sqrt(to_intercept @ estimate.covariance @ to_intercept))
+    yield intercept
+
+    for place in np.flatnonzero(estimate.active)[1:]:
+        column = columns[place]
+        if column.kind == "slope" and column.feature in bends:
+            for low, high, slope in bends[column.feature].pieces:
+                name = f"{column.name} from {exactly(low)} to {exactly(high)}"
+                yield Term(name, slope, odds(slope), feature=column.feature, shrunk=True)
+        elif column.kind != "ramp":
+            value = float(estimate.coefficients[place] / units[place])
+            term = Term(column.name, value, odds(value), vifs.get(place), feature=column.feature)
+            term = replace(term, shrunk=column.pool is not None)
+            error = math.sqrt(max(estimate.covariance[place, place], 0)) / units[place]
+            yield term.with_error(float(error)) if has_error[place] and error else term
+
+
+@dataclass(frozen=True)
+class Shape:
+    """What a feature adds to the log odds at each of its `places`, which are levels or numbers, and if `blank`.
+
+    `spread` is the standard deviation of what it adds over the training rows.
+    """
+
+    feature: str
+    places: tuple[str, ...] | tuple[float, ...]
+    log_odds: tuple[float, ...]
+    blank: float | None
+    spread: float
+
+
+def shapes_of(model: Model, rows: Training) -> Iterator[Shape]:
+    features = {feature.name: feature for feature in rows.features}
+    for effect in model.features:
+        feature, spread = features[effect.column], float(effect.on(InMemory(rows)).std())
+        blank = None if feature.present.all() else effect.blank
+        if isinstance(effect, Category):
+            levels = effect.levels | ({} if blank is None else {BLANK_NAME: blank})
+            yield Shape(effect.column, tuple(levels), tuple(levels.values()), blank, spread)
+        elif isinstance(effect, Bends):
+            yield Shape(effect.column, effect.knots, effect.effects, blank, spread)
+        else:
+            ends = float(np.nanmin(feature.values)), float(np.nanmax(feature.values))
+            at_start = effect.coefficient * ends[0]
+            rises = 0.0, effect.coefficient * ends[1] - at_start
+            yield Shape(effect.column, ends, rises, None if blank is None else blank - at_start, spread)

@@ -1,0 +1,45 @@
+"""What is shown of each kind of result: its report, its JSON and its main figures."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from cutwise.model.fit import Fit
+from cutwise.report import check, choice, comparison, fit, record
+from cutwise.report.blocks import Report
+from cutwise.rule.checking import Check
+from cutwise.study import Choice, Comparison
+
+
+@dataclass(frozen=True)
+class _Views:
+    report: Callable[[Any], Report]
+    record: Callable[[Any], dict[str, Any]]
+    metrics: Callable[[Any], dict[str, Any]]
+
+
+_VIEWS = {
+    Choice: _Views(choice.report, record.of_choice, choice.metrics),
+    Comparison: _Views(comparison.report, record.of_comparison, comparison.metrics),
+    Fit: _Views(fit.report, record.of_fit, fit.metrics),
+    Check: _Views(check.report, record.of_check, check.metrics),
+}
+
+
+def _views(result: object) -> _Views:
+    return next(views for kind, views in _VIEWS.items() if isinstance(result, kind))
+
+
+def of(result: object) -> Report:
+    return _views(result).report(result)
+
+
+def to_dict(result: object) -> dict[str, Any]:
+    found: dict[str, Any] = record.plain(_views(result).record(result))
+    return found
+
+
+def metrics(result: object) -> dict[str, float]:
+    found = _views(result).metrics(result)
+    return {name: float(value) for name, value in found.items() if value is not None and math.isfinite(value)}

@@ -1,0 +1,249 @@
+"""The questions that whoever decides will ask, answered without statistics."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from cutwise.core.goals import Cost, Crossing, Limit, Payoff, find_goal
+from cutwise.core.metrics import Confusion
+from cutwise.core.text import amount, counted, exactly, percent
+from cutwise.criterion import Criterion
+from cutwise.report.blocks import Outcomes, Section, Sentence
+from cutwise.report.words import brief, cutoff_range, outcome
+from cutwise.stats.floors import as_floor
+from cutwise.stats.interval import Interval
+from cutwise.study import Choice
+
+OUTCOMES = {"tp": "case found", "fp": "false alarm", "fn": "case missed", "tn": "case rightly left alone"}
+
+_GOALS = {
+    "balance": (
+        "Balance",
+        "It treats both groups alike: it finds about the same share of the cases sought as it leaves alone of "
+        "the others.",
+    ),
+    "youden": (
+        "Best separation (Youden)",
+        "It best separates the two groups: the share found of the cases sought, less the share of the others "
+        "that raise a false alarm, is as large as it can be.",
+    ),
+    "f1": ("Best F1", "It best combines finding the cases sought with being right when it flags one (F1)."),
+    "accuracy": ("Fewest errors", "It makes the fewest errors, counting a miss and a false alarm alike."),
+}
+
+
+def named_choices(choice: Choice) -> dict[str, tuple[str, Choice]]:
+    """The chosen cut-off, then those of the habit and the common goals: by their keys, each with its title."""
+    named = {"chosen": ("Chosen", choice)}
+    if choice.habit:
+        named["habit"] = ("The usual 0.5", choice.habit)
+    return named | {name: (_GOALS[name][0], each) for name, each in choice.alternatives.items()}
+
+
+def limit_in_words(limit: Limit) -> str:
+    bound = f"{round(100 * limit.bound, 10):g}%" if limit.metric.scale == "share" else f"{limit.bound:,.15g}"
+    side = "at least" if limit.is_floor else "at most"
+    if limit.metric.name == "flagged":
+        return f"{side} {bound} flagged"
+    return f"{limit.metric.title} {side} {bound}"
+
+
+@dataclass(frozen=True)
+class Batch:
+    """The outcomes in a round number of cases, as whole numbers that add up to it."""
+
+    size: int
+    found: int
+    missed: int
+    alarms: int
+    clear: int
+
+    @classmethod
+    def of(cls, confusion: Confusion) -> "Batch":
+        at = confusion.population
+        tp, fp, positives = ((each / at.total).item() for each in (at.tp, at.fp, at.positives))
+        size = 1000
+        while size * positives < 9.5 and size < 10**9:
+            size *= 10
+        found, sought = round(size * tp), round(size * positives)
+        alarms = min(round(size * fp), size - sought)
+        return cls(size, found, sought - found, alarms, size - sought - alarms)
+
+    @property
+    def flagged(self) -> int:
+        return self.found + self.alarms
+
+
+def sections(choice: Choice) -> Iterator[Section]:
+    yield _outcomes(choice)
+    yield Section("", (Sentence(answer, "answer", question) for question, answer in _answers(choice)), shown="full")
+
+
+def _outcomes(choice: Choice) -> Section:
+    batch, sought = Batch.of(choice.confusion), outcome(choice.curve)
+    flagged = f"about {batch.flagged:,}" if choice.confusion.flagged else "none"
+    title = f"Of every {batch.size:,} cases like these, {flagged} are flagged"
+    if choice.prevalence is not None:
+        title += f" (if {100 * choice.prevalence:g}% are positive)"
+    parts = [
+        ("found", batch.found, "found", f"flagged, and have {sought}"),
+        ("alarm", batch.alarms, "false alarms", "flagged, but do not"),
+        ("missed", batch.missed, "missed", f"not flagged, but have {sought}"),
+        ("clear", batch.clear, "rightly left alone", "not flagged, and do not"),
+    ]
+    return Section(title, [Outcomes(parts)])
+
+
+def _answers(choice: Choice) -> Iterator[tuple[str, str]]:
+    questions = {
+        "Why this cut-off?": _reason(choice),
+        "How sure is this?": _certainty(choice),
+        "What does it cost?" if isinstance(choice.goal, Cost) else "What is it worth?": _money(choice),
+        "Why not 0.5?": _against_habit(choice),
+        "What if the amounts are off?": _other_amounts(choice),
+        "What would more room bring?": _more_room(choice),
+    }
+    for question, sentences in questions.items():
+        if answer := " ".join(sentences):
+            yield question, answer
+
+
+def _reason(choice: Choice) -> Iterator[str]:
+    if choice.criterion is None:
+        yield "It was given, not chosen from these rows. Try others below to see what they would do."
+        return
+    yield from _criterion(choice.criterion)
+    if (near := choice.nearly_as_good) and near.low < near.high:
+        rounder = "" if near.roundest == choice.cutoff else f"; the roundest is {exactly(near.roundest)}"
+        yield f"Any cut-off from {exactly(near.low)} to {exactly(near.high)} does nearly as well here{rounder}."
+
+
+def _criterion(criterion: Criterion) -> Iterator[str]:
+    goal, limits = criterion.problem.goal, criterion.problem.limits
+    explanations = [words for name, (_, words) in _GOALS.items() if goal == find_goal(name)]
+    if limits:
+        yield f"Only cut-offs with {' and '.join(map(limit_in_words, limits))} in these rows were allowed."
+    if isinstance(goal, Payoff):
+        parts = (f"a {OUTCOMES[name]} {_brings(goal, each)}" for name, each in goal.amounts.items())
+        best = "has the lowest cost" if isinstance(goal, Cost) else "pays best"
+        yield f"This one {best}, given that {' and '.join(parts)}."
+    elif explanations and not limits:
+        yield from explanations
+    else:
+        verb = "is nearest to where" if isinstance(goal, Crossing) else "has"
+        yield f"This one {verb} {brief(goal.description, 120)}."
+    if criterion.step is not None:
+        yield f"Only multiples of {exactly(criterion.step)} were considered."
+    if criterion.smooth:
+        yield "The goal was judged on a smoothed curve, so as not to chase chance bumps in these rows."
+
+
+def _brings(goal: Payoff, each: float) -> str:
+    return f"{'costs' if isinstance(goal, Cost) or each < 0 else 'earns'} {abs(each):,.15g}"
+
+
+def _likely(interval: Interval) -> str:
+    return f"likely {_rough(interval.low)} to {_rough(interval.high)}"
+
+
+def _rough(share: float) -> str:
+    return percent(share, 0 if 0.05 <= share <= 0.98 or share in (0, 1) else 1)
+
+
+def _certainty(choice: Choice) -> Iterator[str]:
+    intervals = choice.intervals
+    at = choice.expected or choice.confusion
+    if choice.cutoff is not None:
+        yield (
+            f"On new cases like these, expect to find about {_rough(at.sensitivity)} of those with "
+            f"{outcome(choice.curve)} ({_likely(intervals['sensitivity'])})."
+        )
+    if at.precision is not None and "precision" in intervals:
+        yield f"About {_rough(at.precision)} of the flags should be right ({_likely(intervals['precision'])})."
+    if choice.cutoff is not None and choice.criterion and not choice.expected:
+        yield "That may flatter, as the cut-off was chosen on the same rows."
+    if choice.confidence:
+        floors = " and ".join(limit_in_words(each) for each in choice.limits if as_floor(each))
+        yield f"There is {100 * choice.confidence:g}% confidence of {floors} beyond these rows."
+    if choice.interval and choice.cutoff is not None:
+        yield f"The truly best cut-off is likely in the range {cutoff_range(choice.interval)}."
+    if test := choice.on_test:
+        at = test.confusion
+        yield (
+            f"On separate test rows it found {amount(at.tp)} of {amount(at.positives)} "
+            f"({percent(at.sensitivity)}), with {counted(at.fp, 'false alarm')}."
+        )
+
+
+def _money(choice: Choice) -> Iterator[str]:
+    goal = choice.goal
+    if not isinstance(goal, Payoff):
+        return
+    total, cases, size = goal.metric(choice.confusion), choice.confusion.total, Batch.of(choice.confusion).size
+    yield (
+        f"A total {goal.name} of {amount(total)} on these {amount(cases)} cases, or {amount(total / cases * size)} "
+        f"for every {size:,}."
+    )
+    ends = choice.curve.tally.confusion([0, -1], choice.prevalence)
+    nobody, everybody = goal.metric(ends).tolist()
+    yield f"Flagging nobody comes to {amount(nobody)}, and flagging everybody to {amount(everybody)}."
+
+
+def _more_or_fewer(change: int, noun: str = "") -> str:
+    if noun:
+        noun = f" {noun}" if abs(change) == 1 else f" {noun}s"
+    return f"{abs(change):,} {'more' if change > 0 else 'fewer'}{noun}" if change else f"about as many{noun}"
+
+
+def _against_habit(choice: Choice) -> Iterator[str]:
+    habit = choice.habit
+    if habit is None or choice.cutoff == habit.cutoff:
+        return
+    if choice.confusion.counts == habit.confusion.counts:
+        yield "The usual 0.5 flags exactly the same rows here."
+        return
+    ours, theirs = Batch.of(choice.confusion), Batch.of(habit.confusion)
+    yield (
+        f"In {ours.size:,} cases the usual 0.5 finds {theirs.found:,} of the {theirs.found + theirs.missed:,}, with "
+        f"{counted(theirs.alarms, 'false alarm')}. This choice finds {_more_or_fewer(ours.found - theirs.found)}, "
+        f"with {_more_or_fewer(ours.alarms - theirs.alarms, 'false alarm')}."
+    )
+    if isinstance(goal := choice.goal, Payoff):
+        totals = (amount(goal.metric(each.confusion)) for each in (habit, choice))
+        yield f"On all these rows the {goal.name} at 0.5 is {', against '.join(totals)}."
+    if broken := [each for each in choice.limits if not each.holds(habit.ties.confusion)[0]]:
+        yield f"The limit of {' and '.join(map(limit_in_words, broken))} rules 0.5 out."
+
+
+def _other_amounts(choice: Choice) -> Iterator[str]:
+    if not choice.other_amounts:
+        return
+    found = {each.choice.cutoff for each in choice.other_amounts} | {choice.cutoff}
+    if len(found) == 1:
+        yield "Halving or doubling any one amount leaves the best cut-off where it is."
+        return
+    cutoffs = sorted(each for each in found if each is not None)
+    reach = f"at {exactly(cutoffs[0])}"
+    if len(cutoffs) > 1:
+        reach = f"anywhere from {exactly(cutoffs[0])} to {exactly(cutoffs[-1])}"
+    if None in found:
+        reach += ", or makes it best to flag nobody"
+    yield f"Halving or doubling any one amount puts the best cut-off {reach}."
+
+
+def room_in_words(choice: Choice, other: Choice) -> str:
+    raised = [each for each in other.limits if each not in choice.limits]
+    return " and ".join(map(limit_in_words, raised)) or "no limit on the number flagged"
+
+
+def _more_room(choice: Choice) -> Iterator[str]:
+    goal = choice.goal
+    others = [each.choice for each in choice.other_capacities if each.choice.cutoff != choice.cutoff]
+    if choice.other_capacities and not others:
+        yield "Nothing: the limit on the number flagged does not hold this choice back."
+    for other in others:
+        if isinstance(goal, Payoff):
+            gain = abs(goal.metric(other.confusion) - goal.metric(choice.confusion))
+            result = f"{'saves' if isinstance(goal, Cost) else 'earns'} {amount(gain)} more"
+        else:
+            result = f"finds {percent(other.confusion.sensitivity)} of the cases sought"
+        yield f"With {room_in_words(choice, other)}, it {result}."

@@ -1,0 +1,34 @@
+"""The sections that every kind of report has: its notes, its terms and its methods."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+
+from cutwise.core.wording.note import Note
+from cutwise.report.blocks import Section, Sentence
+
+SHOWN_AS_A_TABLE = ("set_aside",)
+"""The codes of the notes that a section of their own repeats."""
+
+
+def _as_notes(notes: Sequence[Note]) -> list[Sentence]:
+    return [Sentence(note, "note") for note in notes if note.code not in SHOWN_AS_A_TABLE]
+
+
+def warnings(notes: Sequence[Note], preparation: Collection[Note] = ()) -> Section:
+    """For a full report, the notes that come before its detail."""
+    return Section("Before you act", _as_notes([note for note in notes if note not in preparation]), shown="full")
+
+
+def closing(
+    notes: Sequence[Note],
+    preparation: Sequence[Note] = (),
+    *,
+    in_short: str = "",
+    terms: Mapping[str, str] | None = None,
+    methods: str = "",
+) -> Iterator[Section]:
+    """A brief report ends with its methods `in_short` and all its notes, and a full one with the rest."""
+    yield Section("Notes", [*([Sentence(in_short, "aside")] if in_short else []), *_as_notes(notes)], shown="brief")
+    yield Section("How the rows were prepared", [Sentence(each.text) for each in _as_notes(preparation)], shown="full")
+    definitions = [Sentence(meaning, "definition", term) for term, meaning in (terms or {}).items()]
+    yield Section("What the terms mean", definitions, shown="full")
+    yield Section("Methods, for a paper", [Sentence(methods, "quotable")] if methods else [], shown="full")

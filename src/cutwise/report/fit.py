@@ -1,0 +1,130 @@
+"""The report of a fit, whose sections are also in that of a choice made on it."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+from cutwise.core.text import counted, exactly
+from cutwise.core.wording import fitting as wording
+from cutwise.core.wording.methods import WALD
+from cutwise.model.fit import Fit
+from cutwise.model.taking import Taken
+from cutwise.model.terms import Shape, Term, odds
+from cutwise.report import paper, words
+from cutwise.report.blocks import Block, Cell, Column, Figure, Report, Row, Section, Sentence, Shown, Table, lead_in
+from cutwise.report.closing import closing, warnings
+from cutwise.report.glossary import OF_A_MODEL
+from cutwise.stats.interval import Interval
+
+PART = "Model"
+MOST_NAMES = 40
+MOST_BRIEF_TERMS = 60
+MOST_DRAWN = 36
+KINDS = ("number", "category", "set aside")
+
+
+def report(fit: Fit) -> Report:
+    subject = fit.subject
+    lead = (
+        f"A logistic model of {words.outcome(fit)} on {counted(subject.rows, 'row')}, with an AUC of {fit.auc:.3f} "
+        "on rows that it has not seen."
+    )
+    ending = closing(fit.notes, subject.notes, terms=OF_A_MODEL, methods=" ".join(paper.of_model(fit)))
+    parts = [Section("", [Sentence(lead)], shown="brief"), warnings(fit.notes, subject.notes), *sections(fit), *ending]
+    headline = f"What predicts {words.outcome(fit)}?"
+    return Report("Logistic model", headline, lead, parts, main_table="coefficients", main_part=PART)
+
+
+def sections(fit: Fit) -> Iterator[Section]:
+    advice = Sentence(wording.how_to_overrule(), "aside")
+    yield Section("How each column was taken", [_columns_in_short(fit), _columns(fit), advice], part=PART)
+    yield Section("The model", list(_model(fit)), part=PART)
+    shrunk = {term.feature for term in fit.terms if term.shrunk}
+    if shrunk:
+        yield Section("Each feature's effect", list(_effects(fit, shrunk)), part=PART)
+    if fit.dropped:
+        yield _dropped(fit)
+
+
+def _columns(fit: Fit) -> Table:
+    columns = [Column("column", "column"), Column("taken_as", "taken as"), Column("blanks", "blanks", "count")]
+    rows = [Row([each.name, each.kind, each.blanks or "", each.reason or ""]) for each in fit.columns]
+    return Table("columns", [*columns, Column("reason", "why")], rows, shown="full")
+
+
+def _columns_in_short(fit: Fit) -> Table:
+    groups: dict[tuple[str, str], list[Taken]] = defaultdict(list)
+    for each in sorted(fit.columns, key=lambda each: (KINDS.index(each.kind), bool(each.reason))):
+        groups[each.kind, each.reason or ""].append(each)
+    rows = []
+    for (kind, reason), members in groups.items():
+        names = [f"{each.name} ({each.blanks:,} blank)" if each.blanks else each.name for each in members]
+        if len(names) > MOST_NAMES:
+            names[MOST_NAMES:] = [f"{len(names) - MOST_NAMES:,} more"]
+        rows.append(Row([kind, f"{', '.join(names)}: {reason}" if reason else ", ".join(names)]))
+    return Table("column_groups", [Column("taken_as", "taken as"), Column("columns", "columns")], rows, shown="brief")
+
+
+def _model(fit: Fit) -> Iterator[Block]:
+    folds = f"{fit.folds.count} folds"
+    if fit.folds.repeats > 1:
+        folds += f", {fit.folds.repeats} times"
+    yield Sentence(f"Logistic model on all rows (AUC {fit.in_sample_auc:.3f} there, {fit.auc:.3f} over {folds}).")
+    yield lead_in("Each coefficient is in its feature's own units. A blank number is compared with the median.")
+    plain = [term for term in fit.terms if not term.shrunk]
+    brief = set() if fit.curved else {term.name for term in plain[:MOST_BRIEF_TERMS]}
+    has_errors = any(term.p is not None for term in fit.terms)
+    columns = [
+        Column("term", "term"),
+        Column("estimate", "estimate", "coefficient"),
+        Column("std_error", "standard error", "coefficient", shown="full" if has_errors else "nowhere"),
+        Column("odds_ratio", "odds ratio", "odds"),
+        Column("", "95% interval", "odds", interval="bounds", shown="everywhere" if has_errors else "nowhere"),
+        Column("p", "p", "p", shown="everywhere" if has_errors else "nowhere"),
+        Column("vif", "VIF", "vif"),
+    ]
+    rows = [Row(_cells(term), shown="everywhere" if term.name in brief else "full") for term in fit.terms]
+    yield Table("coefficients", columns, rows)
+    if len(plain) > MOST_BRIEF_TERMS and brief:
+        more = counted(len(plain) - MOST_BRIEF_TERMS, "more term")
+        yield Sentence(f"A report and the JSON have the {more}.", "aside", shown="brief")
+
+
+def _cells(term: Term) -> list[Cell]:
+    interval = None if term.low is None or term.high is None else Interval(term.odds_ratio, term.low, term.high, WALD)
+    cells: list[Cell] = [term.name, term.estimate, term.std_error, term.odds_ratio, interval, term.p, term.vif]
+    return ["" if each is None else each for each in cells]
+
+
+def _effects(fit: Fit, shrunk: set[str | None]) -> Iterator[Block]:
+    shapes = sorted(fit.effects, key=lambda shape: -shape.spread)
+
+    def row(shape: Shape) -> Row:
+        ranked = sorted(zip(shape.log_odds, shape.places, strict=True), key=lambda each: each[0])
+        (least, lowest), (most, highest) = ranked[0], ranked[-1]
+        ends = [each if isinstance(each, str) else exactly(float(f"{each:.4g}")) for each in (lowest, highest)]
+        return Row(
+            [shape.feature, *ends, odds(most - least)], shown="everywhere" if shape.feature in shrunk else "full"
+        )
+
+    yield Sentence("Shrunk effects, the strongest first, with the odds ratio between their extremes:")
+    names = [Column("feature", "feature"), Column("lowest_at", "lowest at"), Column("highest_at", "highest at")]
+    yield Table("effects", [*names, Column("odds_ratio", "odds ratio", "ratio")], [row(each) for each in shapes])
+    if fit.curved:
+        yield from (Figure("effect", shape) for shape in shapes[:MOST_DRAWN])
+
+
+def _dropped(fit: Fit) -> Section:
+    """Terms that are only collinear have a note."""
+    rows = [
+        Row([each.name, each.by, "" if each.value is None else each.value], kind="p" if each.by == "p" else "vif")
+        for each in fit.dropped
+    ]
+    columns = [Column("term", "dropped, in order"), Column("by", "by"), Column("value", "at", None)]
+    shown: Shown = "everywhere" if fit.selected else "nowhere"
+    return Section("Terms that were dropped", [Table("dropped", columns, rows)], part=PART, shown=shown)
+
+
+def metrics(fit: Fit) -> dict[str, Any]:
+    found = {"auc": fit.auc, "in_sample_auc": fit.in_sample_auc, "average_precision": fit.average_precision}
+    return found | {"rows": fit.subject.rows, "features": len(fit.model.features), "terms": len(fit.terms) - 1}

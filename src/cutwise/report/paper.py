@@ -1,0 +1,236 @@
+"""What was done, as a paper would say it: the methods paragraph, and a figure's caption."""
+
+from collections.abc import Callable, Iterable, Iterator
+from importlib.metadata import version
+
+from cutwise.core.curve import Curve
+from cutwise.core.goals import Cost, Crossing, Custom, Payoff
+from cutwise.core.metrics import COUNTS
+from cutwise.core.text import amount, counted, exactly, percent
+from cutwise.core.wording import methods
+from cutwise.criterion import Criterion
+from cutwise.model.fit import Fit
+from cutwise.report.words import brief, cutoff_range, outcome, p_value
+from cutwise.stats.floors import as_floor
+from cutwise.stats.interval import Interval
+from cutwise.study import Choice, Comparison
+
+BRACKETS = "Brackets and bars are 95% intervals."
+
+
+def comparison_caption(comparison: Comparison) -> str:
+    return " ".join([*_compared(comparison), *_differences(comparison), BRACKETS])
+
+
+def caption(choice: Choice) -> str:
+    how = f"Goal: {choice.criterion.description}." if choice.criterion else "The cut-off was given."
+    if choice.interval and choice.cutoff is not None:
+        how += f" The best cut-off's 95% interval is {cutoff_range(choice.interval)}."
+    if expected := choice.expected:
+        how += (
+            f" Expected on new data: sensitivity {percent(expected.sensitivity)}, "
+            f"specificity {percent(expected.specificity)}."
+        )
+    if choice.fit:
+        how = f"The probabilities are out of fold. {how}"
+    return f"{_rows(choice.curve)}. {how} {BRACKETS}"
+
+
+def of_choice(choice: Choice) -> str:
+    return _paragraph(_choice_methods(choice))
+
+
+def of_comparison(comparison: Comparison) -> str:
+    return _paragraph(_comparison_methods(comparison))
+
+
+def of_model(fit: Fit) -> Iterator[str]:
+    features = counted(len(fit.model.features), "predictor")
+    terms = counted(len(fit.terms) - 1, "term")
+    yield f"We fitted a logistic regression on {features}, with {terms} besides the intercept."
+    if fit.incomplete:
+        yield "Only complete cases were used."
+    elif any(each.blanks for each in fit.columns):
+        yield "A missing category was a level, and a missing number took the median and an indicator."
+    if fit.curved:
+        yield "Numbers entered as piecewise-linear splines."
+    if any(term.shrunk for term in fit.terms):
+        shrunk = "All terms" if fit.curved else "Categories of many levels"
+        yield f"{shrunk} had ridge penalties, set by their marginal likelihood (MacKay 1992)."
+    if fit.penalised:
+        yield "Terms that separated the classes had a log-F(1, 1) penalty (Greenland and Mansournia 2015)."
+    if fit.selected:
+        yield (
+            "Terms were removed one at a time while a variance inflation factor exceeded 5, and then while a Wald "
+            "p-value exceeded 0.05; the p-values of those that remain do not allow for this."
+        )
+    repeated = f", repeated {fit.folds.repeats} times" if fit.folds.repeats > 1 else ""
+    yield (
+        f"Observations were ranked out of fold by stratified {fit.folds.count}-fold cross-validation of the whole "
+        f"procedure{repeated}, and given the final model's probability at that rank."
+    )
+
+
+def _paragraph(sentences: Iterable[str]) -> str:
+    return " ".join([*sentences, f"The analysis used cutwise {version('cutwise')}."])
+
+
+def _rows(curve: Curve) -> str:
+    classes = f"{amount(curve.positives)} with {outcome(curve)}, {amount(curve.negatives)} without"
+    if curve.tally.weighted:
+        classes = f"weighted totals: {classes}"
+    return f"{counted(curve.subject.rows, 'observation')} ({classes})"
+
+
+def _handling(curve: Curve) -> Iterator[str]:
+    if (left := curve.subject.left_out).total:
+        yield (
+            f"We excluded {counted(left.total, 'observation')} with a missing value ({left.positives:,} "
+            f"positive, {left.negatives:,} negative, {left.unlabelled:,} without an outcome)."
+        )
+    if curve.tally.weighted:
+        yield "Observations carried sampling weights, and intervals use effective sample sizes."
+
+
+def _in_a_paper(interval: Interval, show: Callable[[float], str] = percent) -> str:
+    return f"{show(interval.value)} (95% CI {show(interval.low)} to {show(interval.high)})"
+
+
+def _choice_methods(choice: Choice) -> Iterator[str]:
+    curve = choice.curve
+    score = "the model's probability" if choice.fit else brief(curve.subject.score)
+    if choice.fit:
+        yield from of_model(choice.fit)
+    yield f"We assessed {score} by its empirical ROC curve in {_rows(curve)}."
+    yield from _handling(curve)
+    yield (
+        f"The area under the curve (AUC) was {_in_a_paper(choice.auc, '{:.3f}'.format)}, by {choice.auc.method.source}."
+    )
+    if part := choice.partial:
+        yield (
+            f"The partial AUC over {part.over} {part.low:g} to {part.high:g} was {part.raw:.3f}, or "
+            f"{part.mcclish:.3f} as standardised by McClish (1989)."
+        )
+    if choice.with_band:
+        yield "The band around the curve is a pointwise 95% envelope of Wilson ellipses."
+    if choice.prevalence is not None:
+        yield f"Figures that depend on the prevalence assume one of {100 * choice.prevalence:g}%."
+    yield from _choosing(choice.criterion, curve) if choice.criterion else ["The cut-off was given, not optimised."]
+    yield from _outcome_of_choosing(choice, score)
+    yield from _further_checks(choice)
+
+
+def _choosing(criterion: Criterion, curve: Curve) -> Iterator[str]:
+    goal, limits = criterion.problem.goal, criterion.problem.limits
+    among = "all splits of the scores" if criterion.step is None else f"multiples of {exactly(criterion.step)}"
+    guaranteed = {each.metric.name for each in map(as_floor, limits) if each and criterion.confidence}
+    if criterion.step is None and guaranteed & {"precision", "npv"}:
+        among = "a fixed sequence of splits of the scores"
+    elif criterion.step is None and isinstance(goal, Custom) and not curve.is_complete:
+        among = "a subset of the splits of the scores"
+    aim = f"for {goal.description}" if not isinstance(goal, Crossing) else f"nearest to where {goal.description}"
+    if isinstance(goal, Payoff):
+        amounts = (f"{exactly(each)} per {COUNTS[name].title[:-1]}" for name, each in goal.amounts.items())
+        aim = f"for the {'lowest' if isinstance(goal, Cost) else 'highest'} total {goal.name} ({', '.join(amounts)})"
+    if limits:
+        aim += f", subject to {' and '.join(map(str, limits))}"
+    yield f"The cut-off was chosen among {among}, {aim}."
+    if criterion.smooth:
+        yield (
+            "The goal was evaluated on a penalised logistic smooth of risk against score, and the cut-off moved "
+            "toward the empirical optimum if it fell clearly short of it."
+        )
+    if criterion.confidence is not None:
+        floors = " and ".join(str(each) for each in limits if as_floor(each))
+        yield (
+            f"Exact binomial tests required {floors} to hold in the population with "
+            f"{100 * criterion.confidence:g}% confidence."
+        )
+
+
+def _outcome_of_choosing(choice: Choice, score: str) -> Iterator[str]:
+    intervals = choice.intervals
+    if choice.cutoff is None:
+        yield "The best rule classed no observation as positive."
+    else:
+        side = "below" if choice.curve.subject.lower_is_positive else "above"
+        where = choice.interval
+        located = f" (95% CI for the optimum {cutoff_range(where)}; {where.method})" if where else ""
+        yield f"Observations were classed as positive with {score} at or {side} {exactly(choice.cutoff)}{located}."
+    titles = {"precision": "positive predictive value", "npv": "negative predictive value"}
+    shown = [name for name in ("sensitivity", "specificity", "precision", "npv") if name in intervals]
+    figures = [f"{titles.get(name, name)} {_in_a_paper(intervals[name])}" for name in shown]
+    yield f"This gave {', '.join(figures[:-1])} and {figures[-1]}."
+    intervals_are = "These are Wilson score intervals"
+    if choice.prevalence is not None:
+        intervals_are += ", combined for predictive values as by Donner and Zou (2012)"
+    if choice.expected:
+        intervals_are += ", widened to cover those of the cross-validated counts"
+    yield f"{intervals_are}."
+    if expected := choice.expected:
+        yield (
+            "Corrected for optimism by repeated two-fold cross-validation of the choice of cut-off, the sensitivity "
+            f"expected on new data was {percent(expected.sensitivity)} and the specificity "
+            f"{percent(expected.specificity)}."
+        )
+    elif choice.criterion:
+        yield "The figures are not corrected for the cut-off having been chosen on the same observations."
+
+
+def _further_checks(choice: Choice) -> Iterator[str]:
+    if test := choice.on_test:
+        shown = [name for name in ("sensitivity", "specificity") if name in test.intervals]
+        figures = " and ".join(f"{name} {_in_a_paper(test.intervals[name])}" for name in shown)
+        yield f"In a separate test set of {_rows(test.curve)}, the same rule gave {figures}."
+    if choice.segments:
+        by = brief(choice.segments[0].curve.subject.segmented_by or "segment")
+        yield f"The same rule was assessed in {counted(len(choice.segments), 'subgroup')} by {by}."
+    if choice.with_calibration and choice.calibration:
+        where = " in the test set" if choice.test else ""
+        yield (
+            f"Calibration was assessed{where} by isotonic regression and the Brier score "
+            f"({choice.calibration.brier:.3g}), and utility by net benefit (Vickers and Elkin 2006)."
+        )
+
+
+def _compared(comparison: Comparison) -> Iterator[str]:
+    curves = comparison.curves
+    first = next(iter(curves.values()))
+    if comparison.by:
+        rows = counted(sum(curve.subject.rows for curve in curves.values()), "observation")
+        yield (
+            f"We compared the empirical ROC curves of {brief(first.subject.score)} for {outcome(first)} in "
+            f"{len(curves)} groups by {brief(comparison.by)}, with {rows} in all."
+        )
+    else:
+        yield f"We compared the empirical ROC curves of {len(curves)} scores in the same {_rows(first)}."
+    low = [brief(name) for name, curve in curves.items() if curve.subject.lower_is_positive]
+    yield f"{'Low' if len(low) == len(curves) else 'High'} scores were taken as positive" + (
+        f", except for {', '.join(low)}." if 0 < len(low) < len(curves) else "."
+    )
+    test = methods.UNPAIRED_DELONG.source if comparison.by else methods.PAIRED_DELONG.source
+    pairs = sum(each.p is not None for each in comparison.differences)
+    adjusted = f"; p-values, but not intervals, are adjusted for {pairs} pairs (Holm 1979)" if pairs > 1 else ""
+    yield f"Differences in AUC were assessed by the two-sided {test}{adjusted}."
+
+
+def _comparison_methods(comparison: Comparison) -> Iterator[str]:
+    yield from _compared(comparison)
+    yield from _handling(next(iter(comparison.curves.values())))
+    if comparison.one_class:
+        yield f"We left out {counted(len(comparison.one_class), 'group')} with only one class."
+    aucs = {name: choice.auc for name, choice in comparison.studies.items()}
+    areas = "; ".join(f"{brief(name)}, {_in_a_paper(auc, '{:.3f}'.format)}" for name, auc in aucs.items())
+    sources = dict.fromkeys(auc.method.source for auc in aucs.values())
+    yield f"The areas under the curve (AUC) were: {areas}. Each uses {' or '.join(sources)}."
+    yield from _differences(comparison)
+
+
+def _differences(comparison: Comparison) -> Iterator[str]:
+    if len(comparison.differences) <= 6:
+        for each in comparison.differences:
+            difference = _in_a_paper(each.difference, "{:z.3f}".format)
+            pair = f"{brief(each.first)} less that of {brief(each.second)}"
+            yield f"The AUC of {pair} was {difference}, {p_value(each.p_holm)}."
+    if any(each.difference.method == methods.MOVER_FROM_NEWCOMBE for each in comparison.differences):
+        yield "Where DeLong's variance was zero or undefined, a difference's interval combines the AUCs' own."

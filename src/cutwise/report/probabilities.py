@@ -1,0 +1,54 @@
+"""The section on scores that are probabilities: their calibration, and the net benefit of acting on them."""
+
+from collections.abc import Iterator
+
+from cutwise.core.text import exactly, percent
+from cutwise.report.blocks import Block, Column, Figure, Row, Section, Sentence, Table, lead_in
+from cutwise.stats.calibration import Calibration, DecisionCurve
+from cutwise.study import Choice
+
+MARKS = slice(9, 60, 10)
+
+
+def sections(choice: Choice) -> Iterator[Section]:
+    title = "Can the probabilities be taken at face value?"
+    yield Section(title, _blocks(choice), shown="everywhere" if choice.with_calibration else "full")
+
+
+def _blocks(choice: Choice) -> Iterator[Block]:
+    found, benefit = choice.calibration, choice.decision_curve
+    if found is None or benefit is None:
+        return
+    where = " on the test rows" if choice.test else ""
+    if choice.prevalence is not None:
+        where += f", at a prevalence of {100 * choice.prevalence:g}%"
+    summary = (
+        f"Calibration{where}: the mean score is {percent(found.mean_score)} and {percent(found.prevalence)} are "
+        f"positive. Brier score {found.brier:.4f}, against {found.brier_without_scores:.4f} without scores."
+    )
+    lead = (
+        "Only where rows turn out positive as often as predicted. A lower Brier score is better. The scores are worth "
+        "acting on where their net benefit is above that of flagging everybody, and above 0."
+    )
+    yield from (lead_in(lead), Sentence(summary), Figure("calibration", choice), Figure("decision_curve", choice))
+    yield from (_net_benefit(benefit), _pools(choice, found))
+
+
+def _net_benefit(benefit: DecisionCurve) -> Table:
+    thresholds = [exactly(each) for each in benefit.thresholds[MARKS]]
+    columns = [Column("flagging", "net benefit at"), *(Column(each, each, "index") for each in thresholds)]
+    ways = {"by the score": benefit.net_benefit, "flagging all": benefit.flag_everybody}
+    return Table("net_benefit", columns, [Row([name, *values[MARKS].tolist()]) for name, values in ways.items()])
+
+
+def _pools(choice: Choice, found: Calibration) -> Table:
+    columns = [
+        Column("low", "scores from", "index"),
+        Column("high", "to", "index"),
+        Column("rows", "rows", "count"),
+        Column("predicted", "predicted", "share"),
+        Column("observed", "observed", "share"),
+    ]
+    pools = zip(*(getattr(found, column.key).tolist() for column in columns), strict=True)
+    shown = choice.with_calibration
+    return Table("calibration", columns, [Row(pool) for pool in pools], shown="full" if shown else "nowhere")

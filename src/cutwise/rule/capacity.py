@@ -1,0 +1,103 @@
+"""Which flagged rows get the places, when there are too few for all."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import count
+
+import numpy as np
+
+from cutwise.core.arrays import Array, Bools, Floats, Ints
+from cutwise.core.columns import Columns
+from cutwise.core.errors import CutwiseError
+from cutwise.core.wording.options import option
+from cutwise.scoring.backend import Values
+
+GOLDEN = (math.sqrt(5) - 1) / 2
+
+
+@dataclass(frozen=True)
+class Capacity:
+    """So many `places`. Among equal scores the highest in the column `tie_break` come first; then a draw decides."""
+
+    places: int
+    tie_break: str | None
+
+    @classmethod
+    def of(cls, places: float | None, tie_break: str | None) -> "Capacity | None":
+        if places is None and tie_break is not None:
+            raise CutwiseError(
+                f"{option('tie_break')} has no effect without {option('capacity')}. Give both or neither."
+            )
+        if places is not None and not (places >= 0 and places % 1 == 0):
+            raise CutwiseError(f"The capacity is a number of rows, 0 or more, not {places}.")
+        return None if places is None else cls(int(places), tie_break)
+
+
+@dataclass(frozen=True)
+class Tie:
+    """So many `rows` have the same score and compete for fewer `places`. `drawn` of those places went by the draw."""
+
+    rows: int
+    places: int
+    drawn: int
+
+
+def wins_draw(positions: Values, rows: int, places: int) -> Values:
+    """Which of the positions 0 to rows - 1 get a place. The rows are in order of their cells, not of the file.
+
+    Stepping round them by a golden share of their number reaches each once, and spreads the winners evenly.
+    """
+    step = next(each for each in count(max(round(rows * GOLDEN), 1)) if math.gcd(each, rows) == 1)
+    start = int(np.random.default_rng(rows).integers(rows))
+    return (positions * step + start) % rows < places
+
+
+def within(capacity: Capacity, flagged: Bools, priority: Floats, columns: Columns) -> tuple[Bools, Tie | None]:
+    """The flagged rows that get a place."""
+    keys = [priority]
+    if capacity.tie_break is not None:
+        keys.append(np.nan_to_num(columns.numbers(capacity.tie_break), nan=-np.inf))
+    rivals, places = np.flatnonzero(flagged), capacity.places
+    if len(rivals) <= places:
+        return flagged, None
+    chosen, tied = np.zeros(len(flagged), bool), []
+    for key in keys:
+        first_out = np.partition(key[rivals], -places - 1)[-places - 1]
+        ahead = rivals[key[rivals] > first_out]
+        chosen[ahead] = True
+        rivals, places = rivals[key[rivals] == first_out], places - len(ahead)
+        tied.append((len(rivals), places))
+    if places:
+        ordered = _by_cells(rivals, columns)
+        chosen[ordered[wins_draw(np.arange(len(ordered)), len(ordered), places)]] = True
+    return chosen, Tie(*tied[0], places) if tied[0][1] else None
+
+
+def _by_cells(rows: Ints, columns: Columns) -> Ints:
+    """The rows in order of their first column, then their second, and so on for as long as any two are alike."""
+    ranks = np.zeros(len(rows), np.int64)
+    for key in _sort_keys(rows, columns):
+        own = np.unique(key, return_inverse=True)[1]
+        distinct, ranks = np.unique(ranks * len(rows) + own, return_inverse=True)
+        if len(distinct) == len(rows):
+            break
+    return rows[np.argsort(ranks, kind="stable")]
+
+
+def _sort_keys(rows: Ints, columns: Columns) -> Iterator[Array]:
+    """Each column of plain values, with its blanks lowest."""
+    for name in columns.names:
+        try:
+            if columns.numeric_share(name) == 1:
+                yield np.nan_to_num(columns.numbers(name)[rows], nan=-np.inf)
+                continue
+        except CutwiseError:
+            pass
+        try:
+            column = columns.categories(name)
+        except CutwiseError:
+            continue
+        yield np.array(
+            ["" if column.values[code] is None else str(column.values[code]) for code in column.codes[rows]], object
+        )

@@ -1,0 +1,92 @@
+"""How a table's rows came out under a rule."""
+
+import warnings
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from cutwise.core.errors import CutwiseWarning
+from cutwise.core.wording import rules as wording
+from cutwise.core.wording.note import Note
+from cutwise.rule.capacity import Capacity, Tie
+from cutwise.rule.format import RuleFile
+from cutwise.rule.survey import Gaps, Survey
+from cutwise.scoring.backend import Values
+
+
+def is_stray(rule: RuleFile, scores: Values) -> Values:
+    """Which scores are beyond the range that the rule was chosen on, by as much again."""
+    low, high = rule.scores.low, rule.scores.high
+    if rule.scorer.adds_scores:
+        low, high = 0, 1
+    return (scores < low - (high - low)) | (scores > high + (high - low))
+
+
+@dataclass(frozen=True)
+class Count:
+    """The rows that were flagged, that passed the cut-off, and that got no decision, with what was amiss in them.
+
+    The `undecided` include any rows of `totals`. `strays` have a score far outside the usual range.
+    """
+
+    rule: RuleFile = field(repr=False)
+    survey: Survey
+    flagged: int
+    past_cutoff: int
+    undecided: int
+    strays: int
+    capacity: Capacity | None
+    tie: Tie | None
+    totals: tuple[str, ...] = ()
+    renamed: str | None = None
+    """The name given to a model's probabilities, if the table already has a column of their usual name."""
+
+    @property
+    def rows(self) -> int:
+        return self.survey.rows + len(self.totals)
+
+    @property
+    def tied(self) -> int:
+        return self.tie.rows if self.tie else 0
+
+    @property
+    def gaps(self) -> tuple[Gaps, ...]:
+        return self.survey.gaps
+
+    def __str__(self) -> str:
+        return " ".join(self.sentences())
+
+    def sentences(self) -> Iterator[Note]:
+        """All that `apply` prints."""
+        yield wording.flagged(self.flagged, self.rows)
+        scored = self.rows - self.undecided
+        if scored:
+            comparable = not (self.rule.counts or self.rule.weights)
+            yield wording.passed(self.past_cutoff, scored, self.rule.scores.flag_rate if comparable else None)
+        if self.capacity and self.past_cutoff > self.flagged and not self.tie:
+            yield wording.capacity_filled(self.capacity.places)
+        yield from self._surprises(self.gaps)
+
+    def warn(self) -> None:
+        """Say what a bare frame or array cannot: all that the rows which made the rule did not foreshadow."""
+        unforeseen = [each for each in self.gaps if not each.foreseen or self.undecided > len(self.totals)]
+        if surprises := " ".join(self._surprises(tuple(unforeseen))):
+            warnings.warn(surprises, CutwiseWarning, stacklevel=3)
+
+    def _surprises(self, gaps: tuple[Gaps, ...]) -> Iterator[Note]:
+        if self.tie and self.capacity:
+            yield wording.tie_filled(self.tie.rows, self.tie.places, self.tie.drawn, self.capacity.tie_break)
+        if self.totals:
+            yield wording.totals(self.totals)
+        found = [
+            wording.gaps_in(each.column, each.blank, each.unlisted, () if each.foreseen else each.examples)
+            for each in gaps
+        ]
+        if self.undecided > len(self.totals):
+            yield wording.undecided(self.undecided - len(self.totals), found)
+        elif found:
+            yield wording.decided_all_the_same(found)
+        yield from self.survey.changes
+        if self.strays and not self.survey.changes:
+            yield wording.strays(self.strays, self.rule.scores.low, self.rule.scores.high)
+        if self.renamed:
+            yield wording.scores_renamed(self.rule.scorer.column, self.renamed)

@@ -1,0 +1,139 @@
+"""The operations of scoring, as SQL text."""
+
+import math
+import sys
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+from cutwise.core.columns import MISSING_SPELLINGS
+from cutwise.core.labels import spellings
+from cutwise.core.widths import rounded_to
+from cutwise.rule.sql.dialects import Dialect
+from cutwise.scoring.backend import Lookup
+from cutwise.scoring.levels import Levels, level_key, readings
+
+
+def literal(value: float) -> str:
+    """With an exponent, so that it is read as a double and not as a decimal."""
+    text = repr(max(min(float(value), sys.float_info.max), -sys.float_info.max))
+    return text if "e" in text else f"{text}e0"
+
+
+@dataclass(frozen=True)
+class Sql:
+    """An expression that holds where its `guard` does, and is NULL elsewhere. `errors` are further WHEN clauses."""
+
+    text: str
+    guard: str | None = None
+    errors: str = ""
+
+    def __mul__(self, factor: float) -> "Sql":
+        return replace(self, text=f"{self.text} * {literal(factor)}")
+
+    def __sub__(self, amount: float) -> "Sql":
+        return replace(self, text=f"({self.text} - {literal(amount)})")
+
+    def otherwise(self, clause: str) -> str:
+        return f"CASE WHEN {self.guard} THEN {self.text}{self.errors}{clause} END" if self.guard else self.text
+
+    def __str__(self) -> str:
+        return self.otherwise("")
+
+
+@dataclass(frozen=True)
+class InSql:
+    """The back end that writes SQL."""
+
+    dialect: Dialect
+
+    def number(self, column: str, *, lenient: bool) -> Sql:
+        dialect, name = self.dialect, self.dialect.identifier(column)
+        number, guard = dialect.number.format(x=name), dialect.is_number.format(x=name)
+        if dialect.unreadable is None:
+            return Sql(number, guard)
+        return Sql(number, guard, self._error(dialect.unreadable.format(x=name, name=self._own_name(column)), name))
+
+    def _own_name(self, column: str) -> str:
+        return "'" + column.replace("'", "''") + "'"
+
+    def _error(self, condition: str, name: str) -> str:
+        """The overflow depends on the row, or a planner would raise it before reading any."""
+        overflow = f"ABS(-9223372036854775807 - CASE WHEN {name} IS NULL THEN 0 ELSE 1 END)"
+        return f" WHEN {condition} THEN /* unreadable */ {overflow}"
+
+    def look_up(self, table: Lookup) -> Sql:
+        """Text is matched against each level's usual spellings, and a code that is a number as one."""
+        dialect, name = self.dialect, self.dialect.identifier(table.column)
+        text = f"COALESCE({dialect.text.format(x=name)}, '')"
+        codes = {number for level in table.levels for number in readings(level.casefold())}
+        by_code = dict(zip(sorted(codes), table.effects_of(sorted(codes)), strict=True))
+        otherwise = _entry(table.other)
+        if by_code:
+            as_number = dialect.code.format(x=f"REPLACE({text}, ',', '.')")
+            cases = "".join(f"\n    WHEN {literal(code)} THEN {_entry(each)}" for code, each in by_code.items())
+            otherwise = f"CASE {as_number}{cases}\n    ELSE {otherwise} END"
+
+        lines, done = [], set[str]()
+        for spelt in (*map(_spellings, table.levels), sorted(MISSING_SPELLINGS)):
+            cases = ""
+            for spelling, effect in zip(spelt, table.effects_of(spelt), strict=True):
+                numbers = readings(spelling.replace(",", "."))
+                if spelling not in done and effect != by_code.get(min(numbers, default=math.nan), table.other):
+                    cases += f" WHEN {self._lowered(spelling)} THEN {_entry(effect)}"
+                done.add(spelling)
+            lines += [f"\n   {cases}"] if cases else []
+        # SQLite reads a misspelt name as text, which is then every row's value.
+        if dialect.name is None and Levels(table.levels).find(table.column) is None:
+            lines.append(f"\n   {self._error(f'LOWER({self._own_name(table.column)})', name)}")
+        if not lines:
+            return Sql(otherwise)
+        key = dialect.exactly.format(x=f"LOWER({text})")
+        return Sql(f"CASE {key}{''.join(lines)}\n    ELSE {otherwise} END")
+
+    def _lowered(self, spelling: str) -> str:
+        """Databases differ in how they lower-case letters beyond ASCII, so each is left to do it to both sides."""
+        text = self.dialect.string(spelling)
+        if spelling.isascii() and spelling == spelling.lower():
+            return text
+        return self.dialect.exactly.format(x=f"LOWER({text})")
+
+    def clip(self, values: Sql, low: float, high: float) -> Sql:
+        x, least, most = values.text, literal(low), literal(high)
+        return replace(values, text=f"CASE WHEN {x} < {least} THEN {least} WHEN {x} > {most} THEN {most} ELSE {x} END")
+
+    def fill(self, values: Sql, number: float) -> Sql:
+        return Sql(values.otherwise(f" ELSE {literal(number)}"))
+
+    def total(self, start: float, terms: Iterable[Sql]) -> Sql:
+        """Terms of one column, such as a curve's pieces, share its guard."""
+        every = list(terms)
+        if len({(each.guard, each.errors) for each in every}) == 1 and every[0].guard:
+            return replace(every[0], text=literal(start) + "".join(f"\n    + {each.text}" for each in every))
+        return Sql(literal(start) + "".join(f"\n  + {each}" for each in every))
+
+    def logistic(self, log_odds: Sql) -> Sql:
+        return replace(log_odds, text=f"1 / (1 + EXP(-({log_odds.text})))")
+
+    def reaches(self, values: Sql, threshold: float, *, from_below: bool = True, stored_in: str = "") -> Sql:
+        gap = "\n  " if "\n" in values.text else " "
+        condition = f"{values.text}{gap}{'>=' if from_below else '<='} {literal(threshold)}"
+        # SQL cannot tell that a column is float32. It can tell the one number that such a column shows as the cut-off.
+        narrow = float(rounded_to("float32", threshold))
+        if stored_in and (narrow < threshold if from_below else narrow > threshold):
+            condition += f" OR {values.text} = {literal(narrow)}"
+        if values.guard:
+            return replace(values, text=f"CASE WHEN {condition} THEN 1 ELSE 0 END")
+        difference = (
+            f"{values.text}{gap}- {literal(threshold)}" if from_below else f"{literal(threshold)} - ({values.text})"
+        )
+        return Sql(self.dialect.flag.format(x=condition, difference=difference))
+
+
+def _entry(effect: float | None) -> str:
+    return "NULL" if effect is None else literal(effect)
+
+
+def _spellings(level: str) -> list[str]:
+    """A level's usual spellings, with those of a number in the thousands, which a plain code would misread."""
+    whole = [int(each) for each in readings(level_key(level)) if each.is_integer() and 1000 <= abs(each) < 1e6]
+    return [*spellings(level), *(f"{each:,}".replace(",", mark) for each in whole for mark in ",.")]

@@ -1,0 +1,77 @@
+"""Rule files on disk. A file of any earlier format opens as one of the present format."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Literal
+
+import msgspec
+from msgspec import Meta
+
+from cutwise.core.errors import CutwiseError
+from cutwise.rule.format import FORMAT, Record, RuleFile
+from cutwise.rule.policies import Cutoff
+from cutwise.scoring.effects import Category, Slope
+from cutwise.scoring.scorers import Model, ScoreColumn
+from cutwise.scoring.stored import Stored
+
+MOST_BYTES = 16 << 20
+
+
+class _Versioned(msgspec.Struct):
+    format: Annotated[int, Meta(ge=1)]
+
+
+class _Model1(Stored, frozen=True):
+    intercept: float
+    features: tuple[Slope | Category, ...]
+
+
+class _Format1(Record, frozen=True):
+    format: int
+    score: str
+    operator: Literal[">=", "<="]
+    cutoff: float | None
+    model: _Model1 | None
+
+    def __post_init__(self) -> None:
+        if self.model is not None and self.operator != ">=":
+            raise ValueError("a model's operator is always >=")
+
+
+def _from_format_1(text: str) -> RuleFile:
+    """Its features have no effect for a blank or an unseen level, so such rows still get no decision."""
+    old = msgspec.json.decode(text, type=_Format1)
+    model = old.model and Model(old.score, old.model.intercept, old.model.features)
+    record = {name: getattr(old, name) for name in Record.__struct_fields__}
+    return RuleFile(FORMAT, model or ScoreColumn(old.score, old.operator), Cutoff(old.cutoff), {}, **record)
+
+
+_READERS: dict[int, Callable[[str], RuleFile]] = {
+    1: _from_format_1,
+    FORMAT: lambda text: msgspec.json.decode(text, type=RuleFile),
+}
+
+
+def encode(rule: RuleFile) -> bytes:
+    return msgspec.json.format(msgspec.json.encode(rule), indent=2) + b"\n"
+
+
+def decode(path: Path) -> RuleFile:
+    try:
+        with path.open("rb") as file:
+            content = file.read(MOST_BYTES + 1)
+        if len(content) > MOST_BYTES:
+            raise CutwiseError(f"{path} is over {MOST_BYTES >> 20} MB, so it is no rule file. The rule comes first.")
+        text = content.decode("utf-8-sig")
+        version = msgspec.json.decode(text, type=_Versioned).format
+        if version > FORMAT:
+            raise CutwiseError(
+                f"{path} is a rule of format {version}, newer than this release's {FORMAT}. Upgrade cutwise."
+            )
+        return _READERS[version](text)
+    except OSError as error:
+        raise CutwiseError(f"Cannot read the rule {path}: {error.strerror}.") from None
+    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+        raise CutwiseError(
+            f"{path} is damaged or is not a rule file ({error}). Restore it, or save it again."
+        ) from None

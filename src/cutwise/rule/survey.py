@@ -1,0 +1,121 @@
+"""What is amiss in the columns that a rule reads: blanks, unseen levels, and changes of meaning."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from cutwise.core.errors import CutwiseError
+from cutwise.core.wording import rules as wording
+from cutwise.core.wording.note import Note
+from cutwise.core.wording.options import option
+from cutwise.rule.format import RuleFile
+from cutwise.scoring.backend import Backend, Values
+from cutwise.scoring.effects import Category, Effect
+from cutwise.scoring.profiles import Profile
+
+FEWEST_ROWS = 20
+"""In fewer rows, most could be blank or unseen by chance."""
+FEWEST_NUMBERS = 5
+CLEAR_Z = 4
+NO_PROFILE = Profile(blank=0)
+
+
+class Countable(Backend, Protocol):
+    """A back end that can be asked about its rows."""
+
+    def count(self, conditions: Mapping[Any, Values]) -> tuple[int, dict[Any, int]]:
+        """The number of rows, and the number that meet each condition."""
+
+    def distinct(self, column: str) -> Sequence[object]: ...
+
+
+@dataclass(frozen=True)
+class Gaps:
+    """One column's rows that are `blank`, or have a level that is not listed, of which there are `examples`.
+
+    They are `foreseen` if the rows that made the rule had such gaps too.
+    """
+
+    column: str
+    blank: int
+    unlisted: int
+    examples: tuple[object, ...]
+    foreseen: bool
+
+
+@dataclass(frozen=True)
+class Survey:
+    """The gaps in a table, and the columns whose meaning has plainly changed since the rule was made."""
+
+    rows: int
+    gaps: tuple[Gaps, ...]
+    changes: tuple[Note, ...]
+
+    @classmethod
+    def of(cls, rule: RuleFile, rows: Countable) -> "Survey":
+        return cls.counting(rule, rows, {})[0]
+
+    @classmethod
+    def counting(cls, rule: RuleFile, rows: Countable, others: Mapping[str, Values]) -> tuple["Survey", dict[str, int]]:
+        """The survey, and from the same pass the number of rows that meet each of some other conditions."""
+        profiles = {each.column: rule.profiles.get(each.column, NO_PROFILE) for each in rule.scorer.features}
+        conditions = {
+            (feature.column, name): condition
+            for feature in rule.scorer.features
+            for name, condition in _conditions(feature, profiles[feature.column], rows).items()
+        }
+        size, counts = rows.count({**conditions, **others})
+        gaps, changes = [], list[Note]()
+        for feature in rule.scorer.features:
+            then = profiles[feature.column]
+            present, unlisted, telling, unusual = (
+                counts.get((feature.column, name), 0) for name in ("present", "unlisted", "telling", "unusual")
+            )
+            examples = tuple(_unlisted(feature, rows)) if unlisted else ()
+            foreseen = (present == size or then.blank > 0) and (not unlisted or then.unlisted > 0)
+            now = Gaps(feature.column, size - present, unlisted, examples[:3], foreseen)
+            gaps += [now] if now.blank or now.unlisted else []
+            if then is not NO_PROFILE:
+                changes += _changes(now, size, telling, unusual, then)
+        return cls(size, tuple(gaps), tuple(changes)), {name: counts[name] for name in others}
+
+    def refuse_changes(self) -> None:
+        if self.changes:
+            raise CutwiseError(f"{' '.join(self.changes)} Mend the table, or insist with {option('force', True)}.")
+
+
+def _conditions(feature: Effect, then: Profile, rows: Backend) -> dict[str, Values]:
+    if isinstance(feature, Category):
+        gaps = feature.gaps().on(rows)
+        return {"present": gaps != Category.BLANK, "unlisted": gaps == Category.UNLISTED}
+    numbers = rows.number(feature.column, lenient=feature.blank is not None)
+    conditions = {"present": numbers == numbers}
+    if then.usual:
+        conditions |= {"telling": (numbers < 0) | (numbers > 0), "unusual": then.usual.excludes(numbers)}
+    return conditions
+
+
+def _unlisted(feature: Effect, rows: Countable) -> list[object]:
+    assert isinstance(feature, Category)
+    values = rows.distinct(feature.column)
+    return sorted(
+        (value for value, level in zip(values, feature.levels_of(values), strict=True) if level is None), key=str
+    )
+
+
+def _changes(now: Gaps, rows: int, telling: int, unusual: int, then: Profile) -> Iterator[Note]:
+    def took_over(count: int, among: int, share_then: float) -> bool:
+        """Most rows are so now and were not then: the rest have more than halved, and not by chance."""
+        if among < FEWEST_ROWS or share_then > 0.5:
+            return False
+        beyond_chance = share_then + CLEAR_Z * math.sqrt(share_then * (1 - share_then) / among)
+        return count / among > max((1 + share_then) / 2, beyond_chance)
+
+    if took_over(now.blank, rows, then.blank):
+        yield wording.mostly_blank(now.column, now.blank, rows, then.blank)
+    elif took_over(now.unlisted, rows - now.blank, then.unlisted / max(1 - then.blank, 0.01)):
+        yield wording.mostly_unseen(now.column, now.unlisted, rows, now.examples)
+    elif then.usual and unusual >= FEWEST_NUMBERS and unusual > telling / 2:
+        low = max(then.usual.low, then.usual.smallest) if then.usual.low >= 0 else then.usual.low
+        yield wording.other_scale(now.column, unusual, rows, low, then.usual.high)

@@ -1,0 +1,79 @@
+"""What one column adds to a model's log odds. A `blank` or `other` of None leaves such a row without a score."""
+
+from collections.abc import Iterable
+from itertools import pairwise
+from typing import ClassVar, TypeAlias
+
+from cutwise.core.columns import MISSING_SPELLINGS
+from cutwise.scoring.backend import Backend, Values
+from cutwise.scoring.levels import Levels, level_key
+from cutwise.scoring.stored import Stored
+
+
+class Slope(Stored, frozen=True, tag="number"):
+    """A number's effect as a straight line."""
+
+    column: str
+    coefficient: float
+    blank: float | None = None
+
+    def on(self, rows: Backend) -> Values:
+        if self.blank is None:
+            return rows.number(self.column, lenient=False) * self.coefficient
+        return rows.fill(rows.number(self.column, lenient=True) * self.coefficient, self.blank)
+
+
+class Bends(Stored, frozen=True, tag="curve"):
+    """A number's effect as straight pieces between `knots`, level beyond the first and the last."""
+
+    column: str
+    knots: tuple[float, ...]
+    effects: tuple[float, ...]
+    blank: float
+
+    def __post_init__(self) -> None:
+        if not 2 <= len(self.knots) == len(self.effects) or any(low >= high for low, high in pairwise(self.knots)):
+            raise ValueError("a curve needs two or more rising knots, and an effect for each")
+
+    @property
+    def pieces(self) -> list[tuple[float, float, float]]:
+        """Each piece's ends and its slope."""
+        ends = zip(pairwise(self.knots), pairwise(self.effects), strict=True)
+        return [(low, high, (after - before) / (high - low)) for (low, high), (before, after) in ends]
+
+    def on(self, rows: Backend) -> Values:
+        number = rows.number(self.column, lenient=True)
+        rises = ((rows.clip(number, low, high) - low) * slope for low, high, slope in self.pieces)
+        return rows.fill(rows.total(self.effects[0], rises), self.blank)
+
+
+class Category(Stored, frozen=True, tag="category"):
+    """A category's effect as a table. `other` is for the levels that it does not list: the rare and the unseen."""
+
+    column: str
+    levels: dict[str, float]
+    blank: float | None = None
+    other: float | None = None
+
+    BLANK: ClassVar[float] = 1
+    UNLISTED: ClassVar[float] = 2
+
+    def gaps(self) -> "Category":
+        """The table that gives 0 for a listed level, and otherwise BLANK or UNLISTED."""
+        return Category(self.column, dict.fromkeys(self.levels, 0.0), self.BLANK, self.UNLISTED)
+
+    def on(self, rows: Backend) -> Values:
+        return rows.look_up(self)
+
+    def levels_of(self, values: Iterable[object]) -> list[str | None]:
+        """Each value's level: "" for a blank, and None for one that is not listed."""
+        levels = Levels(self.levels)
+        return [levels.find(value) or ("" if level_key(value) in MISSING_SPELLINGS else None) for value in values]
+
+    def effects_of(self, values: Iterable[object]) -> list[float | None]:
+        effects: dict[str | None, float | None] = {"": self.blank, None: self.other}
+        effects.update(self.levels.items())
+        return [effects[level] for level in self.levels_of(values)]
+
+
+Effect: TypeAlias = Slope | Bends | Category

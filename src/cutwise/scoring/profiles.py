@@ -1,0 +1,92 @@
+"""What a rule's columns looked like when it was made, so that one which has changed its meaning can be told."""
+
+import math
+from collections.abc import Mapping
+from decimal import ROUND_CEILING, ROUND_FLOOR, Context
+
+import numpy as np
+
+from cutwise.core.arrays import Floats, thinned
+from cutwise.core.curve import Curve
+from cutwise.scoring.backend import InMemory, Readable, Values
+from cutwise.scoring.effects import Category
+from cutwise.scoring.scorers import Model
+from cutwise.scoring.stored import Share, Stored
+
+OTHER_SCALE = 8
+"""Values this many times their typical size, or as small, are on another scale. Years and months differ by 12."""
+FAR_WIDTHS = 10
+
+
+class Usual(Stored, frozen=True):
+    """Generous bounds on a column's numbers. None but 0 is nearer to 0 than `smallest`."""
+
+    low: float
+    high: float
+    smallest: float
+
+    @classmethod
+    def of(cls, values: Floats, masses: Floats | None = None) -> "Usual | None":
+        """None if no value tells the scale."""
+        masses = np.ones(len(values)) if masses is None else masses
+        telling = np.isfinite(values) & (values != 0)
+        if not telling.any():
+            return None
+        values, masses = thinned(values[telling]), thinned(masses[telling])
+        first, last = _quantiles(values, masses, [0.01, 0.99])
+        least, typical, most = _quantiles(np.abs(values), masses, [0.01, 0.5, 0.99])
+        largest = max(OTHER_SCALE * typical, most)
+        reach = FAR_WIDTHS * (last - first) or math.inf
+        low = max(first - reach, -largest if first < 0 else 0)
+        high = min(last + reach, largest if last > 0 else 0)
+        smallest = min(typical / OTHER_SCALE, least)
+        return cls(_two_digits(low, ROUND_FLOOR), _two_digits(high, ROUND_CEILING), _two_digits(smallest, ROUND_FLOOR))
+
+    def excludes(self, values: Values) -> Values:
+        """Which values are out of bounds, for an array or an engine's expression."""
+        outside = (values < self.low) | (values > self.high)
+        return (outside | ((values > -self.smallest) & (values < self.smallest))) & (values != 0)
+
+
+class Profile(Stored, frozen=True):
+    """The shares of a column's rows that were `blank`, or had a level that the model does not list."""
+
+    blank: Share
+    unlisted: Share = 0
+    usual: Usual | None = None
+
+
+def profiles_of(model: Model, rows: Readable, blanks: Mapping[str, float]) -> dict[str, Profile]:
+    """The profile of each of a model's columns on its training rows."""
+    profiles = {}
+    for feature in model.features:
+        blank = _share(blanks[feature.column])
+        if isinstance(feature, Category):
+            unlisted = (feature.gaps().on(InMemory(rows)) == feature.UNLISTED).mean()
+            profiles[feature.column] = Profile(blank, _share(unlisted))
+        else:
+            profiles[feature.column] = Profile(blank, usual=Usual.of(rows.numbers(feature.column)))
+    return profiles
+
+
+def profile_of_scores(curve: Curve) -> Profile:
+    """The profile of a curve's own scores. Any probability is usual among probabilities."""
+    subject, tally = curve.subject, curve.outline
+    unscored = subject.left_out.positives + subject.left_out.negatives
+    usual = Usual.of(subject.sign * tally.low, tally.steps[:2].sum(axis=0))
+    low, high = curve.score_range
+    if low >= 0 and high <= 1:
+        usual = Usual(0, max(2 * high, 1), 0)
+    return Profile(_share(unscored / (unscored + subject.rows)), usual=usual)
+
+
+def _quantiles(values: Floats, masses: Floats, shares: list[float]) -> list[float]:
+    return list(np.quantile(values, shares, weights=masses, method="inverted_cdf").tolist())
+
+
+def _two_digits(value: float, rounding: str) -> float:
+    return float(Context(prec=2, rounding=rounding).create_decimal(repr(min(max(value, -1e308), 1e308)))) + 0.0
+
+
+def _share(share: float) -> float:
+    return float(f"{share:.2g}")

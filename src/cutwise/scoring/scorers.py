@@ -1,0 +1,79 @@
+"""The two ways to score a row: read a column, or work out a model.
+
+A scorer's `measure` is the number that is compared with a threshold: the score itself, or a model's log odds.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import ClassVar, Literal, TypeAlias
+
+from cutwise.core.columns import has_column
+from cutwise.scoring.backend import Backend, Values
+from cutwise.scoring.effects import Effect, Slope
+from cutwise.scoring.stored import Stored
+
+
+class ScoreColumn(Stored, frozen=True, tag="column"):
+    """Scores that the table already has."""
+
+    column: str
+    operator: Literal[">=", "<="]
+
+    adds_scores: ClassVar[bool] = False
+
+    @property
+    def features(self) -> tuple[Effect, ...]:
+        return (Slope(self.column, 1),)
+
+    @property
+    def inputs(self) -> list[str]:
+        return [self.column]
+
+    def measure(self, rows: Backend) -> Values:
+        return rows.number(self.column, lenient=False)
+
+    def scores(self, rows: Backend, measure: Values) -> Values:
+        return measure
+
+    def passes(self, rows: Backend, measure: Values, cutoff: float) -> Values:
+        return rows.reaches(measure, cutoff, from_below=self.operator == ">=", stored_in=self.column)
+
+
+class Model(Stored, frozen=True, tag="model"):
+    """A logistic model. Its probabilities are written to `column`."""
+
+    column: str
+    intercept: float
+    features: tuple[Effect, ...]
+
+    adds_scores: ClassVar[bool] = True
+    operator: ClassVar[Literal[">="]] = ">="
+
+    @property
+    def inputs(self) -> list[str]:
+        return [feature.column for feature in self.features]
+
+    def measure(self, rows: Backend) -> Values:
+        return rows.total(self.intercept, (feature.on(rows) for feature in self.features))
+
+    def scores(self, rows: Backend, measure: Values) -> Values:
+        return rows.logistic(measure)
+
+    def passes(self, rows: Backend, measure: Values, cutoff: float) -> Values:
+        if 0 < cutoff < 1:
+            return rows.reaches(measure, log_odds(cutoff))
+        return rows.reaches(measure, -math.inf if cutoff <= 0 else math.inf)
+
+
+Scorer: TypeAlias = ScoreColumn | Model
+
+
+def free_name(name: str, names: Sequence[str]) -> str:
+    """A name for a model's probabilities that is not among a table's own."""
+    while has_column(names, name):
+        name = f"model_{name}"
+    return name
+
+
+def log_odds(probability: float) -> float:
+    return math.log(probability) - math.log1p(-probability)

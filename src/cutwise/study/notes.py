@@ -1,0 +1,102 @@
+"""Which notes a choice calls for."""
+
+import math
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from cutwise.core.goals import Custom, Payoff
+from cutwise.core.search import Problem
+from cutwise.core.wording import choosing as wording
+from cutwise.core.wording import fitting, methods
+from cutwise.core.wording.note import Note
+from cutwise.stats.floors import as_floor
+from cutwise.stats.rates import rate_intervals, successes_and_failures
+
+if TYPE_CHECKING:
+    from cutwise.study.choice import Choice
+
+FAR_WORSE = 0.1
+
+
+def notes_on(choice: "Choice") -> Iterator[Note]:
+    if choice.in_sample:
+        yield from _on_the_goal(choice, choice.in_sample)
+    elif choice.cutoff is not None:
+        low, high = choice.curve.score_range
+        if not low <= choice.cutoff <= high:
+            yield wording.outside_the_scores(low, high)
+    yield from _on_certainty(choice)
+    if choice.prevalence is not None:
+        yield wording.another_prevalence(choice.prevalence, choice.fit is not None)
+    if choice.fit and choice.fit.incomplete:
+        at = choice.fit.incomplete.at(choice.cutoff)
+        yield fitting.incomplete_rows(choice.fit.incomplete.subject.rows, at.tp, at.positives, at.fp, at.negatives)
+    yield from _on_capacity(choice)
+    yield from _on_segments(choice)
+    yield from _on_test_rows(choice)
+
+
+def _on_the_goal(choice: "Choice", problem: Problem) -> Iterator[Note]:
+    ends = choice.curve.tally.confusion(np.array([0, -1]), choice.prevalence)
+    as_good = problem.merit(ends) >= problem.to_beat(problem.merit(choice.ties.confusion)[:1])
+    if as_good.any():
+        yield wording.trivial_goal(np.array(["nobody", "everybody"])[as_good].tolist())
+    elif len(choice.ties) > 1:
+        yield wording.tied_cutoffs(len(choice.ties), [cutoff for cutoff, _ in choice.ties[:5]])
+    if isinstance(problem.goal, Payoff) and problem.goal.rewarded_errors:
+        yield wording.rewarded_errors(problem.goal.terms, problem.goal.rewarded_errors)
+    if isinstance(problem.goal, Custom) and not choice.curve.is_complete:
+        yield wording.own_goal_on_outline()
+    plain = [str(each) for each in choice.limits if not as_floor(each)]
+    if choice.confidence and plain:
+        yield wording.limits_without_confidence(plain)
+
+
+def _on_certainty(choice: "Choice") -> Iterator[Note]:
+    for floor, supported in choice.supported_floors.items():
+        yield wording.supported_floor(str(floor), floor.bound, supported)
+    if choice.criterion and choice.curve.tally.weighted:
+        yield wording.weights_lack_intervals()
+    if choice.criterion and choice.expected is None:
+        yield wording.too_few_to_hold_out()
+    if choice.auc_method == "delong" and choice.auc.method != methods.DELONG_WALD:
+        yield wording.no_delong_variance()
+
+
+def _on_capacity(choice: "Choice") -> Iterator[Note]:
+    if choice.other_capacities and choice.other_capacities[-1].choice.cutoff == choice.cutoff:
+        yield wording.idle_capacity()
+    for limit in choice.limits:
+        if limit.metric.name == "flagged" and 0 < limit.bound < 1 and not choice.curve.tally.weighted:
+            yield wording.count_for_a_share(str(limit))
+
+
+def _on_segments(choice: "Choice") -> Iterator[Note]:
+    """The segments that are 10 points or more below the whole, and below it beyond doubt."""
+    segments = choice.segments
+    # Among many segments, some would fall below their 95% interval by chance alone.
+    widened = [rate_intervals(each.curve, choice.cutoff, level=1 - 0.05 / len(segments)) for each in segments]
+    for metric in ("sensitivity", "specificity"):
+        whole, worse = getattr(choice.confusion, metric), []
+        for each, intervals in zip(segments, widened, strict=True):
+            own = intervals.get(metric)
+            if own and own.value <= whole - FAR_WORSE and own.high < whole:
+                right, wrong = successes_and_failures(metric, each.confusion)
+                worse.append((each.name, right, right + wrong))
+        if worse:
+            yield wording.served_far_worse(metric, whole, worse)
+    unmet = [each.name for each in segments if each.auc and not each.own]
+    if unmet and choice.criterion:
+        yield wording.no_own_best(unmet)
+
+
+def _on_test_rows(choice: "Choice") -> Iterator[Note]:
+    test, curve = choice.test, choice.curve
+    if test is None:
+        return
+    same_auc = math.isclose(test.auc, choice.fit.in_sample_auc if choice.fit else curve.auc)
+    if same_auc and (test.positives, test.negatives) == (curve.positives, curve.negatives):
+        yield wording.tested_on_the_same_rows()
+    yield from (wording.about("Test rows", note) for note in test.notes)
