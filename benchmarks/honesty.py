@@ -30,6 +30,11 @@ def covers(interval, truth):
     return interval.low <= truth <= interval.high
 
 
+def best_within(truth, curve, goal, floor=0):
+    """Beyond the sample's range all cut-offs act alike. On a scale, a level stands for the gap below it."""
+    return np.clip(truth.best(goal, floor) - truth.is_ordinal / 2, *np.add(curve.score_range, [-1e-9, 1e-9]))
+
+
 def areas(truth, curve, rng):
     yield "AUC", covers(cutwise.auc_interval(curve), truth.auc)
     yield "AUC, DeLong's Wald (not the default)", covers(cutwise.auc_interval(curve, "delong"), truth.auc)
@@ -42,9 +47,7 @@ def cutoffs(truth, curve, rng):
     asked |= {name: (name, 0) for name in ("balance", "topleft", "mcc")} | {"floor": ("specificity", 0.9)}
     for name, (goal, floor) in asked.items():
         interval = cutwise.cutoff_interval(curve, goal, at_least={"sensitivity": floor} if floor else None)
-        # Beyond the sample's range all cut-offs act alike. On a scale, a level stands for the gap below it.
-        best = np.clip(truth.best(goal, floor) - truth.is_ordinal / 2, *np.add(curve.score_range, [-1e-9, 1e-9]))
-        yield f"cut-off, {name}", covers(interval, best)
+        yield f"cut-off, {name}", covers(interval, best_within(truth, curve, goal, floor))
 
 
 def rates(truth, curve, rng):
@@ -70,6 +73,12 @@ def weighted(truth, curve, rng):
     yield "AUC, weighted", covers(study.auc, truth.auc)
     for name in RATES[:2]:
         yield f"{name}, youden, weighted", covers(study.intervals[name], getattr(real, name))
+    yield "cut-off, youden, weighted", covers(study.interval, best_within(truth, curve, "youden"))
+    goal, bounds = FLOORS["sensitivity 0.9"]
+    missed = False
+    with suppress(cutwise.UnattainableError):
+        missed = truth.at(cutwise.choose(curve, goal, at_least=bounds, confidence=0.95).cutoff).sensitivity < 0.9
+    yield "missed: sensitivity 0.9, weighted", missed
     if choice.expected:
         yield "bias: J expected on new data, youden, weighted", choice.expected.youden - real.youden
     yield "broken: youden, weighted, 20,000 new rows", study.rule.check(draw(20_000)).verdict == "broken"

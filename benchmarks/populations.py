@@ -85,10 +85,25 @@ class Population:
         """Labels and scores, with at least two rows of each class."""
         while not 2 <= (labels := rng.random(rows) < self.prevalence).sum() <= rows - 2:
             pass
-        tails = rng.random(rows)
+        return labels, self.scores_at(labels, rng.random(rows))
+
+    def draw_subjects(self, subjects, alike, rng):
+        """The same for rows of these subjects. `alike` is the latent correlation of one's labels, and of its scores."""
+
+        def uniform(correlation):
+            shared, own = rng.normal(size=subjects.max() + 1)[subjects], rng.normal(size=len(subjects))
+            return special.ndtr(np.sqrt(correlation) * shared + np.sqrt(1 - correlation) * own)
+
+        while True:
+            labels = uniform(alike[0]) < self.prevalence
+            if min(len(set(subjects[each])) for each in (labels, ~labels)) >= 2:
+                return labels, self.scores_at(labels, uniform(alike[1]))
+
+    def scores_at(self, labels, tails):
+        """The scores that have these shares of their own class above them."""
         positive, negative = (np.interp(-tails, -rates, self.scores) for rates in (self.tpr, self.fpr))
         scores = np.where(labels, positive, negative)
-        return labels, np.floor(scores) if self.is_ordinal else scores
+        return np.floor(scores) if self.is_ordinal else scores
 
     def at(self, cutoff):
         cutoff = np.inf if cutoff is None else np.ceil(cutoff) if self.is_ordinal else cutoff

@@ -30,13 +30,13 @@ MEMBERS = {
     cutwise.Study: "segments on_test",
     cutwise.Comparison: "studies sentence notes",
     cutwise.Fit: "predict by on",
-    cutwise.Check: "verdict sentence more_rows",
+    cutwise.Check: "verdict sentence more_rows broken_since",
     cutwise.Rule: "of load save reading apply decide sql check",
     CutoffClassifier: "fit predict score_samples predict_proba decision_function",
 }
 SECTIONS = {
     "Curves": "roc roc_by read Curve Table Confusion",
-    "Choosing": "choose Cost Value Choice Study",
+    "Choosing": "choose Cost Value Choice Study backtest Backtest",
     "Statistics": "Interval auc_interval cutoff_interval bootstrap_cutoffs delong_variance partial_auc roc_band "
     "sample_size calibration decision_curve compare Comparison",
     "Models and rules": "fit Fit Rule Check CutoffClassifier CutoffScorer",
@@ -110,7 +110,7 @@ def api():
     yield "# Python API"
     yield GENERATED
     yield "The figures, `cutwise.plot`, are in [Figures and reports](reports.md#single-figures)."
-    yield "A `Study`, a `Comparison`, a `Fit` and a `Check` have the last five members of [`Choice`](#choice) too."
+    yield "Every other result has the last five members of [`Choice`](#choice) too."
     for section, names in SECTIONS.items():
         yield f"## {section}"
         for name in names.split():

@@ -2,7 +2,8 @@
 
 churn.csv is one month's customers with their outcomes, and next_month.csv a later draw from the same population.
 `score` is a model's probability of churn, and `old_score` that of a weaker model, which sees only the tenure
-and the charge. markers.csv is a small clinical study of two skewed blood markers.
+and the charge. markers.csv is a small clinical study of two skewed blood markers. months.csv follows the same
+customers for six months.
 """
 
 import csv
@@ -44,6 +45,17 @@ def patients(rows, rng):
     }
 
 
+def months(subjects, count, rng):
+    usual = rng.normal(size=subjects)
+    log_odds = np.tile(usual, count) + rng.normal(0, 0.5, subjects * count) - 1.5
+    return {
+        "customer": [f"C{number:05}" for number in range(5001, 5001 + subjects)] * count,
+        "month": np.repeat([f"2025-{month:02}" for month in range(1, count + 1)], subjects),
+        "churned": np.where(rng.random(subjects * count) < 1 / (1 + np.exp(-log_odds)), "yes", "no"),
+        "score": (1 / (1 + np.exp(-log_odds))).round(3),
+    }
+
+
 def write(name, columns):
     with Path(__file__).with_name(name).open("w", newline="") as file:
         csv.writer(file, lineterminator="\n").writerows([columns, *zip(*columns.values(), strict=True)])
@@ -54,3 +66,4 @@ if __name__ == "__main__":
     write("churn.csv", customers(1, 2000, rng))
     write("next_month.csv", customers(2001, 2000, rng))
     write("markers.csv", patients(140, rng))
+    write("months.csv", months(300, 6, rng))

@@ -196,3 +196,33 @@ def test_rewritten_codes_match_unless_that_is_ambiguous():
     same = rule.decide({"code": ["01", "1.5", "1.5", "1000", "7", "07"]}).scores
     assert rule.decide({"code": [1, "1,5", "1.50", "1000.0", 7.0, "07"]}).scores.tolist() == same.tolist()
     assert rule.decide({"code": ["007", "1,000"]}).count.gaps[0].unlisted == 2
+
+
+@pytest.mark.parametrize(
+    ("names", "scores", "undecided"),
+    [
+        (["a", "b", "c", "Total", "Average"], [0.2, 0.9, 0.4, 1.5, 0.5], [3, 4]),
+        (["a", "b", "North Total", "c", "d", "South Total", "Grand Total"], [1, 2, 3, 4, 1, 5, 8], [2, 5, 6]),
+        (["Average", "Good", "Poor", "Average"], [0.2, 0.9, 0.4, 0.5], []),
+        ([f"r{row}" for row in range(43)], [1, -1] * 20 + [2, 1, 1], []),
+    ],
+)
+def test_only_real_totals_go_undecided(names, scores, undecided):
+    rule = choose(roc([0, 1, 0, 1], [-1, 3, 0, 9]), cutoff=0.5).rule
+    assert np.flatnonzero(rule.decide({"name": names, "score": scores}).undecided).tolist() == undecided
+
+
+def test_months_turned_into_years_are_refused_but_new_customers_are_not():
+    months = np.arange(720) % 72 + 1
+    rule = choose(fit({"y": months + np.arange(720) * 37 % 50 < 50, "tenure": months}, "y")).rule
+    assert rule.decide({"tenure": months % 5 + 1}).count.undecided == 0
+    with pytest.raises(CutwiseError, match="'tenure' seems to have another scale"):
+        rule.decide({"tenure": months / 12})
+
+
+def test_ids_that_are_text_draw_the_same_winners_in_an_engine():
+    table = pl.DataFrame({"id": [str(row) for row in range(120)], "score": [0.9] * 120})
+    rule = choose(roc([0, 1], [0.1, 0.9])).rule
+    with pytest.warns(CutwiseWarning, match="tie"):
+        eager, lazy = (rule.apply(each, capacity=50).lazy().collect() for each in (table, table.lazy()))
+    assert eager.equals(lazy.sort(pl.col("id").cast(int)))

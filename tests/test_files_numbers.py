@@ -51,7 +51,6 @@ def test_spellings(column, cells, expected):
         (["0.5", "1,234"], r"'1,234' at line 3.*decimal='\.'"),
         (["0,5", "1.234"], r"'1.234' at line 3"),
         (["0,5", "0,6", "0.7"], r"'0.7' at line 4.*one mark"),
-        (["0.5", "<0.01"], r"'<0.01' at line 3, which is a bound"),
         (["0.5", "#DIV/0!"], r"line 3, which is a spreadsheet's error"),
         (["USD 5", "EUR 5"], r"'EUR 5' at line 3, but other rows are in USD"),
         (["50%", "84.7"], r"'84.7' at line 3.*percent"),
@@ -74,7 +73,7 @@ def test_a_point_before_three_digits_is_in_doubt_among_semicolons(column):
 
 def test_words_can_be_taken_as_missing(column):
     found = column(["1,5", "refused", "<3", "2"]).numbers("score", lenient=True)
-    np.testing.assert_array_equal(found, [1.5, nan, nan, 2])
+    np.testing.assert_array_equal(found, [1.5, nan, 2.99, 2])
 
 
 def test_the_decimal_option_settles_it(column):

@@ -1,8 +1,10 @@
-"""A quick seeded slice of benchmarks/honesty.py. The bounds leave room for its sampling error, and no more."""
+"""A quick seeded slice of the simulations in benchmarks/. The bounds leave room for its sampling error, and no more."""
 
 from collections import defaultdict
 
+import checking
 import numpy as np
+import subjects
 from honesty import simulate
 
 CELLS = [
@@ -63,3 +65,25 @@ def test_weighted_rows_are_corrected_for_optimism_too():
     found = means("weighted", 30)
     assert abs(found["bias: J expected on new data, youden, weighted"]) < 0.04
     assert found["broken: youden, weighted, 20,000 new rows"] <= 0.06
+    assert found["cut-off, youden, weighted"] >= 0.9
+    assert found["missed: sensitivity 0.9, weighted"] <= 0.07
+
+
+def test_repeated_subjects_are_counted_properly():
+    cells = zip(subjects.SHAPES, (120, 40, 120), subjects.POPULATIONS, strict=True)
+    results = [subjects.simulate(cell, 40) for cell in cells]
+    found = {measure: np.mean([each[measure] for each in results]) for measure in results[0]}
+    assert found.pop("AUC, as if independent") < 0.85
+    assert max(found.pop(measure) for measure in list(found) if ":" in measure) <= 0.07
+    assert min(found.values()) >= 0.89
+    assert 0.93 <= np.mean(list(found.values())) <= 0.98
+
+
+def test_a_check_reassures_and_warns():
+    def share(case, verdict, samples):
+        return checking.simulate(case, ("equal normals", 0.85), samples)[verdict] / samples
+
+    assert share("unchanged; 2,000 rows then and now", "holds", 60) >= 0.9
+    assert share("sensitivity down 15 points; 2,000 then and now", "broken", 60) >= 0.85
+    assert share("sensitivity down 0.3 points; 200,000 then and now", "holds", 3) == 1
+    assert share("24 monthly looks, unchanged", "broken", 20) <= 0.05

@@ -27,16 +27,24 @@ def cycle(*values):
 CASES = [
     ("name", [f"n{row}" for row in ROW], "set aside", "identifier"),
     ("CustomerNumber", ROW * 7 + 3, "set aside", "identifier"),
-    ("CUSTID", ROW // 12, "set aside", "identifier"),
+    ("CUSTID", ROW // 12, "set aside", "subjects"),
     ("member #", SIX_DIGITS, "set aside", "identifier"),
     ("Rechnungsnummer", SIX_DIGITS, "set aside", "identifier"),
     ("Unnamed: 0", ROW, "set aside", "identifier"),
-    ("person", [f"p{row % 90}" for row in ROW], "set aside", "identifier"),
+    ("person", [f"p{row % 90}" for row in ROW], "set aside", "subjects"),
     ("ticket", [f"AB {each}" if each % 4 == 0 else str(each) for each in SIX_DIGITS], "set aside", "identifier"),
     ("big", 2**60 + ROW, "set aside", "identifier"),
     ("token", [uuid.UUID(int=int(each)) for each in SIX_DIGITS], "set aside", "identifier"),
     ("n", ROW, "set aside", "serial"),
     ("dossier", SIX_DIGITS, "set aside", "serial"),
+    ("cliente", RNG.choice(10**6, 400, replace=False), "set aside", "serial"),
+    ("Nr", np.maximum(ROW, 1), "set aside", "identifier"),
+    ("mass", [f"{each} kg" for each in AMOUNTS], "set aside", "has_a_unit"),
+    ("storeid", ROW % 11, "category", "codes"),
+    *((name, ROW % 60, "number", None) for name in ("minutes_mobile", "days_since_invoice", "lines_of_code", "lead")),
+    ("children_num", ROW % 4 + 2 * Y, "number", None),
+    ("miles_at", SIX_DIGITS // 1000 * 100, "number", None),
+    ("crp", ["<1" if row % 5 == 0 else str(each) for row, each in enumerate(AMOUNTS)], "number", None),
     ("joined", DAYS, "set aside", "dates"),
     ("stay", pd.to_timedelta(ROW % 6, unit="D"), "set aside", "dates"),
     *(
@@ -215,3 +223,27 @@ def test_a_parquet_file_keeps_its_types(tmp_path):
     pd.DataFrame({"y": Y, "age": AGE, **typed}).to_parquet(tmp_path / "typed.parquet")
     kinds = [each.kind for each in fit(read(tmp_path / "typed.parquet"), "y").columns]
     assert kinds == ["number", "category", "set aside", "set aside"]
+
+
+@pytest.mark.parametrize("names", [[f"{row}@example.org" for row in ROW], ROW * 3])
+def test_counts_do_not_make_an_identifier_a_feature(names):
+    found = fit({"y": Y, "age": AGE, "who": names, "n": ROW % 5 + 3}, "y", counts="n")
+    assert found.model.inputs == ["age"]
+
+
+def test_the_reasons_for_losing_a_column_or_rows_are_the_true_ones():
+    assert fit({"y": Y, "age": AGE, "loan": [f"L{row // 2}" for row in ROW]}, "y").columns[1].reason.code == (
+        "only_rare_levels"
+    )
+    with pytest.raises(CutwiseError, match=r"'mass' must hold numbers.* kg"):
+        fit({"y": Y, "age": AGE, "mass": [f"{each} kg" for each in AMOUNTS]}, "y", numbers=["mass"])
+    with pytest.raises(CutwiseError, match="'fee' is blank in"):
+        fit({"y": Y, "age": AGE, "fee": np.where(Y, np.nan, AMOUNTS)}, "y", complete_cases=True)
+
+
+def test_each_segment_flags_as_many_as_the_rule_does():
+    table = pd.DataFrame({"y": Y, "age": AGE, "plan": cycle("a", "b", "c"), "noise": AMOUNTS})
+    fitted = fit(table, "y")
+    choice = choose(fitted)
+    flagged = choice.rule.apply(table).groupby("plan").flagged.sum().to_dict()
+    assert {name: curve.at(choice.cutoff).flagged for name, curve in fitted.by("plan").items()} == flagged

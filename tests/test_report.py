@@ -20,12 +20,15 @@ from cutwise.render.plot.by_cutoff import CROSSING_LINES
 LABELS, RISKS = brute.random_risks(1, 400)
 GROUPS = np.resize(["a", "b"], 400)
 TABLE = pl.DataFrame({"y": LABELS, "x": RISKS, "g": GROUPS, "name": [f"secret {row}" for row in range(400)]})
+MONTHS = TABLE.with_columns(month=np.arange(400) % 4)
 CURVE = roc(LABELS, RISKS)
 RESULTS = {
     "choice": lambda: choose(CURVE, Value(tp=3, fp=-1), at_most={"flagged": 90}),
     "study": lambda: Study(choose(CURVE), by=roc_by(LABELS, RISKS, GROUPS), test=CURVE, with_calibration=True),
     "comparison": lambda: compare(LABELS, {"new": RISKS, "old": np.roll(RISKS, 1)}),
     "fit": lambda: fit(TABLE, "y", curved=True, select=True),
+    "backtest": lambda: cutwise.backtest(choose(roc("y", "x", data=MONTHS)), "month", data=MONTHS),
+    "check by period": lambda: choose(roc("y", "x", data=MONTHS)).rule.check(MONTHS, period="month"),
     "check": lambda: choose(CURVE).rule.check(RISKS, LABELS),
 }
 

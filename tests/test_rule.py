@@ -32,6 +32,7 @@ def test_format_1_opens_whole(kind, tmp_path):
     old = json.loads((FIXTURES / f"rule-format-1-{kind}.json").read_text())
     Rule.load(FIXTURES / f"rule-format-1-{kind}.json").save(tmp_path / "again.json")
     new = json.loads((tmp_path / "again.json").read_text())
+    new["promises"] = [{name: each for name, each in promise.items() if name != "cases"} for promise in new["promises"]]
     for field in ("labels", "counts", "weights", "goal", "promises", "expected", "scores"):
         assert new[field] == old[field]
     assert (new["format"], new["policy"]["cutoff"], new["scorer"]["column"]) == (2, old["cutoff"], old["score"])
@@ -78,7 +79,8 @@ def test_the_three_verdicts():
     assert rule.check(*outcomes(29, 0)).verdict == "holds"
     assert rule.check(*outcomes(70, 30)).verdict == "broken"
     early = rule.check(*outcomes(10, 0))
-    assert (early.verdict, early.more_rows) == ("too early", 19)
+    # With no miss in n, the exact bound on misses is 1 - 0.05 ** (1 / n). It must be under 1.5 times the 10% allowed.
+    assert (early.verdict, 10 + early.more_rows) == ("too early", np.ceil(np.log(0.05) / np.log(0.85)))
 
 
 def test_without_labels_only_the_shift_is_reported():

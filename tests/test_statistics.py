@@ -117,11 +117,11 @@ def test_the_scale_of_weights_changes_no_interval():
     assert ends(one.auc) == pytest.approx(ends(other.auc))
     assert all(ends(each) == pytest.approx(ends(other.intervals[name])) for name, each in one.intervals.items())
     assert one.choice.expected.youden == pytest.approx(other.choice.expected.youden)
-    assert one.choice.interval is None
-    assert "With weights" in " ".join(one.notes)
-    for refused in (cutwise.cutoff_interval, lambda curve: choose(curve, at_least={"recall": 0.5}, confidence=0.9)):
-        with pytest.raises(CutwiseError, match="does not hold with weights"):
-            refused(one.curve)
+    assert ends(one.interval) == pytest.approx(ends(other.interval))
+    assert "approximate" in one.interval.method
+    floors = [choose(each.curve, "specificity", at_least={"recall": 0.8}, confidence=0.9) for each in (one, other)]
+    assert floors[0].cutoff == floors[1].cutoff
+    assert floors[0].confusion.sensitivity > 0.83
 
 
 def test_weighted_intervals_cover_when_weights_depend_on_the_score():

@@ -17,9 +17,20 @@ from cutwise.rule.rule import Rule
 from cutwise.stats.auc import auc_interval, delong_variance, partial_auc, roc_band, sample_size
 from cutwise.stats.calibration import calibration, decision_curve
 from cutwise.stats.interval import Interval
-from cutwise.study import Choice, Comparison, Study, bootstrap_cutoffs, choose, compare, cutoff_interval
+from cutwise.study import (
+    Backtest,
+    Choice,
+    Comparison,
+    Study,
+    backtest,
+    bootstrap_cutoffs,
+    choose,
+    compare,
+    cutoff_interval,
+)
 
 __all__ = [
+    "Backtest",
     "Check",
     "Choice",
     "Comparison",
@@ -36,6 +47,7 @@ __all__ = [
     "UnattainableError",
     "Value",
     "auc_interval",
+    "backtest",
     "bootstrap_cutoffs",
     "calibration",
     "choose",

@@ -71,18 +71,11 @@ class Criterion:
         return curve.rows(curve.tally, np.array([0]), prevalence).including(grid) if grid.confusion[0].flagged else grid
 
     def scaled(self, share: float) -> "Criterion":
-        """The same for a table with `share` times as many rows, in which a limit on a count is in proportion."""
-        limits = tuple(
-            replace(each, bound=each.bound * share) if each.metric.scale == "count" else each
-            for each in self.problem.limits
-        )
-        return replace(self, problem=replace(self.problem, limits=limits))
+        return replace(self, problem=self.problem.scaled(share))
 
     def _guaranteed(self, curve: Curve, confidence: float, candidates: Table | None) -> tuple[Problem, Table | None]:
         """What has to be true of the sample, and at which cut-offs, for the floors to hold beyond it."""
-        guarantee = Guarantee.of(self.problem.limits, confidence)
-        if curve.tally.weighted:
-            raise CutwiseError("A confidence rests on counting rows, so it does not hold with weights. Drop one.")
+        guarantee = Guarantee.of(self.problem.limits, confidence, curve)
         if guarantee.predictive and self.problem.prevalence is not None:
             raise CutwiseError(
                 "Precision and NPV can be guaranteed only at the sample's own prevalence. "

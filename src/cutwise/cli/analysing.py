@@ -2,13 +2,13 @@
 
 import math
 from contextlib import ExitStack
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Annotated, Any
 
 from cyclopts import Parameter
 
 from cutwise.cli.console import as_json_text, progress, remark
-from cutwise.cli.inputs import Scored, opened, opened_test, with_label
+from cutwise.cli.inputs import Scored, clustered, opened, opened_test, with_label
 from cutwise.cli.options import (
     OUTPUT,
     AucMethod,
@@ -51,16 +51,16 @@ def choose(
     """Choose a cut-off for a score, and say how far to trust it."""
     plan(output, save, [*files, detail.test], detail)
     with progress("Reading") as stage, ExitStack() as stack:
-        data = stack.enter_context(opened(files, [*labelling.columns, score, detail.by], reading))
+        data = stack.enter_context(opened(files, [*labelling.columns, score, detail.by, detail.period], reading))
         stage("Counting")
-        scored = Scored.of(data, labelling, score, lower_is_positive, detail.by)
+        scored = Scored.of(data, labelling, score, lower_is_positive, detail.by, detail.period)
         curve, test = scored.curve(), None
         if detail.test is not None:
             test = scored.on(
                 stack.enter_context(opened_test(detail.test, [scored.label, scored.score], reading)), curve
             )
         stage("Choosing")
-        study = detail.study(choosing.on(curve), scored.by(detail.by) if detail.by else None, test)
+        study = detail.study(choosing.on(curve), scored.by(detail.by) if detail.by else None, test, data, stage)
         text = deliver(study, output, save, stage)
     show(text, output, save)
 
@@ -90,14 +90,18 @@ def table(
 
     if (step is not None) + (cutoffs is not None) + every > 1:
         raise CutwiseError("--step, --cutoffs and --all each decide the rows. Give only one.")
+    if labelling.cluster is not None:
+        raise CutwiseError("The table has no intervals, so --cluster would have no effect. Leave it out.")
     plan_table(output, files)
     with progress("Reading"), opened(files, [*labelling.columns, score], reading) as data:
-        curve = Scored.of(data, labelling, score, lower_is_positive).curve()
+        curve = Scored.of(data, replace(labelling, cluster="none"), score, lower_is_positive).curve()
         listed = None if cutoffs is None else numbers("--cutoffs", cutoffs)
         found = curve.table("all" if every else listed, step=step, prevalence=prevalence)
         notes = note_lines(curve.notes)
     if output is None:
         caption = f"Cut-offs on {found.subject.score}, to find {found.subject.outcome}."
+        if prevalence is not None:
+            caption += f" The counts are for as many rows at a prevalence of {100 * prevalence:g}%."
         print(*wrapped(caption), "", *table_lines(cutoffs_in_detail(found)), *notes, sep="\n")
     else:
         write_table(found.columns(), output)
@@ -133,7 +137,10 @@ def compare(
     ):
         data, label = with_label(data, labelling, [*scores, by])
         stage("Comparing")
-        options: dict[str, Any] = labelling.options | {"lower_is_positive": lower_is_positive, "auc_method": auc_method}
+        options: dict[str, Any] = clustered(data, labelling, [label, *scores, by]) | {
+            "lower_is_positive": lower_is_positive,
+            "auc_method": auc_method,
+        }
         found = comparison.compare(
             label, scores[0] if by else scores, by=by, data=data, reverse=reverse or (), **options
         )
@@ -158,11 +165,14 @@ def fit(
         opened(files, [labelling.label, *(modelling.feature or ())], reading, may_stream=False) as data,
     ):
         data, label = with_label(data, labelling, modelling.feature or ())
-        fitted, test = fitting.fit(data, label, **modelling.options, **labelling.options, progress=stage), None
+        fitted, test = (
+            fitting.fit(data, label, **modelling.options, **labelling.options, period=detail.period, progress=stage),
+            None,
+        )
         if detail.test is not None:
             with opened_test(detail.test, [label], reading, may_stream=False) as other:
                 test = fitted.on(other)
-        study = detail.study(choosing.on(fitted), fitted.by(detail.by) if detail.by else None, test)
+        study = detail.study(choosing.on(fitted), fitted.by(detail.by) if detail.by else None, test, data, stage)
         text = deliver(study, output, save, stage)
     show(text, output, save)
 

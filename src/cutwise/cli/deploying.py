@@ -6,20 +6,22 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from cutwise.cli.console import progress, remark, rendered
+from cutwise.cli.console import progress, remark
 from cutwise.cli.inputs import opened
 from cutwise.cli.options import (
     OUTPUT,
     Column,
     File,
+    Output,
     Reading,
     RulePath,
 )
-from cutwise.cli.outputs import plan_table
+from cutwise.cli.outputs import deliver, plan, plan_table, show
 from cutwise.core.text import wrapped
 from cutwise.data.files.output import STANDARD_STREAM
 from cutwise.render.terminal import note_lines
 from cutwise.rule.capacity import Capacity
+from cutwise.rule.judging import TOLERANCE
 from cutwise.rule.rule import Rule
 
 BROKEN = 3
@@ -83,21 +85,33 @@ def check(
     score: Renamed = None,
     counts: Column = None,
     weights: Column = None,
-    json: Annotated[bool, Parameter(group=OUTPUT)] = False,
+    cluster: Column = None,
+    period: Column = None,
+    tolerance: float = TOLERANCE,
+    output: Output = Output(),
     reading: Reading = Reading(),
 ) -> int:
-    """Say whether a rule's promise still holds on new rows. Exits with 3 if it is broken.
+    """Say whether a rule still does on new rows what it was chosen for. Exits with 3 if it is broken.
 
     Args:
         label: The column of true outcomes, if it is not named as in the rule.
         counts: A column that says how many rows each row stands for. By default the rule's, if it is there.
         weights: A column of sampling weights. By default the rule's, if it is there.
-        json: Print JSON instead of text.
+        cluster: The column of subjects, or none. By default the rule's, or an identifier that repeats.
+        period: A column of periods or dates. Each gets a verdict, and false alarms do not pile up.
+        tolerance: How much worse the errors or the money may get, as a fraction; 0.1 by default.
     """
+    plan(output, None, [str(rule_file), *files])
     rule = _load(rule_file, score)
-    with progress("Checking"), opened(files, [label, counts, weights, *rule.terms.scorer.inputs], reading) as data:
-        found = rule.check(data, label, counts=counts, weights=weights)
-    print(rendered(found, as_json=json))
+    with (
+        progress("Checking") as stage,
+        opened(files, [label, counts, weights, period, *rule.terms.scorer.inputs], reading) as data,
+    ):
+        found = rule.check(
+            data, label, counts=counts, weights=weights, cluster=cluster, period=period, tolerance=tolerance
+        )
+        text = deliver(found, output, None, stage)
+    show(text, output)
     return BROKEN if found.verdict == "broken" else 0
 
 

@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING, Any
 
 from cutwise.cli.console import remark
 from cutwise.cli.options import Labelling, Reading
-from cutwise.core.columns import Columns
+from cutwise.core.columns import Columns, has_column
 from cutwise.core.curve import Curve
 from cutwise.core.wording.note import Note
 from cutwise.core.wording.reading import column_guessed
 from cutwise.data.curves import roc, roc_by
 from cutwise.data.guessing import guess_label, guess_score
+from cutwise.data.subjects import cluster_column
 
 if TYPE_CHECKING:
     from cutwise.data.files import Sheet
@@ -52,8 +53,13 @@ def with_label(data: Any, labelling: Labelling, others: Sequence[str | None]) ->
     """The table and its label column, with a note if that had to be guessed."""
     if labelling.label is not None:
         return data, labelling.label
-    label = guess_label(data, labelling.positive, [labelling.counts, labelling.weights, *others])
+    label = guess_label(data, labelling.positive, [*labelling.columns, *others])
     return _noting(data, column_guessed("label", label)), label
+
+
+def clustered(data: Any, labelling: Labelling, others: Sequence[str | None]) -> dict[str, Any]:
+    """The options that say how to take the rows, with the column of subjects settled."""
+    return labelling.options | {"cluster": cluster_column(data, labelling.cluster, [*labelling.columns, *others])}
 
 
 def _noting(data: Any, note: Note) -> Any:
@@ -74,14 +80,19 @@ class Scored:
 
     @classmethod
     def of(
-        cls, data: Any, labelling: Labelling, score: str | None, lower_is_positive: bool, by: str | None = None
+        cls, data: Any, labelling: Labelling, score: str | None, lower_is_positive: bool, *others: str | None
     ) -> "Scored":
         """The table with the columns that were named, or else guessed."""
-        data, label = with_label(data, labelling, [score, by])
+        data, label = with_label(data, labelling, [score, *others])
         if score is None:
-            score = guess_score(data, [label, by, labelling.counts, labelling.weights])
+            score = guess_score(data, [label, *others, *labelling.columns])
             data = _noting(data, column_guessed("score", score))
-        return cls(data, label, score, labelling.options | {"lower_is_positive": lower_is_positive})
+        return cls(
+            data,
+            label,
+            score,
+            clustered(data, labelling, [label, score, *others]) | {"lower_is_positive": lower_is_positive},
+        )
 
     def curve(self) -> Curve:
         """The curve of all the rows."""
@@ -93,4 +104,8 @@ class Scored:
 
     def on(self, data: Any, like: Curve) -> Curve:
         """The curve of another table with the same columns and labels."""
-        return replace(self, data=data, options=self.options | {"positive": like.subject.classes}).curve()
+        names = data.names if isinstance(data, Columns) else data.collect_schema().names()
+        cluster = like.subject.cluster if has_column(names, like.subject.cluster or "") else None
+        return replace(
+            self, data=data, options=self.options | {"positive": like.subject.classes, "cluster": cluster}
+        ).curve()

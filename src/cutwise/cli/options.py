@@ -1,6 +1,6 @@
 """The options that commands share, and their meaning as library arguments."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -11,8 +11,9 @@ from cutwise.core.curve import Curve
 from cutwise.core.errors import CutwiseError, unknown
 from cutwise.core.goals import Cost, GoalLike, Value
 from cutwise.core.metrics import COUNTS
+from cutwise.data.subjects import declines
 from cutwise.stats.auc import PartialAuc, partial_auc
-from cutwise.study import Choice, Study, choose
+from cutwise.study import Choice, Study, backtest, choose
 
 COLUMNS, MODELLING, CHOOSING, DETAIL, OUTPUT, READING = (
     Group(name, sort_key=place)
@@ -62,14 +63,22 @@ class Labelling:
     """A column that says how many rows each row stands for."""
     weights: str | None = None
     """A column of sampling weights."""
+    cluster: str | None = None
+    """The column of subjects, where one has several rows, or none. By default, an identifier that repeats."""
 
     @property
     def columns(self) -> list[str | None]:
-        return [self.label, self.counts, self.weights]
+        return [self.label, self.counts, self.weights, None if declines(self.cluster) else self.cluster]
 
     @property
     def options(self) -> dict[str, Any]:
-        return {"positive": self.positive, "counts": self.counts, "weights": self.weights, "missing": "drop"}
+        return {
+            "positive": self.positive,
+            "counts": self.counts,
+            "weights": self.weights,
+            "cluster": self.cluster,
+            "missing": "drop",
+        }
 
 
 @Parameter(name="*", group=MODELLING)
@@ -193,6 +202,8 @@ class Detail:
     """Show how the cut-off does in each segment of this column."""
     test: str | None = None
     """Report on this file too, which plays no part in the choice."""
+    period: str | None = None
+    """Backtest over this column of periods or dates: choose on the past, and judge on the next."""
     auc_method: AucMethod = "newcombe"
     """The AUC's interval. delong is the one that pROC gives."""
     partial_auc: str | None = None
@@ -202,11 +213,19 @@ class Detail:
     calibration: bool = False
     """For probabilities: the calibration, Brier score and net benefit."""
 
-    def study(self, choice: Choice, by: Mapping[str, Curve] | None, test: Curve | None) -> Study:
+    def study(
+        self,
+        choice: Choice,
+        by: Mapping[str, Curve] | None,
+        test: Curve | None,
+        data: Any,
+        stage: Callable[[str], object],
+    ) -> Study:
         return Study(
             choice,
             by=by,
             test=test,
+            backtest=backtest(choice, self.period, data=data, progress=stage) if self.period else None,
             auc_method=self.auc_method,
             partial=self._partial(choice.curve),
             with_band=self.band,

@@ -70,6 +70,14 @@ class Columns(ABC):
         """The name as the table spells it."""
         return find_column(self.names, name)
 
+    def may_repeat(self, name: str) -> bool:
+        """False if a quick look shows that hardly any value comes twice."""
+        return True
+
+    def sides(self, name: str) -> Ints | None:
+        """-1 where a number is only known to be below a limit, as <0.1 is, and 1 where above. None if all are exact."""
+        return None
+
     def scores(self, name: str) -> tuple[Floats, Width]:
         """The column's `numbers`, and the width that they are stored in."""
         numbers = self.numbers(name)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from numbers import Real
 from typing import Literal, Self
@@ -10,6 +10,7 @@ from typing import Literal, Self
 import numpy as np
 
 from cutwise.core.arrays import Bools, Floats, Ints
+from cutwise.core.clusters import Clusters
 from cutwise.core.decimals import grid, round_step
 from cutwise.core.errors import CutwiseError
 from cutwise.core.metrics import Confusion, Number
@@ -21,7 +22,7 @@ from cutwise.core.text import Displayed, Grid, amount
 from cutwise.core.widths import as_decimal, rounded_to
 from cutwise.core.wording.note import Note
 from cutwise.core.wording.options import option
-from cutwise.core.wording.rows import below_chance, constant_score, other_direction, two_scores
+from cutwise.core.wording.rows import below_chance, clustered, constant_score, other_direction, two_scores
 
 FEW_STEPS = 12_000
 """Up to this many steps, looking at all is quicker than opening an outline."""
@@ -33,11 +34,13 @@ class Curve(Displayed):
 
     subject: Subject
     tally: Tally
+    clusters: Clusters | None = field(default=None, kw_only=True)
+    """Which rows are one subject's, if any has several."""
 
     @staticmethod
     def of(sample: Sample) -> "Curve":
         """The curve of rows in memory."""
-        return Curve(sample.subject, tally_of(sample))
+        return Curve(sample.subject, tally_of(sample), clusters=Clusters.of(sample))
 
     @property
     def positives(self) -> Number:
@@ -106,6 +109,8 @@ class Curve(Displayed):
         notes = list(self.subject.notes)
         if self.subject.left_out.total:
             notes.append(self.subject.left_out.note)
+        if self.cluster_note:
+            notes.append(self.cluster_note)
         if self.is_complete and len(self.tally) == 1:
             notes.append(constant_score())
         if self.is_complete and len(self.tally) == 2:
@@ -113,6 +118,11 @@ class Curve(Displayed):
         if self.auc < 0.5:
             notes.append(below_chance(self._below_chance()))
         return tuple(notes)
+
+    @property
+    def cluster_note(self) -> Note | None:
+        subject = self.subject
+        return clustered(subject.cluster or "", subject.rows, self.clusters.count) if self.clusters else None
 
     def at_prevalence(self, prevalence: float | None) -> Self:
         """The curve for a population with this share of positives. Only a model's probabilities change."""

@@ -226,6 +226,13 @@ class Confusion(Displayed):
         return self.tp, self.fp, self.fn, self.tn
 
     @property
+    def restated(self) -> "Confusion":
+        """The counts in as many rows of the population that the figures are for."""
+        if self.prevalence is None:
+            return self
+        return self.population if np.ndim(self.tp) else self.population[0]
+
+    @property
     def population(self) -> "Confusion":
         """The counts as formulas take them: arrays that cannot overflow, rescaled to the prevalence."""
         ready = self.prevalence is None and all(

@@ -8,7 +8,9 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 
 from cutwise.core.arrays import Array, Bools, Floats, Ints
+from cutwise.core.censoring import ranked_scores
 from cutwise.core.checks import HUGE, INFINITE, Failures, Inspection, Part, ValueCheck, require_rows, run_checks
+from cutwise.core.clusters import subject_codes
 from cutwise.core.columns import Columns
 from cutwise.core.errors import CutwiseError
 from cutwise.core.labels import Classes, find_classes
@@ -57,6 +59,7 @@ class Subject:
     segmented_by: str | None = None
     width: Width = "float64"
     """What the scores were stored in. A cut-off is rounded to it before it is compared with them."""
+    cluster: str | None = None
 
     @property
     def operator(self) -> Literal[">=", "<="]:
@@ -88,6 +91,8 @@ class Roles:
     missing: Missing = "raise"
     width: Width | None = None
     """The width that the scores were stored in, if they have been widened since."""
+    cluster: str | None = None
+    """The column that says which rows are one subject's."""
 
     def __post_init__(self) -> None:
         if self.missing not in ("raise", "drop"):
@@ -158,13 +163,17 @@ class Sample:
     weights: Floats | None = None
     kept: Array | None = None
     dropped: Dropped | None = None
+    subjects: Ints | None = None
+    """With clusters, a number for each row's subject."""
 
     def where(self, rows: Array) -> "Sample":
         """Some of the rows, by mask or by position, as a sample that is no longer tied to its table."""
-        counts, weights = (None if each is None else each[rows] for each in (self.counts, self.weights))
+        counts, weights, subjects = (
+            None if each is None else each[rows] for each in (self.counts, self.weights, self.subjects)
+        )
         scores = self.scores[rows]
         subject = replace(self.subject, rows=len(scores) if counts is None else int(counts.sum()))
-        return Sample(subject, self.is_positive[rows], scores, counts, weights)
+        return Sample(subject, self.is_positive[rows], scores, counts, weights, subjects=subjects)
 
 
 @dataclass(frozen=True, eq=False)
@@ -220,7 +229,7 @@ def take_sample(columns: Columns, roles: Roles, scores: Floats | None = None) ->
     """
     names = roles.names(columns.find, has_score=scores is None)
     classes, is_positive, labelled = read_labels(columns, names["label"], roles.positive)
-    scores, width = columns.scores(names["score"]) if scores is None else (scores, width_of(scores))
+    scores, width, notes = ranked_scores(columns, names["score"]) if scores is None else (scores, width_of(scores), ())
     multipliers: dict[Part, Floats] = {
         part: columns.numbers(name).astype(np.float64, copy=False)
         for part, name in names.items()
@@ -238,8 +247,15 @@ def take_sample(columns: Columns, roles: Roles, scores: Floats | None = None) ->
         sizes = np.ones(len(positions), np.int64) if counts is None else counts[positions]
         dropped = Dropped(positions, is_positive[positions], labelled[positions], sizes)
     size = len(scores) if counts is None else int(counts.sum())
-    subject = roles.subject(names, classes, width, size, dropped.left_out() if dropped else LeftOut(), columns.notes)
+    left_out = dropped.left_out() if dropped else LeftOut()
+    subject = roles.subject(names, classes, width, size, left_out, (*columns.notes, *notes))
     sample = Sample(subject, is_positive, scores, counts, numbers.get("weights"))
+    if roles.cluster is not None:
+        cluster = columns.find(roles.cluster)
+        if cluster in names.values():
+            raise CutwiseError(f"{cluster!r} has another part to play, so it cannot say which rows are one subject's.")
+        subjects = subject_codes(columns.categories(cluster))
+        sample = replace(sample, subject=replace(subject, cluster=cluster), subjects=subjects)
     excluded = [*gaps.values(), *(each == 0 for each in multipliers.values())]
     if not any(rows.any() for rows in excluded):
         return sample

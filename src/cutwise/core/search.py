@@ -1,6 +1,6 @@
 """Find a goal's exact optima while looking at few points: only steps that could hold one are opened."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -22,6 +22,13 @@ class Problem:
     goal: Goal
     limits: tuple[Limit, ...] = ()
     prevalence: float | None = None
+
+    def scaled(self, share: float) -> "Problem":
+        """The same for `share` times as many rows, in which a limit on a count is in proportion."""
+        limits = (
+            replace(each, bound=each.bound * share) if each.metric.scale == "count" else each for each in self.limits
+        )
+        return replace(self, limits=tuple(limits))
 
     def allows(self, at: Confusion) -> Bools:
         allowed = np.ones(at.tp.shape, bool)

@@ -98,6 +98,10 @@ class Tally:
         found = [bisect_right(self.low, -cutoff, key=np.negative) for cutoff in np.ravel(cutoffs)]
         return np.array(found, np.int64).reshape(np.shape(cutoffs))
 
+    def steps_of(self, scores: Floats) -> Ints:
+        """The step that each of some signed scores lies in."""
+        return np.minimum(np.searchsorted(-self.low, -scores), len(self) - 1)
+
     def cutoffs(self, splits: Ints) -> Floats:
         """The shortest signed cut-off for each split; infinity flags nobody."""
         flags_some = np.maximum(splits, 1)

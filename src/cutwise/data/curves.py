@@ -1,6 +1,7 @@
 """Curves from whatever holds the labels and scores."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Any
 
 from cutwise.core.columns import Columns
@@ -10,6 +11,7 @@ from cutwise.core.sample import Missing, Roles, Sample, require_both_classes, ta
 from cutwise.core.segments import refuse_label_as_segments, segments_of
 from cutwise.core.wording.options import option
 from cutwise.data.frames import named_columns
+from cutwise.data.subjects import declines
 
 
 def roc(
@@ -22,6 +24,7 @@ def roc(
     counts: Any = None,
     weights: Any = None,
     missing: Missing = "raise",
+    cluster: Any = None,
 ) -> Curve:
     """The exact ROC curve of `scores` against `labels`.
 
@@ -36,11 +39,13 @@ def roc(
         counts: How many rows each row stands for.
         weights: Sampling weights.
         missing: "drop" leaves out rows with a missing value, and counts them.
+        cluster: Each row's subject, such as a customer or a patient, where one has several rows.
 
     >>> roc([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8]).auc
     0.75
     """
-    source, names = _source(data, {"label": labels, "score": scores, "counts": counts, "weights": weights})
+    given = {"label": labels, "score": scores, "counts": counts, "weights": weights, "cluster": cluster}
+    source, names = _source(data, given)
     return curve_of(source, Roles(**names, positive=positive, lower_is_positive=lower_is_positive, missing=missing))
 
 
@@ -55,6 +60,7 @@ def roc_by(
     counts: Any = None,
     weights: Any = None,
     missing: Missing = "raise",
+    cluster: Any = None,
 ) -> dict[str, Curve]:
     """A curve for each value of `by`, which is given as the labels are. The other arguments are `roc`'s.
 
@@ -62,7 +68,7 @@ def roc_by(
     """
     if by is None:
         raise CutwiseError(f"Give the segments with {option('by')}, or make a single curve.")
-    given = {"label": labels, "score": scores, "segment": by, "counts": counts, "weights": weights}
+    given = {"label": labels, "score": scores, "segment": by, "counts": counts, "weights": weights, "cluster": cluster}
     source, names = _source(data, given)
     segment = names.pop("segment")
     roles = Roles(**names, positive=positive, lower_is_positive=lower_is_positive, missing=missing)
@@ -71,6 +77,8 @@ def roc_by(
 
 def _source(data: Any, given: Mapping[str, Any]) -> tuple[Any, dict[str, Any]]:
     """The Columns or the lazy frame that holds what was given, and each argument's column in it."""
+    if declines(given["cluster"]):
+        given = {**given, "cluster": None}
     if is_lazy(data) and all(isinstance(each, str | None) for each in given.values()):
         return data, dict(given)
     return named_columns(data, given)
@@ -89,15 +97,25 @@ def is_lazy(data: Any) -> bool:
 
 
 def curve_of(source: Any, roles: Roles) -> Curve:
-    """The curve of Columns or of a lazy frame."""
-    if isinstance(source, Columns):
-        curve = Curve.of(take_sample(source, roles))
-    else:
-        from cutwise.data.engine import engine_curve
-
-        curve = engine_curve(source, roles)
+    """The curve of Columns or of a lazy frame, which must have both classes."""
+    curve = any_curve(source, roles)
     require_both_classes(curve.subject, curve.positives, curve.negatives)
     return curve
+
+
+def any_curve(source: Any, roles: Roles) -> Curve:
+    if isinstance(source, Columns):
+        return Curve.of(take_sample(source, roles))
+    from cutwise.data.engine import engine_curve
+
+    return engine_curve(source, roles)
+
+
+def curve_like(curve: Curve, source: Any) -> Curve:
+    """The curve of other rows with the same columns. It may have one class."""
+    each = curve.subject
+    roles = Roles(each.label, each.score, each.classes, each.lower_is_positive, each.counts, each.weights, "drop")
+    return any_curve(source, replace(roles, cluster=each.cluster))
 
 
 def curves_by(source: Any, roles: Roles, by: str) -> dict[str, Curve]:

@@ -54,6 +54,14 @@ class Frame(Columns):
         values = as_array(column, name)
         return self._numbers(name, values, lenient=False), "bfloat16" if _is_bfloat16(column) else width_of(values)
 
+    def sides(self, name: str) -> Ints | None:
+        column = self._column(name)
+        if not is_text(column) and (values := as_array(column, name)).dtype.kind in "biuf":
+            return None
+        from cutwise.data.files import numerals
+
+        return numerals.sides(as_polars(column) if is_text(column) else _as_text(_objects(values)))
+
     def _numbers(self, name: str, values: Array, lenient: bool) -> Floats:
         if values.dtype in (np.float32, np.float64):
             return values

@@ -1,11 +1,13 @@
 """The curves of a model's probabilities, which can be restated for another prevalence."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import msgspec
 import numpy as np
 
+from cutwise.core.arrays import Floats
 from cutwise.core.curve import Curve
 from cutwise.core.tally import Tally
 from cutwise.core.wording.fitting import no_better_than_chance
@@ -23,23 +25,24 @@ SUREST = 30
 class ModelCurve(Curve):
     """A curve of the probabilities that `model` gives, which are those of a population with this `prevalence`."""
 
-    log_odds: Tally
+    log_odds: Curve
     model: Model
     prevalence: float
 
     @classmethod
     def of_log_odds(cls, curve: Curve, model: Model, prevalence: float, **others: Any) -> Self:
-        return cls(curve.subject, _in_probabilities(curve.tally), curve.tally, model, prevalence, **others)
+        return cls(
+            curve.subject, log_odds=curve, model=model, prevalence=prevalence, **_in_probabilities(curve), **others
+        )
 
     def at_prevalence(self, prevalence: float | None) -> Self:
         """The same with the intercept moved, as positives and negatives were sampled at different rates."""
         if prevalence is None or prevalence == self.prevalence:
             return self
         intercept = rounded(self.model.intercept + log_odds(prevalence) - log_odds(self.prevalence))
-        scores = self.log_odds.high + (intercept - self.model.intercept)
-        moved = Tally(scores, scores, self.log_odds.sums)
+        moved = _rescored(self.log_odds, lambda scores: scores + (intercept - self.model.intercept))
         model = msgspec.structs.replace(self.model, intercept=intercept)
-        return replace(self, tally=_in_probabilities(moved), log_odds=moved, model=model, prevalence=prevalence)
+        return replace(self, **_in_probabilities(moved), log_odds=moved, model=model, prevalence=prevalence)
 
     @property
     def notes(self) -> tuple[Note, ...]:
@@ -50,6 +53,13 @@ class ModelCurve(Curve):
         return no_better_than_chance()
 
 
-def _in_probabilities(log_odds: Tally) -> Tally:
-    scores = probability(np.minimum(log_odds.high, SUREST))
-    return Tally(scores, scores, log_odds.sums).keeping(np.flatnonzero(np.diff(scores)) + 1)
+def _rescored(curve: Curve, change: Callable[[Floats], Floats]) -> Curve:
+    """The curve of a rising function of the scores, in which some may have run together."""
+    scores, clusters = change(curve.tally.high), curve.clusters
+    tally = Tally(scores, scores, curve.tally.sums).keeping(np.flatnonzero(np.diff(scores)) + 1)
+    return Curve(curve.subject, tally, clusters=clusters and replace(clusters, scores=change(clusters.scores)))
+
+
+def _in_probabilities(log_odds: Curve) -> dict[str, Any]:
+    curve = _rescored(log_odds, lambda scores: probability(np.minimum(scores, SUREST)))
+    return {"tally": curve.tally, "clusters": curve.clusters}

@@ -65,6 +65,7 @@ class Likelihood:
     matrix: Matrix
     is_positive: Bools
     weights: Floats | None
+    subjects: Ints | None
     pools: Ints
     tolerance: float
 
@@ -152,10 +153,17 @@ class Likelihood:
                 if undetermined[1:].any():
                     return undetermined
             if settled:
-                if self.weights is not None:
-                    covariance = covariance @ (self.matrix.products(residuals**2) + np.diag(penalties)) @ covariance
+                if self.weights is not None or self.subjects is not None:
+                    covariance = covariance @ (self._scatter(residuals) + np.diag(penalties)) @ covariance
                 return Estimate(coefficients, covariance, every, separating, ridges)
         return every
+
+    def _scatter(self, residuals: Floats) -> Floats:
+        """The middle of the sandwich: the products of each row's pull on the coefficients, or each subject's."""
+        if self.subjects is None:
+            return self.matrix.products(residuals**2)
+        count = len(np.unique(self.subjects))
+        return self.matrix.products_by(self.subjects, residuals) * (count / max(count - 1, 1))
 
     def _ridges(self, ridges: Floats, coefficients: Floats, covariance: Floats) -> Floats:
         """MacKay's update of each pool's penalty: its effective parameters over its squared norm.

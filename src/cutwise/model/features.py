@@ -65,13 +65,14 @@ class Training:
     features: Sequence[Feature]
     is_positive: Bools
     weights: Floats | None
+    subjects: Ints | None = None
 
     def __len__(self) -> int:
         return len(self.is_positive)
 
     def on(self, rows: Array) -> "Training":
-        weights = None if self.weights is None else self.weights[rows]
-        return Training([feature.on(rows) for feature in self.features], self.is_positive[rows], weights)
+        weights, subjects = (None if each is None else each[rows] for each in (self.weights, self.subjects))
+        return Training([feature.on(rows) for feature in self.features], self.is_positive[rows], weights, subjects)
 
     def numbers(self, name: str, *, lenient: bool = False) -> Floats:
         return self._feature(name).values

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from cutwise.core.arrays import Floats, Ints
-from cutwise.core.columns import Columns
+from cutwise.core.columns import Columns, has_column
 from cutwise.core.curve import Curve
 from cutwise.core.errors import CutwiseError
 from cutwise.core.sample import Roles, Sample, require_both_classes, take_sample
@@ -14,7 +14,7 @@ from cutwise.core.wording.note import Note
 from cutwise.data.curves import split_sample
 from cutwise.data.frames import as_columns
 from cutwise.model.curves import ModelCurve
-from cutwise.model.folds import Folds
+from cutwise.model.folds import Folds, dealt_within
 from cutwise.model.selection import Dropped
 from cutwise.model.taking import Taken
 from cutwise.model.terms import Shape, Term, odds
@@ -53,15 +53,22 @@ class Fit(Shown, ModelCurve):
     folds: Folds
     in_sample_auc: float
     doubts: tuple[Note, ...]
-    profiles: dict[str, Profile]
+    class_profiles: dict[str, tuple[Profile, Profile]]
+    """Each feature's profile among the positives, and among the negatives."""
     incomplete: ModelCurve | None
     """With complete cases, the curve of the rows that had a blank."""
     roles: Roles
+    arguments: dict[str, Any]
+    """What `fit` needs to do the same on other rows."""
     held_out: HeldOut | None
 
     @property
     def notes(self) -> tuple[Note, ...]:
         return (*super().notes, *self.doubts)
+
+    def profiles(self) -> dict[str, Profile]:
+        """Each feature's profile in the population that the probabilities are for."""
+        return {name: first.mixed(second, self.prevalence) for name, (first, second) in self.class_profiles.items()}
 
     def predict(self, data: Any) -> Floats:
         """The probability of being positive, for each row of a table. A blank or an unseen level has one too."""
@@ -77,17 +84,24 @@ class Fit(Shown, ModelCurve):
         segments = columns.categories(column)
         names = np.array([str(value) for value in segments.values])
         ranks = np.argsort(np.argsort(names))[segments.codes[sample.kept]]
-        sample = replace(sample, kept=sample.kept[np.lexsort((ranks, self.held_out.twins))])
-        sample = replace(sample, scores=sample.scores + (self.log_odds.high[0] - sample.scores.max()))
+        order = np.lexsort((ranks, self.held_out.twins))
+        kept = sample.kept[order]
+        final = self.model.measure(InMemory(columns))[kept]
+        sample = replace(sample, kept=kept, scores=dealt_within(ranks[order], final, sample.scores, sample.weights))
         return {name: self._of(curve) for name, curve in split_sample(sample, columns, column)}
 
     def on(self, data: Any) -> Curve:
         """The model's curve on other labelled rows."""
-        columns = as_columns(data)
-        roles = replace(self.roles, positive=self.subject.classes, missing="drop")
-        curve = Curve.of(take_sample(columns, roles, self.model.measure(InMemory(columns))))
+        curve = self.scored(data)
         require_both_classes(curve.subject, curve.positives, curve.negatives)
-        return self._of(curve)
+        return curve
+
+    def scored(self, data: Any) -> Curve:
+        """The same, though the rows may have one class."""
+        columns = as_columns(data)
+        cluster = self.roles.cluster if has_column(columns.names, self.roles.cluster or "") else None
+        roles = replace(self.roles, positive=self.subject.classes, missing="drop", cluster=cluster)
+        return self._of(Curve.of(take_sample(columns, roles, self.model.measure(InMemory(columns)))))
 
     def at_prevalence(self, prevalence: float | None) -> Self:
         moved = super().at_prevalence(prevalence)

@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from cutwise.core.arrays import Floats, Ints
+from cutwise.core.arrays import Bools, Floats, Ints
 from cutwise.core.columns import Columns
 from cutwise.core.curve import Curve
 from cutwise.core.errors import CutwiseError
@@ -17,6 +17,8 @@ from cutwise.core.wording import fitting as wording
 from cutwise.core.wording.note import Note
 from cutwise.core.wording.options import option
 from cutwise.data.frames import as_columns
+from cutwise.data.subjects import Clustering, cluster_column
+from cutwise.model.bases import OTHER_NAME
 from cutwise.model.curves import ModelCurve
 from cutwise.model.doubts import doubts
 from cutwise.model.features import Training
@@ -27,7 +29,8 @@ from cutwise.model.request import Request
 from cutwise.model.taking import Taken
 from cutwise.model.terms import shapes_of, terms_of
 from cutwise.scoring.backend import InMemory
-from cutwise.scoring.profiles import profiles_of
+from cutwise.scoring.effects import Category
+from cutwise.scoring.profiles import Usual, profile_of
 from cutwise.scoring.scorers import Model, free_name
 
 MOST_COUNTED_ROWS = 10_000_000
@@ -45,6 +48,8 @@ def fit(
     curved: bool = False,
     select: bool = False,
     complete_cases: bool = False,
+    cluster: Clustering = None,
+    period: str | None = None,
     positive: Any = None,
     counts: str | None = None,
     weights: str | None = None,
@@ -64,6 +69,9 @@ def fit(
         curved: Let each number bend, and shrink every term.
         select: Drop terms with a VIF over 5, and then those with a p-value over 0.05.
         complete_cases: Leave out the rows with a blank feature, as R and SPSS do.
+        cluster: The column of subjects, whose rows are kept together. By default, one that is named as an identifier
+            and repeats; "none" takes the rows as independent.
+        period: A column of periods, which is then no feature, and can be given to `backtest`.
         positive: As for `roc`, and so are `counts` and `weights`.
         missing: "drop" leaves out the rows without a label, a count or a weight.
         progress: Called with the name of each stage.
@@ -71,34 +79,46 @@ def fit(
     if not isinstance(label, str | int):
         raise CutwiseError("The label is a column of the table: pass its name, as in fit(X.assign(y=y), 'y').")
     columns = as_columns(data)
-    roles = Roles(str(label), free_name(SCORE, columns.names), positive, False, counts, weights, missing)
-    request = Request.of(columns, roles, features, ignore, categories, numbers, references or {})
+    cluster = cluster_column(columns, cluster, [str(label), counts, weights, period])
+    roles = Roles(
+        str(label), free_name(SCORE, columns.names), positive, False, counts, weights, missing, cluster=cluster
+    )
+    named = {"features": features, "ignore": ignore, "categories": categories, "numbers": numbers}
+    request = Request.of(columns, roles, period, **named, references=references or {})
+    manner = {"curved": curved, "select": select, "complete_cases": complete_cases}
 
     progress("Preparing the features")
     labelled = _one_row_each(columns, roles, np.zeros(len(columns)))
     taken, used = request.take(labelled, curved=curved, complete_cases=complete_cases)
+    blanks = {each.name: [float(np.mean(~each.present[kind])) for kind in _classes(labelled)] for each in used}
     sample, incomplete = labelled, np.zeros(len(columns), bool)
     if complete_cases:
         for feature in used:
             incomplete[_places(labelled)[~feature.present]] |= not feature.is_tick
+        _require_complete_cases(labelled, incomplete, taken)
         sample = _one_row_each(columns, replace(roles, missing="drop"), np.where(incomplete, np.nan, 0))
         used = [feature.on(~incomplete[_places(labelled)]) for feature in used]
-    order, twins = by_contents(Training(used, sample.is_positive, sample.weights))
-    rows = Training(used, sample.is_positive, sample.weights).on(order)
-    form = request.form(rows.features, curved=curved, select=select, complete_cases=complete_cases)
+    rows = Training(used, sample.is_positive, sample.weights, _repeated(sample.subjects))
+    order, twins = by_contents(rows)
+    rows = rows.on(order)
+    form, folds = request.form(rows.features, **manner), Folds.suiting(rows)
     del used
 
     progress("Fitting on all rows")
     whole = learn(rows, form)
     model = msgspec.structs.replace(whole.model(), column=roles.score)
     taken = [_as_used(each, model, whole) for each in taken]
+    if sample.subject.cluster:
+        taken.append(Taken(sample.subject.cluster, "set aside", wording.subjects()))
     _require_a_feature(model, taken)
     final = model.measure(InMemory(rows))
     subject = replace(sample.subject, notes=(*sample.subject.notes, *_preparation(taken, whole)))
-    sample = Sample(subject, rows.is_positive, final, None, rows.weights, _places(sample)[order], sample.dropped)
+    sample = Sample(
+        subject, rows.is_positive, final, None, rows.weights, _places(sample)[order], sample.dropped, rows.subjects
+    )
     separating = set(whole.names(whole.estimate.separating))
     found = {
-        "terms": tuple(terms_of(whole, model)),
+        "terms": tuple(terms_of(whole, model, None if rows.subjects is None else int(rows.subjects.max()))),
         "effects": tuple(shapes_of(model, rows)),
         "dropped": tuple(whole.dropped),
         "doubts": tuple(doubts([each for each in rows.features if each.name in model.inputs], whole, sample)),
@@ -106,7 +126,6 @@ def fit(
     }
     del whole
 
-    folds = Folds.suiting(rows.is_positive)
     held_out = replace(sample, scores=folds.log_odds(rows, form, final, separating, progress))
     prevalence = float(np.average(rows.is_positive, weights=rows.weights))
     return Fit.of_log_odds(
@@ -119,11 +138,52 @@ def fit(
         selected=select,
         folds=folds,
         in_sample_auc=tally_of(sample).auc(),
-        profiles=profiles_of(model, rows, {each.name: each.blanks / len(labelled.scores) for each in taken}),
+        class_profiles=_class_profiles(model, rows, blanks),
         incomplete=_curve_on(columns, roles, model, prevalence, incomplete) if incomplete.any() else None,
         roles=roles,
+        arguments={
+            **named,
+            **manner,
+            "references": references,
+            "label": label,
+            "positive": subject.classes,
+            "period": period,
+        }
+        | {"counts": counts, "weights": weights, "missing": "drop", "cluster": cluster or False},
         held_out=HeldOut(columns, held_out, twins),
     )
+
+
+def _classes(rows: Sample | Training) -> tuple[Bools, Bools]:
+    return rows.is_positive, ~rows.is_positive
+
+
+def _require_complete_cases(labelled: Sample, incomplete: Bools, taken: Sequence[Taken]) -> None:
+    complete = labelled.is_positive[~incomplete[_places(labelled)]]
+    if complete.all() or not complete.any():
+        emptiest = max(taken, key=lambda each: each.blanks)
+        raise CutwiseError(
+            f"The {len(complete):,} complete cases do not have both classes. {emptiest.name!r} is blank in "
+            f"{emptiest.blanks:,} rows: name it in {option('ignore')}, or leave out {option('complete_cases', True)}."
+        )
+
+
+def _repeated(subjects: Ints | None) -> Ints | None:
+    """The subjects numbered from 0, or None if none has a second row."""
+    if subjects is None:
+        return None
+    distinct, numbers = np.unique(subjects, return_inverse=True)
+    return numbers if len(distinct) < len(subjects) else None
+
+
+def _class_profiles(model: Model, rows: Training, blanks: Mapping[str, Sequence[float]]) -> dict[str, Any]:
+    profiles = {}
+    for feature in model.features:
+        scoring, name = InMemory(rows), feature.column
+        usual = None if isinstance(feature, Category) else Usual.of(rows.numbers(name))
+        classes = zip(_classes(rows), blanks[name], strict=True)
+        profiles[name] = tuple(profile_of(feature, scoring, among, blank, usual) for among, blank in classes)
+    return profiles
 
 
 def _places(sample: Sample) -> Ints:
@@ -138,14 +198,10 @@ def _one_row_each(columns: Columns, roles: Roles, placeholder: Floats) -> Sample
         raise CutwiseError(f"The counts add up to more than {MOST_COUNTED_ROWS:,} rows. Fit on a sample of them.")
     repeats = np.repeat(np.arange(len(sample.scores)), 1 if sample.counts is None else sample.counts)
     places = np.arange(len(columns))[... if sample.kept is None else sample.kept][repeats]
-    weights = None if sample.weights is None else sample.weights[repeats]
-    sample = Sample(
-        sample.subject, sample.is_positive[repeats], placeholder[places], None, weights, places, sample.dropped
-    )
+    subject = sample.subject
+    sample = replace(sample.where(repeats), subject=subject, counts=None, kept=places, dropped=sample.dropped)
     positives = int(sample.is_positive.sum())
     require_both_classes(sample.subject, positives, len(places) - positives)
-    if min(positives, len(places) - positives) < 2:
-        raise CutwiseError("A class has only one row, so none of it can be held out. A fit needs more of it.")
     return sample
 
 
@@ -154,6 +210,8 @@ def _as_used(taken: Taken, model: Model, whole: Learned) -> Taken:
     if taken.kind == "set aside" or taken.name in model.inputs:
         return taken
     own = {taken.name, *(column.name for column in whole.columns if column.feature == taken.name)}
+    if own == {taken.name, f"{taken.name} = {OTHER_NAME}"} and not taken.blanks:
+        return Taken(taken.name, "set aside", wording.only_rare_levels())
     causes = {each.by for each in whole.dropped if each.name in own}
     if not causes:
         return Taken(taken.name, "set aside", wording.constant())

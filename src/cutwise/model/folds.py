@@ -11,6 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from cutwise.core.arrays import Bools, Floats, Ints
+from cutwise.core.errors import CutwiseError
 from cutwise.model.bases import Form
 from cutwise.model.features import Training
 from cutwise.model.learning import learn
@@ -19,7 +20,8 @@ from cutwise.scoring.backend import InMemory
 FOLDS = 5
 MOST_REPEATS = 10
 STEADY_ROWS = 5000
-"""A smaller table is split again and again, until about this many rows have been held out."""
+"""A smaller table is split again and again, until about this many rows or subjects have been held out."""
+MOST_ROWS_REPEATED = 50_000
 
 
 def by_contents(rows: Training) -> tuple[Ints, Ints]:
@@ -27,7 +29,8 @@ def by_contents(rows: Training) -> tuple[Ints, Ints]:
     import polars as pl
 
     features = sorted(rows.features, key=lambda feature: feature.name)
-    keys = [rows.is_positive, *(each.values for each in features), *([] if rows.weights is None else [rows.weights])]
+    keys = [rows.is_positive, *(each.values for each in features)]
+    keys += [each for each in (rows.weights, rows.subjects) if each is not None]
     frame = pl.DataFrame({str(place): values for place, values in enumerate(keys)})
     order = frame.select(pl.arg_sort_by(frame.columns)).to_series()
     differs = pl.any_horizontal(pl.all().ne_missing(pl.all().shift()))
@@ -42,9 +45,16 @@ class Folds:
     repeats: int
 
     @classmethod
-    def suiting(cls, is_positive: Bools) -> "Folds":
-        rows, positives = len(is_positive), int(is_positive.sum())
-        return cls(min(FOLDS, positives, rows - positives), int(np.clip(STEADY_ROWS // rows, 1, MOST_REPEATS)))
+    def suiting(cls, rows: Training) -> "Folds":
+        """A subject's rows count as one."""
+        subjects = _subjects(rows)
+        fewest = min(np.count_nonzero(np.bincount(subjects[each])) for each in (rows.is_positive, ~rows.is_positive))
+        if fewest < 2:
+            raise CutwiseError(
+                "A class has only one row or subject, so none of it can be held out. A fit needs more of it."
+            )
+        repeats = min(STEADY_ROWS // int(subjects.max() + 1), MOST_ROWS_REPEATED // len(rows), MOST_REPEATS)
+        return cls(min(FOLDS, int(fewest)), max(repeats, 1))
 
     def log_odds(
         self, rows: Training, form: Form, final: Floats, separating: Collection[str], progress: Callable[[str], object]
@@ -52,7 +62,7 @@ class Folds:
         """The `final` model's log odds, dealt to the rows in their out-of-fold order."""
         rng, places = np.random.default_rng(0), np.empty((self.repeats, len(rows)))
         for repeat in range(self.repeats):
-            folds, ranks = self._dealt(rows.is_positive, rng), np.empty(len(rows), np.int64)
+            folds, ranks = self._dealt(rows, rng), np.empty(len(rows), np.int64)
             for fold in range(self.count):
                 progress(f"Fitting fold {repeat * self.count + fold + 1} of {self.repeats * self.count}")
                 held = folds == fold
@@ -61,11 +71,19 @@ class Folds:
             places[repeat, _order(ranks, rng)] = np.arange(len(rows))
         return _dealt_in_order(final, _order(_typical(places, rows.is_positive), rng), rows.weights)
 
-    def _dealt(self, is_positive: Bools, rng: np.random.Generator) -> Ints:
-        folds = np.empty(len(is_positive), np.int8)
-        for members in (np.flatnonzero(is_positive), np.flatnonzero(~is_positive)):
-            folds[rng.permutation(members)] = np.arange(len(members)) % self.count
-        return folds
+    def _dealt(self, rows: Training, rng: np.random.Generator) -> Ints:
+        """Each row's fold. Subjects with both classes, then with only positives, then the rest, are dealt in turn."""
+        subjects = _subjects(rows)
+        has_positive, has_negative = (np.bincount(subjects, each) > 0 for each in (rows.is_positive, ~rows.is_positive))
+        folds, mixed = np.empty(len(has_positive), np.int8), has_positive & has_negative
+        for kind, start in ((mixed, 0), (~has_negative, mixed.sum()), (~has_positive, mixed.sum())):
+            members = np.flatnonzero(kind)
+            folds[rng.permutation(members)] = (start + np.arange(len(members))) % self.count
+        return folds[subjects]
+
+
+def _subjects(rows: Training) -> Ints:
+    return np.arange(len(rows)) if rows.subjects is None else rows.subjects
 
 
 def _doubled_ranks(scores: Floats, held: Bools) -> Ints:
@@ -91,6 +109,15 @@ def _typical(places: Floats, is_positive: Bools) -> Floats:
         own = places[:, members]
         typical[members[np.argsort(own.mean(axis=0), kind="stable")]] = np.sort(own, axis=1).mean(axis=0)
     return typical
+
+
+def dealt_within(groups: Ints, final: Floats, held_out: Floats, weights: Floats | None) -> Floats:
+    """Each group's own `final` scores in the order of the `held_out`, so that it flags as many as the rule does."""
+    rng, dealt = np.random.default_rng(0), np.empty(len(final))
+    for rows in np.split(np.argsort(groups, kind="stable"), np.cumsum(np.bincount(groups))[:-1]):
+        masses = None if weights is None else weights[rows]
+        dealt[rows] = _dealt_in_order(final[rows], _order(held_out[rows], rng), masses)
+    return dealt
 
 
 def _dealt_in_order(scores: Floats, order: Ints, weights: Floats | None) -> Floats:

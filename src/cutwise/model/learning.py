@@ -70,7 +70,9 @@ def learn(rows: Training, form: Form, *, near: Floats | None = None, separating:
     one_class = is_indicator & ((positives == 0) | (negatives == 0))
     pools = {pool: number for number, pool in enumerate(dict.fromkeys(each.pool for each in columns if each.pool))}
     numbers = np.array([pools.get(column.pool or "", NO_POOL) for column in columns])
-    likelihood = Likelihood(matrix, rows.is_positive, rows.weights, numbers, EXACT if near is None else ROUGH)
+    likelihood = Likelihood(
+        matrix, rows.is_positive, rows.weights, rows.subjects, numbers, EXACT if near is None else ROUGH
+    )
     estimate = likelihood.maximised(active, one_class | [column.name in separating for column in columns], near)
     if form.select:
         estimate, insignificant = by_p_value(likelihood, columns, estimate)

@@ -88,6 +88,7 @@ class Matrix:
             sums[self.is_sparse] = amounts @ self._sparse
         return sums
 
+    @np.errstate(over="ignore", invalid="ignore")
     def products(self, amounts: Floats) -> Floats:
         """The same for the product of each pair of columns. No amount is negative."""
         roots = np.sqrt(amounts)
@@ -103,9 +104,24 @@ class Matrix:
         for (first, rows), (second, columns) in combinations(zip(self.categories, spans, strict=True), 2):
             of_sparse[rows, columns] = first.products(second, amounts)
             of_sparse[columns, rows] = of_sparse[rows, columns].T
+        return self._assembled(of_dense, between, of_sparse)
+
+    def products_by(self, groups: Ints, amounts: Floats) -> Floats:
+        """The products of the columns' `sums` within each group of rows, added over the groups."""
+        from scipy import sparse
+
+        summing = sparse.csr_array((amounts, (groups, np.arange(len(self)))))
+        of_dense = summing @ self.dense
+        if not self.categories:
+            return np.asarray(of_dense.T @ of_dense)
+        of_sparse = summing @ self._sparse
+        return self._assembled(of_dense.T @ of_dense, of_sparse.T @ of_dense, (of_sparse.T @ of_sparse).toarray())
+
+    def _assembled(self, of_dense: Floats, between: Floats, of_sparse: Floats) -> Floats:
         places = np.argsort(np.argsort(self.is_sparse, kind="stable"))
         return np.block([[of_dense, between.T], [between, of_sparse]])[np.ix_(places, places)]
 
+    @np.errstate(all="ignore")
     def independent(self, among: Bools) -> Bools:
         """Which of these columns have variance of their own, beyond that of the earlier ones.
 

@@ -37,6 +37,7 @@ class Request:
         cls,
         columns: Columns,
         roles: Roles,
+        period: str | None,
         features: Sequence[str],
         ignore: Sequence[str],
         categories: Sequence[str],
@@ -51,8 +52,16 @@ class Request:
         features, ignore, categories, numbers = map(found, (features, ignore, categories, numbers))
         if features and ignore:
             raise CutwiseError("Name the features to use or the columns to ignore, not both.")
-        spoken_for = {*found([name for name in (roles.label, roles.counts, roles.weights) if name]), *ignore}
+        spoken_for = {
+            *found([name for name in (roles.label, roles.counts, roles.weights, roles.cluster, period) if name]),
+            *ignore,
+        }
         candidates = features or [name for name in dict.fromkeys(columns.names) if name not in spoken_for]
+        if roles.cluster and columns.find(roles.cluster) in {*features, *categories, *numbers}:
+            raise CutwiseError(
+                f"{roles.cluster!r} says which rows are one subject's, so it cannot be a feature. If the same subjects "
+                f"will recur and it should be one, give {option('cluster', 'none')}."
+            )
         if taken := spoken_for.intersection(candidates):
             raise CutwiseError(f"{listed(taken)} cannot also be a feature.")
         references = {columns.find(str(name)): level for name, level in references.items()}

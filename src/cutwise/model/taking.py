@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -12,7 +13,7 @@ from cutwise.core.columns import MISSING_SPELLINGS, Categories, Columns
 from cutwise.core.errors import CutwiseError
 from cutwise.core.wording import fitting as wording
 from cutwise.core.wording.note import Note
-from cutwise.model import signs
+from cutwise.data import signs
 from cutwise.model.features import Feature
 
 Kind: TypeAlias = Literal["number", "category", "set aside"]
@@ -78,7 +79,7 @@ class Taker:
             self._doubt(name, True, wording.dates())
             raise CutwiseError(f"{name!r} holds dates or durations. Turn it into a number, such as days, or into text.")
         if name in self.numbers:
-            return self._number(name), None
+            return self._named_number(name), None
         share = 0 if name in self.categories else self.columns.numeric_share(name)
         if not share:
             return self._category(name), None
@@ -92,12 +93,20 @@ class Taker:
             return self._category(name), None
         if share < 1 and not self._has_only_stray_words(number, share):
             return self._category(name), wording.has_words()
-        return self._number_or_code(number, wording.words_as_blanks() if share < 1 else None)
+        return self._number_or_code(
+            number, wording.words_as_blanks() if share < 1 and not number.present.all() else None
+        )
 
     def _number(self, name: str) -> Feature:
         values = self.columns.numbers(name, lenient=True)[self.rows].astype(np.float64, copy=False)
         values[np.isinf(values)] = np.nan
         return Feature(name, values)
+
+    def _named_number(self, name: str) -> Feature:
+        number = self._number(name)
+        if not number.present.any():
+            self.columns.numbers(name)  # This names a cell that is not a number.
+        return number
 
     def _has_only_stray_words(self, number: Feature, share: float) -> bool:
         words = np.unique(self.columns.categories(number.name).codes[self.rows][~number.present])
@@ -114,14 +123,26 @@ class Taker:
         if _has_two_values(values):
             is_boolean = any(isinstance(value, bool) for value in self.columns.categories(name).values)
             return (self._category(name), None) if is_boolean else (number, reason)
-        if values.min() >= 0 and self._is_code(name):
+        lines = self._lines[number.present]
+        on_lines = values[lines], self.is_positive[number.present][lines]
+        if values.min() >= 0 and self._is_code(name, *on_lines):
             code = self._category(name)
-            return (number, reason) if _seldom_repeats(code) else (code, wording.codes())
-        self._doubt(name, signs.are_serial_numbers(name, values, self.is_positive[number.present]), wording.serial())
+            return (number, reason) if self._seldom_repeats(code) else (code, wording.codes())
+        self._doubt(name, signs.are_serial_numbers(name, *on_lines), wording.serial())
         return number, reason
 
-    def _is_code(self, name: str) -> bool:
-        if signs.names_a_code(name) or signs.names_an_identifier(name) or signs.names_a_subject(name):
+    @cached_property
+    def _lines(self) -> Bools:
+        """The first row of each of the table's own lines. With counts, the others repeat it."""
+        return np.diff(self.rows, prepend=-1).astype(bool)
+
+    def _seldom_repeats(self, feature: Feature) -> bool:
+        return len(feature.levels or ()) > max(min(len(self.rows) / 2, 0.75 * self._lines.sum()), 5)
+
+    def _is_code(self, name: str, numbers: Floats, is_positive: Bools) -> bool:
+        if signs.names_a_code(name) or signs.names_an_identifier(name) or signs.names_an_index(name):
+            return True
+        if signs.may_name_a_code(name) and not signs.bear_on_the_outcome(numbers, is_positive):
             return True
         values = self.columns.categories(name).values
         return any(isinstance(value, str) and re.fullmatch(r"0\d+", value) for value in values)
@@ -134,8 +155,11 @@ class Taker:
         levels = feature.levels or ()
         self._doubt(name, signs.are_written_dates(levels, feature.sizes[:-1]), wording.dates())
         is_subject = signs.names_a_subject(name) and len(levels) > MOST_KINDS_OF_SUBJECT
-        is_identifier = signs.names_an_identifier(name) and len(levels) > 2
-        self._doubt(name, is_identifier or is_subject or _seldom_repeats(feature), wording.identifier())
+        is_identifier = (signs.names_an_identifier(name) or signs.names_an_index(name)) and len(levels) > 2
+        self._doubt(name, is_identifier or is_subject, wording.identifier())
+        if self._seldom_repeats(feature):
+            example = signs.with_a_unit(levels)
+            self._doubt(name, True, wording.has_a_unit(example) if example else wording.identifier())
         return feature
 
 
@@ -147,10 +171,6 @@ def _renumbered(codes: Ints, count: int) -> tuple[list[int], Ints]:
 
 def _has_two_values(values: Floats) -> bool:
     return bool(((values == values.min()) | (values == values.max())).all())
-
-
-def _seldom_repeats(feature: Feature) -> bool:
-    return len(feature.levels or ()) > max(len(feature.values) / 2, 5)
 
 
 def _refuse_constant(feature: Feature) -> None:

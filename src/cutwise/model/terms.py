@@ -34,9 +34,14 @@ class Term:
     feature: str | None = None
     shrunk: bool = False
 
-    def with_error(self, error: float) -> "Term":
-        reach = z_for(0.95) * error
-        p = max(math.erfc(abs(self.estimate) / error / math.sqrt(2)), 1e-300)
+    def with_error(self, error: float, freedom: int | None) -> "Term":
+        """With clusters the reference is Student's t on that many degrees of `freedom`, and else the normal."""
+        reach, p = z_for(0.95) * error, math.erfc(abs(self.estimate) / error / math.sqrt(2))
+        if freedom:
+            from scipy.special import stdtr, stdtrit
+
+            reach, p = float(stdtrit(freedom, 0.975)) * error, 2 * float(stdtr(freedom, -abs(self.estimate) / error))
+        p = max(p, 1e-300)
         return replace(self, std_error=error, low=odds(self.estimate - reach), high=odds(self.estimate + reach), p=p)
 
 
@@ -44,7 +49,7 @@ def odds(log_odds: float) -> float:
     return math.exp(log_odds) if log_odds < 709 else math.inf
 
 
-def terms_of(learned: Learned, model: Model) -> Iterator[Term]:
+def terms_of(learned: Learned, model: Model, freedom: int | None) -> Iterator[Term]:
     """The intercept, then each feature's terms. A number that bends has a slope for each piece."""
     estimate, columns = learned.estimate, learned.columns
     has_vif = inflatable(columns, estimate.active)
@@ -58,7 +63,7 @@ def terms_of(learned: Learned, model: Model) -> Iterator[Term]:
             units[place.start], to_intercept[place.start] = basis.scale, -basis.centre / basis.scale
     intercept = Term(INTERCEPT.name, model.intercept, odds(model.intercept))
     if has_error[1:].any():
-        intercept = intercept.with_error(math.sqrt(to_intercept @ estimate.covariance @ to_intercept))
+        intercept = intercept.with_error(math.sqrt(to_intercept @ estimate.covariance @ to_intercept), freedom)
     yield intercept
 
     for place in np.flatnonzero(estimate.active)[1:]:
@@ -72,7 +77,7 @@ def terms_of(learned: Learned, model: Model) -> Iterator[Term]:
             term = Term(column.name, value, odds(value), vifs.get(place), feature=column.feature)
             term = replace(term, shrunk=column.pool is not None)
             error = math.sqrt(max(estimate.covariance[place, place], 0)) / units[place]
-            yield term.with_error(float(error)) if has_error[place] and error else term
+            yield term.with_error(float(error), freedom) if has_error[place] and error else term
 
 
 @dataclass(frozen=True)

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from cutwise.model.fit import Fit
-from cutwise.report import check, choice, comparison, fit, record
+from cutwise.report import backtest, check, choice, comparison, fit, record
 from cutwise.report.blocks import Report
 from cutwise.rule.checking import Check
-from cutwise.study import Choice, Comparison
+from cutwise.study import Backtest, Choice, Comparison
 
 
 @dataclass(frozen=True)
@@ -22,6 +22,7 @@ class _Views:
 _VIEWS = {
     Choice: _Views(choice.report, record.of_choice, choice.metrics),
     Comparison: _Views(comparison.report, record.of_comparison, comparison.metrics),
+    Backtest: _Views(backtest.report, record.of_backtest, backtest.metrics),
     Fit: _Views(fit.report, record.of_fit, fit.metrics),
     Check: _Views(check.report, record.of_check, check.metrics),
 }

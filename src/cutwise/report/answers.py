@@ -179,10 +179,8 @@ def _money(choice: Choice) -> Iterator[str]:
     if not isinstance(goal, Payoff):
         return
     total, cases, size = goal.metric(choice.confusion), choice.confusion.total, Batch.of(choice.confusion).size
-    yield (
-        f"A total {goal.name} of {amount(total)} on these {amount(cases)} cases, or {amount(total / cases * size)} "
-        f"for every {size:,}."
-    )
+    these = choice.population or f"these {amount(cases)} cases"
+    yield (f"A total {goal.name} of {amount(total)} on {these}, or {amount(total / cases * size)} for every {size:,}.")
     ends = choice.curve.tally.confusion([0, -1], choice.prevalence)
     nobody, everybody = goal.metric(ends).tolist()
     yield f"Flagging nobody comes to {amount(nobody)}, and flagging everybody to {amount(everybody)}."

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal, TypeAlias
 
@@ -137,6 +137,21 @@ class Figure:
     result: Any
     _: KW_ONLY
     shown: Shown = "everywhere"
+
+
+@dataclass(frozen=True)
+class Timeline:
+    """What a figure named "timeline" is drawn from: a value in each period, with its range and lines to compare."""
+
+    title: str
+    column: str
+    periods: Sequence[str]
+    kind: Kind
+    values: Sequence[float | None]
+    _: KW_ONLY
+    ranges: Sequence[tuple[float, float] | None] = ()
+    references: Mapping[str, Sequence[float | None]] = field(default_factory=dict)
+    alarms: Sequence[bool] = ()
 
 
 @dataclass(frozen=True, eq=False)

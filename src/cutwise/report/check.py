@@ -1,57 +1,220 @@
 """The report of a check."""
 
+from collections.abc import Iterator
 from typing import Any
 
-from cutwise.core.metrics import METRICS
-from cutwise.core.text import counted, percent
-from cutwise.core.wording.methods import CLOPPER_PEARSON
-from cutwise.report.blocks import Column, Report, Row, Section, Sentence, Table
+from cutwise.core.text import amount, counted
+from cutwise.core.wording.methods import CLOPPER_PEARSON, WALD
+from cutwise.report import words
+from cutwise.report.blocks import (
+    Block,
+    Cell,
+    Column,
+    Figure,
+    Kind,
+    Report,
+    Row,
+    Section,
+    Sentence,
+    Table,
+    Timeline,
+    lead_in,
+)
 from cutwise.report.closing import closing, warnings
-from cutwise.rule.checking import Check, Finding
+from cutwise.rule.checking import Check
+from cutwise.rule.format import Promise
+from cutwise.rule.judging import Finding, most_to_hold
+from cutwise.rule.monitoring import Period
 from cutwise.stats.interval import Interval
 
-COLUMNS = (
-    Column("promise", "promise"),
-    Column("expected", "expected", "share"),
-    Column("observed", "now", "share"),
-    Column("cases", "cases", "count"),
-    Column("", "range", "share", interval="bounds"),
-    Column("verdict", "verdict"),
-)
+MOST_MOVES = 3
+SMALLEST_MOVE = 0.05
+SHORT_TITLES = {"sensitivity": "sens", "specificity": "spec", "flag_rate": "flagged"}
 
 
 def report(check: Check) -> Report:
-    shift = check.shift
-    moved = (
-        f"Share flagged: {percent(shift.flag_rate_then)} then, {percent(shift.flag_rate_now)} now. "
-        f"Median score: {shift.median_then:.3g} then, {shift.median_now:.3g} now. "
-        f"Stability index: {shift.stability_index:.3f} (over 0.25 is a large shift)."
-    )
-    verdict = [Sentence(each, shown="brief") for each in (check.sentence, check.rule.sentence)]
     sections = [
-        Section("The scores", [*verdict, Sentence(moved)]),
+        Section("The verdict", [Sentence(each) for each in (check.sentence, check.rule.sentence)], shown="brief"),
         warnings(check.notes),
-        Section("The promises", [Table("promises", COLUMNS, [_row(check, each) for each in check.findings])]),
+        Section("Each period", _periods(check)),
+        Section("All rows together" if check.periods else "What the rule was chosen for", _promises(check)),
+        Section("Then and now", _shift(check)),
         *closing(check.notes),
     ]
     kicker = f"Check of a rule \N{MIDDLE DOT} {counted(check.rows, 'row')}"
-    return Report(kicker, check.sentence, check.rule.sentence, sections, main_table="promises")
-
-
-def _row(check: Check, finding: Finding) -> Row:
-    promise = finding.promise
-    name = f"{METRICS[promise.metric].title} {promise.operator} {percent(promise.bound)}"
-    bounds = Interval(finding.observed or 0, finding.low, finding.high, CLOPPER_PEARSON)
-    return Row(
-        [name, check.rule.expected.get(promise.metric), finding.observed, finding.cases, bounds, finding.verdict]
+    main_table = "periods" if check.periods else "promises"
+    return Report(
+        kicker, check.sentence, check.rule.sentence, sections, main_table=main_table, caption=_tolerance(check)
     )
+
+
+def _tolerance(check: Check) -> str:
+    return (
+        f"Broken means surely worse than then by over {100 * check.tolerance:g}% of the errors or the money, which is "
+        f"past the limit. Holds means surely worse by under {100 * most_to_hold(check.tolerance):.0f}%, if at all."
+    )
+
+
+def _kind(promise: Promise) -> Kind:
+    return "share" if promise.is_share else "ratio"
+
+
+def _promises(check: Check) -> Iterator[Block]:
+    def row(each: Finding) -> Row:
+        bounds = Interval(each.observed or 0, each.low, each.high, CLOPPER_PEARSON if each.promise.is_share else WALD)
+        cells: list[Cell] = [each.promise.title, each.then, each.limit, each.observed, each.cases, bounds, each.verdict]
+        return Row(cells, kind=_kind(each.promise))
+
+    columns = [
+        Column("figure", "all rows" if check.periods else ""),
+        *(Column(key, title, None) for key, title in (("then", "then"), ("limit", "limit"), ("observed", "now"))),
+        Column("cases", "cases", "count"),
+        Column("", "range", None, interval="bounds"),
+        Column("verdict", "verdict", shown="nowhere" if check.periods else "everywhere"),
+    ]
+    yield Table("promises", columns, [row(each) for each in check.findings])
+    if check.findings:
+        yield Sentence(_tolerance(check), "aside")
+    if not check.periods:
+        yield from (Figure("timeline", _then_and_now(each)) for each in check.findings)
+
+
+def _then_and_now(finding: Finding) -> Timeline:
+    return Timeline(
+        words.capitalised(finding.promise.title),
+        "",
+        ["then", "now"],
+        _kind(finding.promise),
+        [finding.then, finding.observed],
+        ranges=[None, (finding.low, finding.high)],
+        references={"limit": [finding.limit] * 2},
+        alarms=[False, finding.verdict == "broken"],
+    )
+
+
+def _periods(check: Check) -> Iterator[Block]:
+    if not check.periods:
+        return
+    promises = check.rule.promises if check.findings else ()
+    yield lead_in(
+        "A period is broken by its own rows or together with those just before it. The tests allow for there being "
+        "many looks, so each is stricter than a single check's."
+    )
+    shown = {each.metric for each in promises}
+    others = [
+        name
+        for name in ("flag_rate", "prevalence", "precision")
+        if name not in shown and (promises or name == "flag_rate")
+    ]
+    columns = [Column("period", "period"), Column("rows", "rows", "count")]
+    columns += [Column(name, SHORT_TITLES.get(name, name), "share", short=name[:4]) for name in others]
+    for each in promises:
+        key = (
+            each.metric
+            if [other.metric for other in promises].count(each.metric) == 1
+            else f"{each.metric} {each.operator}"
+        )
+        columns.append(Column(key, SHORT_TITLES.get(each.metric, each.title), _kind(each), spelt_out=each.title))
+    rows = [
+        Row(
+            [
+                each.name,
+                each.rows,
+                *(_other(each, name) for name in others),
+                *_observed(each, len(promises)),
+                each.verdict or "",
+            ],
+            marked=each.verdict == "broken",
+        )
+        for each in check.periods
+    ]
+    yield Table(
+        "periods", [*columns, Column("verdict", "verdict", shown="everywhere" if promises else "nowhere")], rows
+    )
+    yield from (Figure("timeline", each) for each in _timelines(check))
+
+
+def _other(period: Period, name: str) -> float | None:
+    at = period.confusion
+    if name == "flag_rate":
+        return period.flag_rate
+    if at is None:
+        return None
+    return float(at.positives / at.total if name == "prevalence" else at.precision)
+
+
+def _observed(period: Period, promises: int) -> list[Cell]:
+    return [each.observed for each in period.findings] or [""] * promises
+
+
+def _timelines(check: Check) -> Iterator[Timeline]:
+    names, count = [each.name for each in check.periods], len(check.periods)
+    for place, whole in enumerate(check.findings):
+        found = [each.findings[place] if each.findings else None for each in check.periods]
+        yield Timeline(
+            words.capitalised(whole.promise.title),
+            "Period",
+            names,
+            _kind(whole.promise),
+            [each.observed if each else None for each in found],
+            ranges=[(each.low, each.high) if each else None for each in found],
+            references={"then": [whole.then] * count, "limit": [whole.limit] * count},
+            alarms=[
+                period.verdict == "broken" and each is not None and each.is_past_its_limit
+                for period, each in zip(check.periods, found, strict=True)
+            ],
+        )
+    shift = check.shift
+    for name, title, then in (
+        ("flag_rate", "Share flagged", shift.flag_rate_then),
+        ("prevalence", "Prevalence", shift.prevalence_then),
+    ):
+        values = [_other(each, name) for each in check.periods]
+        if any(each is not None for each in values):
+            yield Timeline(title, "Period", names, "share", values, references={"then": [then] * count})
+
+
+def _shift(check: Check) -> Iterator[Block]:
+    shift = check.shift
+    rows = [
+        Row(["share flagged", shift.flag_rate_then, shift.flag_rate_now], kind="share"),
+        Row(["median score", shift.median_then, shift.median_now], kind="coefficient"),
+    ]
+    if check.findings:
+        rows.append(Row(["prevalence", shift.prevalence_then, shift.prevalence_now], kind="share"))
+        rows.append(Row(["precision", shift.precision_then, shift.precision_now], kind="share"))
+    yield Table("shift", [Column("figure", ""), Column("then", "then", None), Column("now", "now", None)], rows)
+    yield Sentence(f"The scores' stability index is {shift.stability_index:.3f}; over 0.25 is a large shift.")
+    if check.moves:
+        yield Sentence(_moved_most(check))
+        columns = [Column("feature", "feature"), Column("log_odds", "log odds added", "change")]
+        columns += [Column("then", "mean then", "ratio"), Column("now", "mean now", "ratio")]
+        moves = [
+            Row([each.feature, each.log_odds, *(("", "") if each.then is None else (each.then, each.now))])
+            for each in check.moves
+        ]
+        yield Table("moves", columns, moves, shown="full")
+
+
+def _moved_most(check: Check) -> str:
+    parts = []
+    for each in check.moves[:MOST_MOVES]:
+        if abs(each.log_odds) >= SMALLEST_MOVE:
+            means = "" if each.then is None else f", mean {amount(each.then)} to {amount(each.now)}"
+            parts.append(f"{each.feature} ({each.log_odds:+.2f}{means})")
+    if not parts:
+        return f"No feature has moved the log odds by as much as {SMALLEST_MOVE:g}."
+    return f"The features that moved the log odds most: {'; '.join(parts)}."
 
 
 def metrics(check: Check) -> dict[str, Any]:
     verdict = {"holds": check.verdict == "holds", "broken": check.verdict == "broken"} if check.verdict else {}
-    return {
+    found = {
         "rows": check.rows,
         **verdict,
         **vars(check.shift),
         **(check.confusion.to_dict() if check.confusion else {}),
+    }
+    return found | {
+        f"{each.promise.metric}_per_row": each.observed for each in check.findings if not each.promise.is_share
     }

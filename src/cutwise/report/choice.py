@@ -6,7 +6,7 @@ from typing import Any
 from cutwise.core.goals import Crossing, Payoff
 from cutwise.core.metrics import METRICS, Metric
 from cutwise.core.text import counted, exactly
-from cutwise.report import answers, cutoffs, fit, other_rows, paper, probabilities, words
+from cutwise.report import answers, backtest, cutoffs, fit, other_rows, paper, probabilities, words
 from cutwise.report.blocks import Column, Explorer, Figure, Report, Row, Section, Sentence, Shown, Table, lead_in
 from cutwise.report.closing import closing, warnings
 from cutwise.report.glossary import of_choice
@@ -37,6 +37,8 @@ def _sections(choice: Choice) -> Iterator[Section]:
     yield _estimates(choice)
     yield from cutoffs.sections(choice)
     yield from other_rows.sections(choice)
+    if choice.backtest:
+        yield backtest.section(choice.backtest)
     yield from probabilities.sections(choice)
     if choice.fit:
         yield from fit.sections(choice.fit)
@@ -84,7 +86,7 @@ def _charts(choice: Choice) -> list[Figure]:
 
 
 def _estimates(choice: Choice) -> Section:
-    at = choice.confusion
+    at = choice.confusion.restated
     matrix = Table(
         "confusion",
         [Column("truth", ""), Column("flagged", "flagged", "count"), Column("not_flagged", "not", "count")],
@@ -98,7 +100,9 @@ def _estimates(choice: Choice) -> Section:
         Column("", "95% interval", None, interval="bounds"),
         Column("method", "method", shown="full"),
     ]
-    lead = f"For {words.outcome(choice.curve)} at the cut-off ({words.condition(choice)})."
+    lead = (
+        f"For {words.outcome(choice.curve)} at the cut-off ({words.condition(choice)}).{words.for_population(choice)}"
+    )
     if choice.expected:
         lead += ' "New data" is corrected for the cut-off having been chosen on these rows.'
     if choice.partial:

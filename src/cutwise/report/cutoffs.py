@@ -18,7 +18,7 @@ RATES = {"accuracy": "acc", "sensitivity": "sens", "specificity": "spec", "preci
 def sections(choice: Choice) -> Iterator[Section]:
     subject = choice.curve.subject
     test = f"{words.brief(subject.score)} {words.SIGNS[subject.operator]} the cut-off"
-    reading = f"A row is flagged for {words.outcome(choice.curve)} when {test}."
+    reading = f"A row is flagged for {words.outcome(choice.curve)} when {test}.{words.for_population(choice)}"
     yield Section("The cut-off table", [lead_in(reading), _round_cutoffs(choice)])
     limits = ", without the limits" if choice.limits else ""
     yield Section("Other goals", [lead_in(f"What other common goals would choose{limits}."), _other_goals(choice)])
@@ -47,7 +47,7 @@ def _columns(choice: Choice) -> list[Column]:
 
 def _cells(cutoff: float | None, at: Confusion, goal: Goal | None) -> list[Cell]:
     money = [goal.metric(at)] if isinstance(goal, Payoff) else []
-    return [cutoff, *at.counts, *(METRICS[name](at) for name in RATES), *money]
+    return [cutoff, *at.restated.counts, *(METRICS[name](at) for name in RATES), *money]
 
 
 def _round_cutoffs(choice: Choice) -> Table:
@@ -100,5 +100,7 @@ def in_detail(table: CutoffTable) -> Table:
         *(Column(name, name, "fine share") for name in rates),
     ]
     return Table(
-        "cutoffs", columns, [Row([cutoff, *at.counts, *(METRICS[name](at) for name in rates)]) for cutoff, at in table]
+        "cutoffs",
+        columns,
+        [Row([cutoff, *at.restated.counts, *(METRICS[name](at) for name in rates)]) for cutoff, at in table],
     )

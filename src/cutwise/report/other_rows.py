@@ -30,7 +30,8 @@ def _test(choice: Choice, test: Performance) -> Section:
         metric = METRICS[name]
         rows.append(Row([metric.title, metric(at), test.intervals.get(name)], kind=metric.scale, shown="full"))
     columns = [Column("figure", ""), Column("value", "test", None), Column("", "95% interval", None, interval="bounds")]
-    opening = Sentence(f"On the {counted(test.curve.subject.rows, 'test row')}: {counts}.")
+    restated = f" The figures below are for a prevalence of {100 * at.prevalence:g}%." if at.prevalence else ""
+    opening = Sentence(f"On the {counted(test.curve.subject.rows, 'test row')}: {counts}.{restated}")
     return Section("On rows that played no part in the choice", [opening, Table("test", columns, rows)])
 
 
@@ -56,5 +57,8 @@ def _segments(choice: Choice) -> Section:
         return Row([each.name, each.curve.subject.rows, at.tp, at.positives, at.fp, *shares, auc, each.auc, own])
 
     lead = f"How the one cut-off ({words.condition(choice)}) finds {words.outcome(choice.curve)} in each segment."
+    as_they_are = [Sentence("Segments are counted as their rows are.", "aside")] if choice.population else []
     table = Table("segments", columns, [row(each) for each in choice.segments])
-    return Section(f"By {words.brief(by)}", [lead_in(lead), table, Figure("segments", choice, shown="brief")])
+    return Section(
+        f"By {words.brief(by)}", [lead_in(lead), table, *as_they_are, Figure("segments", choice, shown="brief")]
+    )

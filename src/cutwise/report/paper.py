@@ -12,6 +12,7 @@ from cutwise.criterion import Criterion
 from cutwise.model.fit import Fit
 from cutwise.report.words import brief, cutoff_range, outcome, p_value
 from cutwise.stats.floors import as_floor
+from cutwise.stats.inference import Inference
 from cutwise.stats.interval import Interval
 from cutwise.study import Choice, Comparison
 
@@ -90,6 +91,12 @@ def _handling(curve: Curve) -> Iterator[str]:
         )
     if curve.tally.weighted:
         yield "Observations carried sampling weights, and intervals use effective sample sizes."
+    if curve.clusters:
+        yield (
+            f"Observations were clustered in {counted(curve.clusters.count, 'subject')}. Cross-validation kept each "
+            "subject's together, and intervals and tests used sample sizes divided by the design effect, estimated "
+            "from subjects' sums of influence values."
+        )
 
 
 def _in_a_paper(interval: Interval, show: Callable[[float], str] = percent) -> str:
@@ -142,10 +149,8 @@ def _choosing(criterion: Criterion, curve: Curve) -> Iterator[str]:
         )
     if criterion.confidence is not None:
         floors = " and ".join(str(each) for each in limits if as_floor(each))
-        yield (
-            f"Exact binomial tests required {floors} to hold in the population with "
-            f"{100 * criterion.confidence:g}% confidence."
-        )
+        tests = "Exact binomial tests" if Inference(curve).is_exact else "Binomial tests on effective sample sizes"
+        yield (f"{tests} required {floors} to hold in the population with {100 * criterion.confidence:g}% confidence.")
 
 
 def _outcome_of_choosing(choice: Choice, score: str) -> Iterator[str]:

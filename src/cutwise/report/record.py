@@ -9,12 +9,13 @@ import msgspec
 import numpy as np
 
 from cutwise.core.curve import Curve
+from cutwise.core.metrics import COUNTS
 from cutwise.core.table import Table
 from cutwise.model.fit import Fit
 from cutwise.report import paper
 from cutwise.rule.checking import Check
 from cutwise.stats.auc import delong_variance
-from cutwise.study import Choice, Comparison, Performance, WhatIf
+from cutwise.study import Backtest, Choice, Comparison, Performance, WhatIf
 
 MOST_TIES = 1000
 
@@ -47,6 +48,7 @@ def _rows(curve: Curve) -> dict[str, Any]:
         "negatives": curve.negatives,
         "left_out": subject.left_out.total,
         "left_out_by_class": subject.left_out,
+        "cluster": curve.clusters and {"column": subject.cluster, "subjects": curve.clusters.count},
     }
 
 
@@ -111,6 +113,7 @@ def of_choice(choice: Choice) -> dict[str, Any]:
         "segments": list(map(_performance, choice.segments)),
         "other_amounts": list(map(_what_if, choice.other_amounts)),
         "other_capacities": list(map(_what_if, choice.other_capacities)),
+        "backtest": choice.backtest and of_backtest(choice.backtest),
         "partial_auc": choice.partial,
         "band": choice.band,
         "calibration": choice.with_calibration and choice.calibration,
@@ -129,6 +132,7 @@ def of_choice(choice: Choice) -> dict[str, Any]:
             "criterion": choice.criterion and choice.criterion.description,
             "confidence": choice.criterion and choice.criterion.confidence,
             "prevalence": choice.prevalence,
+            "population": dict(zip(COUNTS, choice.confusion.restated.counts, strict=True)),
             "tie_count": len(choice.ties),
             "ties": [{"cutoff": cutoff, "tp": at.tp, "fp": at.fp} for cutoff, at in choice.ties[:MOST_TIES]],
             "intervals": {"cutoff": choice.interval, **choice.intervals},
@@ -177,6 +181,20 @@ def of_check(check: Check) -> dict[str, Any]:
         "rows": {"used": check.rows, "left_out": check.left_out},
         "findings": check.findings,
         "observed": check.confusion and check.confusion.to_dict(),
+        "tolerance": check.tolerance,
         "shift": check.shift,
+        "moves": check.moves,
+        "broken_since": check.broken_since,
+        "periods": [
+            _fields(each) | {"confusion": each.confusion and each.confusion.to_dict()} for each in check.periods
+        ],
         "notes": check.notes,
     }
+
+
+def of_backtest(backtest: Backtest) -> dict[str, Any]:
+    trials = [
+        _fields(each) | {"expected": each.expected.to_dict(), "confusion": each.confusion.to_dict()}
+        for each in backtest.trials
+    ]
+    return {"column": backtest.column, "refitted": backtest.refitted, "trials": trials, "skipped": backtest.skipped}

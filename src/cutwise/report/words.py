@@ -60,10 +60,20 @@ def headline(choice: Choice) -> str:
 
 
 def finding(choice: Choice) -> str:
-    at, sought = choice.confusion, outcome(choice.curve)
+    at, sought = choice.confusion.restated, outcome(choice.curve)
+    this = f"In {choice.population}, this" if choice.population else "This"
     if choice.cutoff is None:
-        return f"This misses all {amount(at.positives)} with {sought}, and raises no false alarms."
+        return f"{this} misses all {amount(at.positives)} with {sought}, and raises no false alarms."
     return (
-        f"This finds {amount(at.tp)} of the {amount(at.positives)} with {sought} ({percent(at.sensitivity)}), "
+        f"{this} finds {amount(at.tp)} of the {amount(at.positives)} with {sought} ({percent(at.sensitivity)}), "
         f"at {counted(at.fp, 'false alarm')} among the other {amount(at.negatives)} ({percent(at.fpr)})."
     )
+
+
+def capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def for_population(choice: Choice) -> str:
+    """A sentence to add to a table's lead, if its counts are not those of the rows themselves."""
+    return f" The counts are for {choice.population}." if choice.population else ""

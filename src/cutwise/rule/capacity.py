@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import count
+from numbers import Real
 
 import numpy as np
 
@@ -29,8 +30,8 @@ class Capacity:
             raise CutwiseError(
                 f"{option('tie_break')} has no effect without {option('capacity')}. Give both or neither."
             )
-        if places is not None and not (places >= 0 and places % 1 == 0):
-            raise CutwiseError(f"The capacity is a number of rows, 0 or more, not {places}.")
+        if places is not None and not (isinstance(places, Real) and places >= 0 and places % 1 == 0):
+            raise CutwiseError(f"The capacity is a number of rows, 0 or more, not {places!r}.")
         return None if places is None else cls(int(places), tie_break)
 
 
@@ -86,7 +87,7 @@ def _by_cells(rows: Ints, columns: Columns) -> Ints:
 
 
 def _sort_keys(rows: Ints, columns: Columns) -> Iterator[Array]:
-    """Each column of plain values, with its blanks lowest."""
+    """Each column of plain values, with its blanks lowest. Text goes by length first, so digits sort as numbers."""
     for name in columns.names:
         try:
             if columns.numeric_share(name) == 1:
@@ -98,6 +99,6 @@ def _sort_keys(rows: Ints, columns: Columns) -> Iterator[Array]:
             column = columns.categories(name)
         except CutwiseError:
             continue
-        yield np.array(
-            ["" if column.values[code] is None else str(column.values[code]) for code in column.codes[rows]], object
-        )
+        texts = ["" if column.values[code] is None else str(column.values[code]) for code in column.codes[rows]]
+        yield np.array([len(text) for text in texts])
+        yield np.array(texts, object)

@@ -1,79 +1,70 @@
-"""Whether a rule's promises still hold on new rows, and how far the scores have moved."""
+"""Whether a rule still does on new rows what it was chosen for."""
 
-from bisect import bisect_left
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Literal
 
-import numpy as np
-
-from cutwise.core.curve import Curve
 from cutwise.core.errors import CutwiseError
 from cutwise.core.metrics import Confusion
 from cutwise.core.text import counted
 from cutwise.core.wording import rules as wording
 from cutwise.core.wording.note import Note
-from cutwise.rule.format import Promise, RuleFile, Scores
-from cutwise.rule.observing import FLAG, Observed
+from cutwise.rule.evidence import Evidence
+from cutwise.rule.format import RuleFile
+from cutwise.rule.judging import Finding, Verdict, breaking_risk, deciding, judge, worst
+from cutwise.rule.monitoring import Period, monitor, onset
+from cutwise.rule.observing import Observed
+from cutwise.rule.shift import Move, Shift, moves_of, shift_of
+from cutwise.rule.survey import Countable, Survey
+from cutwise.scoring.scorers import log_odds
 from cutwise.shown import Shown
-from cutwise.stats.floors import lower_bound, p_value
-from cutwise.stats.rates import effective_size, squared_weights, successes_and_failures
-
-Verdict = Literal["holds", "broken", "too early"]
-MOST_FORESEEN = 10**9
-FALSE_ALARM_RISK = 0.05
-"""How often a check may call a rule broken although the population is unchanged."""
-
-
-@dataclass(frozen=True)
-class Finding:
-    """One promise against the new rows. `more_rows` would settle it if the share stayed as observed."""
-
-    promise: Promise
-    observed: float | None
-    cases: int
-    low: float
-    high: float
-    verdict: Verdict
-    more_rows: int | None
-
-
-@dataclass(frozen=True)
-class Shift:
-    """The scores when the rule was made and now. A population stability index over 0.25 is a large shift."""
-
-    flag_rate_then: float
-    flag_rate_now: float
-    median_then: float
-    median_now: float
-    stability_index: float
 
 
 @dataclass(frozen=True, repr=False)
 class Check(Shown):
-    """How a rule did on new rows. Without labels there are no findings, and the verdict is None."""
+    """How a rule did on new rows. Without labels there are no findings, and the verdict is None.
+
+    Attributes:
+        findings: For each promise, its figure `then`, the `limit` of the tolerance, what is `observed`, a `verdict`.
+        shift: The share flagged, the median score, the prevalence and the precision, then and now.
+        moves: A model's features, from the one that has moved its scores most.
+        periods: With a column of periods, each one's `name`, `findings` and `verdict`.
+    """
 
     rule: RuleFile
     rows: int
     left_out: int
+    tolerance: float
     confusion: Confusion | None
     findings: tuple[Finding, ...]
     shift: Shift
+    moves: tuple[Move, ...]
+    periods: tuple[Period, ...]
+    has_uneven_labels: bool
     notes: tuple[Note, ...]
 
     @property
     def verdict(self) -> Verdict | None:
-        """The worst of the findings: "broken", "too early" or "holds"."""
-        found = {finding.verdict for finding in self.findings}
-        worst_first: tuple[Verdict, ...] = ("broken", "too early", "holds")
-        return next((each for each in worst_first if each in found), None)
+        """The worst of the findings: "broken", "too early" or "holds". By period, it is the latest clear one."""
+        clear = [each.verdict for each in self.periods if each.verdict in ("holds", "broken")]
+        if clear:
+            return clear[-1]
+        overall = worst(self.findings)
+        # The periods have spent all the risk of a false alarm.
+        return "too early" if self.periods and overall == "broken" else overall
+
+    @property
+    def broken_since(self) -> str | None:
+        """The period from which the rule has been broken, if it is."""
+        first = onset(self.periods)
+        return first.name if first else None
 
     @property
     def more_rows(self) -> int | None:
         """About how many more labelled rows would give a verdict. None if there is one, or no telling."""
-        if self.verdict != "too early":
+        if self.verdict != "too early" or self.periods:
             return None
-        open_findings = [each for each in self.findings if each.verdict == "too early"]
-        failing = [each.more_rows for each in open_findings if each.more_rows and not _on_course(each)]
+        open_findings = [each for each in deciding(self.findings) if each.verdict == "too early"]
+        failing = [each.more_rows for each in open_findings if each.more_rows and each.is_past_its_limit]
         needed = [each.more_rows or 0 for each in open_findings]
         return min(failing) if failing else max(needed) if all(needed) else None
 
@@ -86,81 +77,82 @@ class Check(Shown):
                 f"These {rows} have no labels in a column {self.rule.labels.column!r}, so there is no verdict: "
                 "a shift in the scores alone does not show a broken rule."
             )
+        if self.verdict == "too early" and self.has_uneven_labels:
+            return f"Too early to tell from {rows}: the verdict depends on the labels that are still missing."
         if self.verdict == "too early":
             more = f"about {counted(self.more_rows, 'more labelled row')}" if self.more_rows else "many more rows"
             return f"Too early to tell from {rows}: if the figures stay as they are, {more} would settle it."
-        return f"The rule {'holds' if self.verdict == 'holds' else 'is broken'} on these {rows}."
+        if self.broken_since:
+            return f"The rule is broken, and has been since {self.broken_since}."
+        clear = [each for each in self.periods if each.verdict in ("holds", "broken")]
+        if not clear:
+            return f"The rule {'holds' if self.verdict == 'holds' else 'is broken'} on these {rows}."
+        broken = [each.name for each in clear if each.verdict == "broken"]
+        earlier = f", though it was broken in {', '.join(broken)}" if broken else ""
+        return f"The rule holds as of {clear[-1].name}{earlier}."
 
 
-def _on_course(finding: Finding) -> bool:
-    margin = (finding.observed or 0) - finding.promise.bound
-    return margin >= 0 if finding.promise.operator == ">=" else margin <= 0
-
-
-def judge(promise: Promise, curve: Curve, breaking_risk: float) -> Finding:
-    """Exact one-sided binomial tests in both directions. With weights, on the effective number of rows."""
-    at, rows = curve.at(FLAG), curve.subject.rows
-    yes, no = successes_and_failures(promise.metric, at)
-    observed = yes / (yes + no) if yes + no else None
-    if curve.tally.weighted and observed is not None:
-        size = effective_size(promise.metric, at, squared_weights(curve, FLAG))
-        yes, no = observed * size, (1 - observed) * size
-    is_floor = promise.operator == ">="
-    good, bad, floor = (yes, no, promise.bound) if is_floor else (no, yes, 1 - promise.bound)
-
-    def verdict(growth: float) -> Verdict:
-        if not floor or p_value(good * growth, bad * growth, floor) <= FALSE_ALARM_RISK:
-            return "holds"
-        return "broken" if p_value(bad * growth, good * growth, 1 - floor) <= breaking_risk else "too early"
-
-    more_rows = None
-    if verdict(1) == "too early":
-        more = bisect_left(range(MOST_FORESEEN), True, key=lambda more: verdict(1 + more / rows) != "too early")
-        more_rows = more if more < MOST_FORESEEN else None
-    low, high = lower_bound(good, bad, FALSE_ALARM_RISK), 1 - lower_bound(bad, good, breaking_risk)
-    low, high = (low, high) if is_floor else (1 - high, 1 - low)
-    return Finding(promise, observed, round(yes + no), low, high, verdict(1), more_rows)
-
-
-def summarise(curve: Curve, cutoff: float | None) -> Scores:
-    tally = curve.outline
-    flagged = (tally.tp + tally.fp) / (tally.positives + tally.negatives)
-    deciles = np.searchsorted(flagged, np.arange(1, 10) / 10)
-    marks = curve.rows(tally, np.unique(deciles))
-    low, high = curve.grid()[[0, -1]].tolist()
-    return Scores(
-        rows=curve.subject.rows,
-        flag_rate=curve.at(cutoff).flag_rate,
-        low=low,
-        high=high,
-        median=curve.rows(tally, deciles[4:5]).cutoffs.item(),
-        marks=tuple(marks.cutoffs.tolist()),
-        flag_rates=tuple(marks.confusion.flag_rate.tolist()),
+def check(
+    rule: RuleFile, rows: Countable, observed: Observed, periods: Mapping[str, Observed], tolerance: float
+) -> Check:
+    if not observed.scored.subject.rows:
+        raise CutwiseError("None of the rows can be scored, so there is nothing to check.")
+    is_sampled = _is_sampled(rule, observed)
+    prevalence = rule.prevalence if is_sampled else None
+    evidence = Evidence.of(rule, observed, prevalence)
+    at = evidence.estimate if evidence else None
+    risk = breaking_risk(rule)
+    by_period = [
+        (name, (each.decided or each.scored).subject.rows, _flag_rate(rule, each), Evidence.of(rule, each, prevalence))
+        for name, each in periods.items()
+    ]
+    subject = (observed.decided or observed.scored).subject
+    return Check(
+        rule,
+        subject.rows,
+        subject.left_out.total,
+        tolerance,
+        at,
+        tuple(judge(rule, promise, evidence, tolerance, risk) for promise in rule.promises) if evidence else (),
+        shift_of(rule, observed.scored, at, is_sampled=is_sampled),
+        () if is_sampled else moves_of(rule, rows),
+        tuple(monitor(rule, by_period, evidence, tolerance)),
+        bool(evidence and evidence.is_uneven),
+        (*subject.notes, *Survey.of(rule, rows).changes, *_notes(rule, observed, periods, evidence, is_sampled)),
     )
 
 
-def _shift(then: Scores, scored: Curve, cutoff: float | None) -> Shift:
-    now = summarise(scored, cutoff)
-    rates = (then.flag_rates, scored.table(then.marks).confusion.flag_rate)
-    before, after = (np.maximum(np.diff([0, *each, 1]), 0.5 / (min(then.rows, now.rows) + 1)) for each in rates)
-    stability = float(((after - before) * np.log(after / before)).sum())
-    return Shift(then.flag_rate, now.flag_rate, then.median, now.median, stability)
+def _flag_rate(rule: RuleFile, observed: Observed) -> float | None:
+    return observed.scored.at(rule.policy.cutoff).flag_rate if observed.scored.subject.rows else None
 
 
-def check(rule: RuleFile, observed: Observed) -> Check:
-    scored = observed.scored
-    if not scored.subject.rows:
-        raise CutwiseError("None of the rows can be scored, so there is nothing to check.")
-    decided = observed.decided if observed.decided and observed.decided.subject.rows else None
-    subject = (decided or scored).subject
-    notes = [*subject.notes, *observed.survey.changes]
-    if decided and subject.left_out.total:
-        notes.append(subject.left_out.note)
-    if scored.subject.left_out.total:
-        notes.append(wording.unscored_are_unflagged(scored.subject.left_out.total))
-    if rule.weights and not subject.weights:
-        notes.append(wording.weights_missing(rule.weights))
-    risk = FALSE_ALARM_RISK / max(len(rule.promises), 2)
-    findings = tuple(judge(promise, decided, risk) for promise in rule.promises) if decided else ()
-    at, shift = decided.at(FLAG) if decided else None, _shift(rule.scores, scored, rule.policy.cutoff)
-    return Check(rule, subject.rows, subject.left_out.total, at, findings, shift, tuple(notes))
+def _is_sampled(rule: RuleFile, observed: Observed) -> bool:
+    """Whether the rows are nearer in prevalence to the sample that a rule was made on than to its population."""
+    decided = observed.decided
+    if not (rule.sampled and rule.prevalence and decided and decided.has_both_classes):
+        return False
+    now = log_odds(decided.positives / (decided.positives + decided.negatives))
+    return abs(now - log_odds(rule.sampled.prevalence)) < abs(now - log_odds(rule.prevalence))
+
+
+def _notes(
+    rule: RuleFile, observed: Observed, periods: Mapping[str, Observed], evidence: Evidence | None, is_sampled: bool
+) -> Iterator[Note]:
+    scored, decided = observed.scored.subject, observed.decided
+    if decided and decided.subject.left_out.total:
+        yield decided.subject.left_out.note
+    if evidence and evidence.is_uneven:
+        yield wording.uneven_labels(*evidence.labelled_shares)
+    if decided and decided.cluster_note:
+        yield decided.cluster_note
+    if scored.left_out.total:
+        yield wording.unscored_are_unflagged(scored.left_out.total)
+    if rule.weights and not scored.weights:
+        yield wording.weights_missing(rule.weights)
+    if rule.cluster and decided and decided.subject.cluster is None:
+        yield wording.subjects_missing(rule.cluster)
+    if rule.sampled and rule.prevalence:
+        yield wording.compared_population(rule.prevalence, rule.sampled.prevalence, is_sampled)
+    undated = scored.rows - sum(each.scored.subject.rows for each in periods.values())
+    if periods and undated:
+        yield wording.without_a_period(undated)

@@ -18,6 +18,8 @@ from cutwise.rule.totals import rows_of_totals
 from cutwise.scoring.backend import InMemory
 from cutwise.scoring.scorers import free_name
 
+FAR = 1e300
+
 
 @dataclass(frozen=True, eq=False)
 class Decisions:
@@ -63,9 +65,20 @@ def renamed(rule: RuleFile, names: Sequence[str]) -> str | None:
     return None if name == rule.scorer.column else name
 
 
+def measured(rule: RuleFile, columns: Columns, rows: InMemory) -> Floats:
+    """The scorer's measure. A score such as <0.5 has none if the decision depends on how far below that it is."""
+    measure: Floats = rule.scorer.measure(rows)
+    sides = None if rule.scorer.adds_scores else columns.sides(rule.scorer.column)
+    if sides is None:
+        return measure
+    far = np.where(sides != 0, sides * FAR, measure)
+    near_flags, far_flags = (rule.policy.flags(rule.scorer, rows, each) for each in (measure, far))
+    return np.where(near_flags == far_flags, measure, np.nan)
+
+
 def decide(rule: RuleFile, columns: Columns, capacity: Capacity | None, *, force: bool) -> Decisions:
     rows = InMemory(columns)
-    measure = rule.scorer.measure(rows)
+    measure = measured(rule, columns, rows)
     is_total = rows_of_totals(rule.scorer.features, columns, rows)
     survey = Survey.of(rule, replace(rows, counted=~is_total) if is_total.any() else rows)
     if not force:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import reduce
+from functools import cached_property, reduce
 from operator import add
 from typing import Any
 
@@ -12,14 +12,16 @@ import numpy as np
 from cutwise.core.columns import has_column
 from cutwise.core.curve import Curve
 from cutwise.core.errors import CutwiseError
+from cutwise.core.sample import Roles
 from cutwise.core.widths import rounded_to
 from cutwise.data.engine import engine_curve
+from cutwise.data.engine.changes import changed_between_passes
 from cutwise.data.engine.rows import Lazy, category, fetch, names_in, number, stored, type_of, width_in
 from cutwise.rule.capacity import Capacity, Tie, wins_draw
 from cutwise.rule.count import Count, is_stray
 from cutwise.rule.deciding import flags_name, renamed, scores_name
 from cutwise.rule.format import RuleFile
-from cutwise.rule.observing import UNSCORED, Observed, roles_in
+from cutwise.rule.observing import UNSCORED, Observed
 from cutwise.rule.survey import Survey
 from cutwise.scoring.backend import Lookup
 
@@ -74,6 +76,10 @@ class InEngine:
     def count(self, conditions: Mapping[Any, nw.Expr]) -> tuple[int, dict[Any, int]]:
         return _count(self.frame, conditions)
 
+    def means(self, values: Mapping[Any, nw.Expr]) -> dict[Any, float | None]:
+        frame = self.frame.select(**{f"value{place}": each for place, each in enumerate(values.values())})
+        return dict(zip(values, fetch(frame.select(nw.all().mean())).row(0), strict=True))
+
 
 def _finite(values: nw.Expr) -> nw.Expr:
     return nw.when(values.is_finite()).then(values)
@@ -105,10 +111,11 @@ class LazyDecisions:
             survey.refuse_changes()
         frame = rows.frame.with_columns(**({scored: scores} if scored else {}), **{flagged: flags})
         places, tie = found["passing"], None
-        if capacity and capacity.places < places:
+        if capacity:
             keys = [rule.policy.priority(rule.scorer, measure)]
             keys += [number(rows.frame, capacity.tie_break).fill_null(-np.inf)] if capacity.tie_break else []
-            (frame, tie), places = _within(capacity.places, frame, flagged, keys, names), capacity.places
+            if capacity.places < places:
+                (frame, tie), places = _within(capacity.places, frame, flagged, keys, names), capacity.places
         passing, undecided, strays = found.values()
         count = Count(rule, survey, places, passing, undecided, strays, capacity, tie, renamed=renamed(rule, names))
         return cls(frame.to_native(), count)
@@ -121,6 +128,8 @@ def _within(places: int, frame: Lazy, flagged: str, keys: list[nw.Expr], names: 
         competing = frame.filter(rivals).select(key=key)
         first_out = fetch(competing.top_k(places + 1, by="key").select(nw.col("key").min())).item()
         _, found = _count(competing, {"ahead": nw.col("key") > first_out, "level": nw.col("key") == first_out})
+        if not found["ahead"] <= places < found["ahead"] + found["level"]:
+            raise changed_between_passes()
         chosen, rivals = chosen | (rivals & (key > first_out)), rivals & (key == first_out)
         places -= found["ahead"]
         tied.append((found["level"], places))
@@ -132,7 +141,8 @@ def _within(places: int, frame: Lazy, flagged: str, keys: list[nw.Expr], names: 
             for name, kind in kinds.items()
             if not kind.is_nested() and kind not in (nw.Binary, nw.Object, nw.Unknown)
         ]
-        cells = {f"{flagged} cell {place}": category(frame, name) for place, name in enumerate(plain)}
+        ordering = [key for name in plain for key in _sort_keys(frame, name)]
+        cells = {f"{flagged} cell {place}": key for place, key in enumerate(ordering)}
         working = {f"{flagged} rival": rivals.fill_null(False), f"{flagged} key": keys[0], **cells}
         position = nw.col(flagged).cum_count().over(f"{flagged} rival", f"{flagged} key", order_by=list(cells)) - 1
         frame = frame.with_columns(**working).with_columns(**{f"{flagged} position": position.cast(nw.Int64)})
@@ -142,25 +152,39 @@ def _within(places: int, frame: Lazy, flagged: str, keys: list[nw.Expr], names: 
     return frame.with_columns(**{flagged: decided}).drop(*working), Tie(*tied[0], places) if tied[0][1] else None
 
 
-def observed_in(rule: RuleFile, data: Any, label: Any, counts: str | None, weights: str | None) -> Observed:
-    if not isinstance(label, str | None):
-        raise CutwiseError(
-            "A lazy frame's rows have no order to match labels by. Join them to it, and name the column."
-        )
-    rows = InEngine(nw.from_native(data))
-    source, names = rows.frame, names_in(rows.frame)
-    roles = roles_in(rule, names, counts, weights)
-    masses = {name: number(source, name) for name in (roles.counts, roles.weights) if name}
-    measure = _finite(rule.scorer.measure(rows))
-    scores, flags = rule.scorer.scores(rows, measure), rule.policy.flags(rule.scorer, rows, measure)
+def _sort_keys(frame: Lazy, name: str) -> list[nw.Expr]:
+    column, kind = category(frame, name), type_of(frame, name)
+    return [column] if kind.is_numeric() or kind == nw.Boolean else [column.str.len_chars(), column]
 
-    def curve(scores: nw.Expr, labels: nw.Expr, **changes: Any) -> Curve:
-        frame = source.select(**masses, **{roles.score: scores, roles.label: labels})
-        return engine_curve(frame, replace(roles, **changes))
 
-    width = None if rule.scorer.adds_scores else width_in(source, roles.score)
-    scored, decided = curve(scores, nw.lit(False), positive=True, width=width), None
-    if label is not None or has_column(names, roles.label):
-        labels = stored(source, label or roles.label)
-        decided = curve(rows.fill(flags, UNSCORED), labels, lower_is_positive=False)
-    return Observed(scored, decided, Survey.of(rule, rows))
+@dataclass(frozen=True, eq=False)
+class LazyTable:
+    """New rows in an engine, to check a rule on."""
+
+    data: Any
+
+    @cached_property
+    def rows(self) -> InEngine:
+        return InEngine(nw.from_native(self.data))
+
+    @property
+    def names(self) -> Sequence[str]:
+        return names_in(self.rows.frame)
+
+    def observed(self, rule: RuleFile, roles: Roles) -> Observed:
+        rows, source = self.rows, self.rows.frame
+        measure = _finite(rule.scorer.measure(rows))
+        scores, flags = rule.scorer.scores(rows, measure), rule.policy.flags(rule.scorer, rows, measure)
+        others = {name: number(source, name) for name in (roles.counts, roles.weights) if name}
+        others |= {roles.cluster: stored(source, roles.cluster)} if roles.cluster else {}
+
+        def curve(scores: nw.Expr, labels: nw.Expr, **changes: Any) -> Curve:
+            frame = source.select(**others, **{roles.score: scores, roles.label: labels})
+            return engine_curve(frame, replace(roles, **changes))
+
+        width = None if rule.scorer.adds_scores else width_in(source, roles.score)
+        scored = curve(scores, nw.lit(False), positive=True, width=width, cluster=None)
+        if not has_column(self.names, roles.label):
+            return Observed(scored, None)
+        decided = curve(rows.fill(flags, UNSCORED), stored(source, roles.label), lower_is_positive=False)
+        return Observed(scored, decided if decided.subject.rows else None)

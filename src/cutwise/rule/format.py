@@ -4,7 +4,9 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
+from cutwise.core.goals import Cost, Payoff, Value
 from cutwise.core.labels import Classes
+from cutwise.core.metrics import METRICS, Confusion
 from cutwise.rule.policies import Policy
 from cutwise.scoring.profiles import Profile
 from cutwise.scoring.scorers import Scorer
@@ -12,7 +14,8 @@ from cutwise.scoring.stored import Share, Stored
 
 FORMAT = 2
 
-Promised = Annotated[str, Meta(pattern=r"^(sensitivity|specificity|precision|npv|accuracy|flag_rate)\Z")]
+Prevalence = Annotated[float, Meta(gt=0, lt=1)]
+Promised = Annotated[str, Meta(pattern=r"^(sensitivity|specificity|precision|npv|accuracy|flag_rate|cost|value)\Z")]
 
 
 class Labels(Stored, frozen=True):
@@ -28,12 +31,25 @@ class Labels(Stored, frozen=True):
 
 
 class Promise(Stored, frozen=True):
-    """A bound that the data supported when the rule was made, and the limit that was `asked` for, if any."""
+    """A figure that a check judges: a share, or a cost or value for each row.
+
+    `bound` is what the data supported, and `asked` any limit that was asked for. The figure that is expected rested on
+    so many effective `cases`. A floor that was guaranteed has none, as it is the floor itself that is promised.
+    """
 
     metric: Promised
     operator: Literal[">=", "<="]
-    bound: Share
+    bound: float
     asked: float | None
+    cases: Annotated[float, Meta(gt=0)] | None = None
+
+    @property
+    def is_share(self) -> bool:
+        return self.metric in METRICS
+
+    @property
+    def title(self) -> str:
+        return METRICS[self.metric].title if self.is_share else f"{self.metric} a row"
 
 
 class Scores(Stored, frozen=True):
@@ -60,17 +76,76 @@ class Record(Stored, frozen=True, kw_only=True):
     weights: str | None
     goal: str
     promises: Annotated[tuple[Promise, ...], Meta(min_length=1)]
-    expected: dict[Promised, Share | None]
+    expected: dict[Promised, float | None]
+    scores: Scores
+
+
+class Amounts(Stored, frozen=True):
+    """The cost or the value of each outcome."""
+
+    kind: Literal["cost", "value"]
+    tp: float
+    fp: float
+    fn: float
+    tn: float
+
+
+class Sampled(Stored, frozen=True):
+    """The rows that a rule was made on, where they stood for a population of another prevalence."""
+
+    prevalence: Prevalence
     scores: Scores
 
 
 class RuleFile(Record, frozen=True, kw_only=False):
-    """A rule: a scorer and a policy, with their record, and a profile of each column that the scorer reads."""
+    """A rule: a scorer and a policy, with their record, and a profile of each column that the scorer reads.
+
+    The record is of a population with this `prevalence`.
+    """
 
     format: int
     scorer: Scorer
     policy: Policy
     profiles: dict[str, Profile]
+    prevalence: Prevalence | None
+    sampled: Sampled | None = None
+    amounts: Amounts | None = None
+    cluster: str | None = None
+
+    def __post_init__(self) -> None:
+        for promise in self.promises:
+            expected = self.expected.get(promise.metric)
+            if promise.cases and expected is None:
+                raise ValueError(f"no {promise.metric} is expected")
+            if promise.is_share and not (0 <= promise.bound <= 1 and 0 <= (expected or 0) <= 1):
+                raise ValueError(f"{promise.metric} must be from 0 to 1")
+            rates = (self.expected.get("sensitivity"), self.expected.get("specificity"), self.prevalence)
+            if not promise.is_share and (not self.amounts or self.amounts.kind != promise.metric or None in rates):
+                raise ValueError(f"a promised {promise.metric} needs its amounts, and the rates that they apply to")
+
+    @property
+    def payoff(self) -> Payoff | None:
+        amounts = self.amounts
+        if amounts is None:
+            return None
+        return (Cost if amounts.kind == "cost" else Value)(tp=amounts.tp, fp=amounts.fp, fn=amounts.fn, tn=amounts.tn)
+
+    @property
+    def sampled_prevalence(self) -> float | None:
+        return self.sampled.prevalence if self.sampled else None
+
+    def confusion_then(self, sampled_at: float | None) -> Confusion:
+        """The expected shares of the four outcomes: in the population, or in a sample that stands for it."""
+        share, found, cleared = (
+            sampled_at or self.prevalence,
+            self.expected["sensitivity"],
+            self.expected["specificity"],
+        )
+        assert share is not None
+        assert found is not None
+        assert cleared is not None
+        counts = share * found, (1 - share) * (1 - cleared), share * (1 - found), (1 - share) * cleared
+        return Confusion(*counts, self.prevalence if sampled_at else None)
 
     @property
     def sentence(self) -> str:

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from functools import cached_property
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -10,8 +11,10 @@ from cutwise.core.columns import Columns, has_column
 from cutwise.core.curve import Curve
 from cutwise.core.sample import Roles, take_sample
 from cutwise.data.frames import gather
+from cutwise.data.subjects import Clustering, cluster_column
+from cutwise.rule.deciding import measured
 from cutwise.rule.format import RuleFile
-from cutwise.rule.survey import Survey
+from cutwise.rule.survey import Countable
 from cutwise.scoring.backend import InMemory
 
 FLAG, UNSCORED = 1, 0
@@ -20,46 +23,87 @@ FLAG, UNSCORED = 1, 0
 
 @dataclass(frozen=True)
 class Observed:
-    """The curve of every row's score, and that of the labelled rows' flags, if there are labels."""
+    """The curve of every row's score, and that of the labelled rows' flags, if there are any."""
 
     scored: Curve
     decided: Curve | None
-    survey: Survey
 
 
-def roles_in(rule: RuleFile, names: Sequence[str], counts: str | None, weights: str | None) -> Roles:
-    """How to take a table with these columns."""
+def roles_in(
+    rule: RuleFile, data: Any, names: Sequence[str], counts: str | None, weights: str | None, cluster: Clustering
+) -> Roles:
+    """How to take a table with these columns: as the user says, or else as the rule's own rows were taken."""
 
     def if_there(name: str | None) -> str | None:
         return name if name and has_column(names, name) else None
 
-    counts, weights = counts or if_there(rule.counts), weights or if_there(rule.weights)
+    scorer, labels = rule.scorer, rule.labels
     return Roles(
-        rule.labels.column,
-        rule.scorer.column,
-        rule.labels.classes,
-        rule.scorer.operator == "<=",
-        counts,
-        weights,
+        labels.column,
+        scorer.column,
+        labels.classes,
+        scorer.operator == "<=",
+        counts or if_there(rule.counts),
+        weights or if_there(rule.weights),
         "drop",
+        cluster=cluster_column(
+            data, if_there(rule.cluster) if cluster is None else cluster, [labels.column, *scorer.inputs]
+        ),
     )
 
 
-def observed_in(
-    rule: RuleFile, columns: Columns, labels: Any, index: Any, counts: str | None, weights: str | None
-) -> Observed:
-    """`labels` names a column or gives the labels. Those in a pandas series must have the table's `index`."""
-    rows, roles = InMemory(columns), roles_in(rule, columns.names, counts, weights)
-    measure = rule.scorer.measure(rows)
-    scores, flags = rule.scorer.scores(rows, measure), rule.policy.flags(rule.scorer, rows, measure)
-    width = None if rule.scorer.adds_scores else rows.width(roles.score)
-    masses = {name: columns.numbers(name) for name in (roles.counts, roles.weights) if name}
-    unlabelled = replace(gather({roles.label: np.zeros(len(scores), bool), **masses}), notes=columns.notes)
-    scored, decided = Curve.of(take_sample(unlabelled, replace(roles, positive=True, width=width), scores)), None
-    if isinstance(labels, str):
-        roles = replace(roles, label=columns.find(labels))
-    elif labels is not None:
-        columns = gather({roles.label: labels, "the data": scores if index is None else index, **masses})
-    if has_column(columns.names, roles.label):
-        decided = Curve.of(take_sample(columns, replace(roles, lower_is_positive=False), rows.fill(flags, UNSCORED)))
-    return Observed(scored, decided, Survey.of(rule, rows))
+class Table(Protocol):
+    """New rows, in memory or in an engine."""
+
+    @property
+    def names(self) -> Sequence[str]: ...
+
+    @property
+    def rows(self) -> Countable: ...
+
+    def observed(self, rule: RuleFile, roles: Roles) -> Observed: ...
+
+
+def table_of(source: Any) -> Table:
+    if isinstance(source, Columns):
+        return InMemoryTable(source, source)
+    from cutwise.rule.engine import LazyTable
+
+    return LazyTable(source)
+
+
+@dataclass(frozen=True, eq=False)
+class InMemoryTable:
+    """The `columns` to score, and those that have their labels, if any do."""
+
+    columns: Columns
+    labelled: Columns
+
+    @property
+    def names(self) -> Sequence[str]:
+        return self.columns.names
+
+    @cached_property
+    def rows(self) -> InMemory:
+        return InMemory(self.columns)
+
+    def observed(self, rule: RuleFile, roles: Roles) -> Observed:
+        rows, measure = self.rows, measured(rule, self.columns, self.rows)
+        scores, flags = rule.scorer.scores(rows, measure), rule.policy.flags(rule.scorer, rows, measure)
+        width = None if rule.scorer.adds_scores else rows.width(roles.score)
+        masses = {name: self.columns.numbers(name) for name in (roles.counts, roles.weights) if name}
+        unlabelled = replace(gather({roles.label: np.zeros(len(scores), bool), **masses}), notes=self.columns.notes)
+        scored = Curve.of(take_sample(unlabelled, replace(roles, positive=True, width=width, cluster=None), scores))
+        if not has_column(self.labelled.names, roles.label):
+            return Observed(scored, None)
+        sample = take_sample(self.labelled, replace(roles, lower_is_positive=False), rows.fill(flags, UNSCORED))
+        return Observed(scored, Curve.of(sample) if sample.subject.rows else None)
+
+
+def beside(columns: Columns, roles: Roles, labels: Any, index: Any) -> Columns:
+    """Labels that were given apart, with the table's other columns in use. A series must have the table's `index`."""
+    others: dict[str, Any] = {name: columns.numbers(name) for name in (roles.counts, roles.weights) if name}
+    if roles.cluster:
+        subjects = columns.categories(roles.cluster)
+        others[roles.cluster] = np.array(subjects.values, object)[subjects.codes]
+    return gather({roles.label: labels, "the data": np.zeros(len(columns)) if index is None else index, **others})

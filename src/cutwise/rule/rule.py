@@ -1,5 +1,6 @@
 """A scorer and a policy, with all that is needed to put them to use."""
 
+import dataclasses
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -7,18 +8,20 @@ from typing import Any, Protocol
 
 from msgspec.structs import replace
 
-from cutwise.core.columns import Columns
+from cutwise.core.columns import Columns, find_column
 from cutwise.core.errors import CutwiseError
-from cutwise.core.metrics import METRICS
-from cutwise.core.text import Displayed, Grid, percent
+from cutwise.core.text import Displayed, Grid, amount, percent
 from cutwise.data.curves import is_lazy
 from cutwise.data.files.output import replacing
 from cutwise.data.frames import as_columns, gather
+from cutwise.data.periods import periods_of
+from cutwise.data.subjects import Clustering
 from cutwise.rule import checking, deciding, observing
 from cutwise.rule.capacity import Capacity
 from cutwise.rule.checking import Check
 from cutwise.rule.deciding import Decisions
 from cutwise.rule.format import RuleFile
+from cutwise.rule.judging import TOLERANCE, check_tolerance
 from cutwise.rule.sql import to_sql
 from cutwise.rule.storage import decode, encode
 
@@ -102,20 +105,45 @@ class Rule(Displayed):
         """
         return to_sql(self.terms, dialect)
 
-    def check(self, data: Any, labels: Any = None, *, counts: str | None = None, weights: str | None = None) -> Check:
-        """Whether the promises hold on new rows: a table, or scores.
+    def check(
+        self,
+        data: Any,
+        labels: Any = None,
+        *,
+        counts: str | None = None,
+        weights: str | None = None,
+        cluster: Clustering = None,
+        period: str | None = None,
+        tolerance: float = TOLERANCE,
+    ) -> Check:
+        """Whether the rule still does what it was chosen for, on new rows: a table, or scores.
 
-        `labels` names the table's label column if it is not the rule's, or gives the labels of the scores.
-        Without labels, only the shift in the scores is reported. `counts` and `weights` name columns of the
-        table; by default, those that the rule was chosen with, if it has them.
+        `labels` names the table's label column if it is not the rule's, or gives the labels of the scores. Without
+        labels, only the shift is reported. `counts`, `weights` and `cluster` name columns of the table; by default,
+        those that the rule was chosen with. `period` names one of periods or dates, each of which gets a verdict.
+        The rule is broken if its errors or its money are surely worse by more than the fraction `tolerance`.
         """
-        if is_lazy(data):
-            from cutwise.rule.engine import observed_in
-
-            return checking.check(self.terms, observed_in(self.terms, data, labels, counts, weights))
-        index = data.index.to_series() if hasattr(data, "iloc") else None
-        observed = observing.observed_in(self.terms, self._columns(data), labels, index, counts, weights)
-        return checking.check(self.terms, observed)
+        check_tolerance(tolerance)
+        rule, are_apart = self.terms, not isinstance(labels, str | None)
+        if are_apart and (period is not None or is_lazy(data)):
+            raise CutwiseError("These rows cannot be matched to labels by their order. Join them, and name the column.")
+        source = data if is_lazy(data) else self._columns(data)
+        table = observing.table_of(source)
+        roles = observing.roles_in(rule, source, table.names, counts, weights, cluster)
+        if isinstance(labels, str):
+            roles = dataclasses.replace(roles, label=find_column(table.names, labels))
+        if are_apart:
+            index = data.index.to_series() if hasattr(data, "iloc") else None
+            table = observing.InMemoryTable(source, observing.beside(source, roles, labels, index))
+        observed = table.observed(rule, roles)
+        periods = {}
+        if period is not None:
+            found = periods_of(source, period)
+            periods = {
+                name: observing.table_of(found.rows(at, at + 1)).observed(rule, roles)
+                for at, name in enumerate(found.names)
+            }
+        return checking.check(rule, table.rows, observed, periods, tolerance)
 
     def _columns(self, data: Any) -> Columns:
         if isinstance(data, Columns | Mapping | str | Path) or hasattr(data, "columns"):
@@ -126,12 +154,8 @@ class Rule(Displayed):
 
     def _display(self) -> tuple[str, Grid]:
         terms = self.terms
-        rows = [
-            [
-                METRICS[each.metric].title,
-                f"{each.operator} {percent(each.bound)}",
-                percent(terms.expected.get(each.metric)),
-            ]
-            for each in terms.promises
-        ]
+        rows = []
+        for each in terms.promises:
+            shown = percent if each.is_share else amount
+            rows.append([each.title, f"{each.operator} {shown(each.bound)}", shown(terms.expected.get(each.metric))])
         return f"{terms.sentence} Goal: {terms.goal}.", Grid(["", "promised", "expected"], rows)

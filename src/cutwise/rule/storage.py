@@ -8,11 +8,12 @@ import msgspec
 from msgspec import Meta
 
 from cutwise.core.errors import CutwiseError
-from cutwise.rule.format import FORMAT, Record, RuleFile
+from cutwise.rule.format import FORMAT, Promise, Record, RuleFile
 from cutwise.rule.policies import Cutoff
 from cutwise.scoring.effects import Category, Slope
 from cutwise.scoring.scorers import Model, ScoreColumn
 from cutwise.scoring.stored import Stored
+from cutwise.stats.interval import z_for
 
 MOST_BYTES = 16 << 20
 
@@ -36,6 +37,9 @@ class _Format1(Record, frozen=True):
     def __post_init__(self) -> None:
         if self.model is not None and self.operator != ">=":
             raise ValueError("a model's operator is always >=")
+        shares = [*self.expected.values(), *(each.bound for each in self.promises)]
+        if not all(each.is_share for each in self.promises) or not all(0 <= (each or 0) <= 1 for each in shares):
+            raise ValueError("what is promised and expected must be shares from 0 to 1")
 
 
 def _from_format_1(text: str) -> RuleFile:
@@ -43,7 +47,25 @@ def _from_format_1(text: str) -> RuleFile:
     old = msgspec.json.decode(text, type=_Format1)
     model = old.model and Model(old.score, old.model.intercept, old.model.features)
     record = {name: getattr(old, name) for name in Record.__struct_fields__}
-    return RuleFile(FORMAT, model or ScoreColumn(old.score, old.operator), Cutoff(old.cutoff), {}, **record)
+    record["promises"] = tuple(_with_cases(each, old.expected.get(each.metric)) for each in old.promises)
+    scorer = model or ScoreColumn(old.score, old.operator)
+    return RuleFile(FORMAT, scorer, Cutoff(old.cutoff), {}, _prevalence(old.expected), **record)
+
+
+def _with_cases(promise: Promise, expected: float | None) -> Promise:
+    """Format 1 has the end of a Wilson interval, from which the number of cases follows, unless it has a guarantee."""
+    if expected is None or promise.bound in (promise.asked, expected) or not 0 < promise.bound < 1:
+        return promise
+    cases = z_for(0.95) ** 2 * promise.bound * (1 - promise.bound) / (expected - promise.bound) ** 2
+    return msgspec.structs.replace(promise, cases=cases)
+
+
+def _prevalence(expected: dict[str, float | None]) -> float | None:
+    flagged, found, cleared = (expected.get(name) for name in ("flag_rate", "sensitivity", "specificity"))
+    if flagged is None or found is None or cleared is None or abs(found + cleared - 1) < 1e-6:
+        return None
+    share = (flagged + cleared - 1) / (found + cleared - 1)
+    return share if 0 < share < 1 else None
 
 
 _READERS: dict[int, Callable[[str], RuleFile]] = {

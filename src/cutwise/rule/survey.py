@@ -27,6 +27,9 @@ class Countable(Backend, Protocol):
     def count(self, conditions: Mapping[Any, Values]) -> tuple[int, dict[Any, int]]:
         """The number of rows, and the number that meet each condition."""
 
+    def means(self, values: Mapping[Any, Values]) -> dict[Any, float | None]:
+        """The mean of each over the rows that have it."""
+
     def distinct(self, column: str) -> Sequence[object]: ...
 
 

@@ -107,6 +107,9 @@ class InMemory:
         counted = np.ones(len(self.columns), bool) if self.counted is None else self.counted
         return int(counted.sum()), {key: int(np.count_nonzero(met & counted)) for key, met in conditions.items()}
 
+    def means(self, values: Mapping[Any, Floats]) -> dict[Any, float | None]:
+        return {key: None if np.isnan(each).all() else float(np.nanmean(each)) for key, each in values.items()}
+
     def clip(self, values: Floats, low: float, high: float) -> Floats:
         return np.clip(values, low, high)
 

@@ -1,16 +1,14 @@
 """What a rule's columns looked like when it was made, so that one which has changed its meaning can be told."""
 
 import math
-from collections.abc import Mapping
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 
 import numpy as np
 
-from cutwise.core.arrays import Floats, thinned
+from cutwise.core.arrays import Bools, Floats, thinned
 from cutwise.core.curve import Curve
-from cutwise.scoring.backend import InMemory, Readable, Values
-from cutwise.scoring.effects import Category
-from cutwise.scoring.scorers import Model
+from cutwise.scoring.backend import InMemory, Values
+from cutwise.scoring.effects import Category, Effect
 from cutwise.scoring.stored import Share, Stored
 
 OTHER_SCALE = 8
@@ -19,11 +17,15 @@ FAR_WIDTHS = 10
 
 
 class Usual(Stored, frozen=True):
-    """Generous bounds on a column's numbers. None but 0 is nearer to 0 than `smallest`."""
+    """Generous bounds on a column's numbers. None but 0 is nearer to 0 than `smallest`.
+
+    Where all were whole, no fraction is nearer to 0 than `smallest_fraction`, as months turned into years would be.
+    """
 
     low: float
     high: float
     smallest: float
+    smallest_fraction: float = 0
 
     @classmethod
     def of(cls, values: Floats, masses: Floats | None = None) -> "Usual | None":
@@ -40,33 +42,49 @@ class Usual(Stored, frozen=True):
         low = max(first - reach, -largest if first < 0 else 0)
         high = min(last + reach, largest if last > 0 else 0)
         smallest = min(typical / OTHER_SCALE, least)
-        return cls(_two_digits(low, ROUND_FLOOR), _two_digits(high, ROUND_CEILING), _two_digits(smallest, ROUND_FLOOR))
+        fraction = 0 if (values % 1).any() else 2 * typical / OTHER_SCALE
+        floors = (_two_digits(each, ROUND_FLOOR) for each in (smallest, fraction))
+        return cls(_two_digits(low, ROUND_FLOOR), _two_digits(high, ROUND_CEILING), *floors)
 
     def excludes(self, values: Values) -> Values:
         """Which values are out of bounds, for an array or an engine's expression."""
         outside = (values < self.low) | (values > self.high)
+        if self.smallest_fraction:
+            outside |= (values > 0) & (values < self.smallest_fraction) & (values % 1 != 0)
         return (outside | ((values > -self.smallest) & (values < self.smallest))) & (values != 0)
 
 
 class Profile(Stored, frozen=True):
-    """The shares of a column's rows that were `blank`, or had a level that the model does not list."""
+    """The shares of a column's rows that were `blank`, or had a level that the model does not list.
+
+    A model's feature has the mean `effect` that it added to the log odds, and a number its own `mean`.
+    """
 
     blank: Share
     unlisted: Share = 0
     usual: Usual | None = None
+    effect: float | None = None
+    mean: float | None = None
+
+    def mixed(self, other: "Profile", share: float) -> "Profile":
+        """The profile of rows of which this `share` are like these, and the rest like the `other`."""
+
+        def mix(own: float, others: float, digits: int) -> float:
+            return float(f"{share * own + (1 - share) * others:.{digits}g}")
+
+        shares = mix(self.blank, other.blank, 2), mix(self.unlisted, other.unlisted, 2)
+        means = [each for each in (self.mean, other.mean) if each is not None]
+        mean = mix(means[0], means[-1], 4) if means else None
+        return Profile(*shares, self.usual, mix(self.effect or 0, other.effect or 0, 6), mean)
 
 
-def profiles_of(model: Model, rows: Readable, blanks: Mapping[str, float]) -> dict[str, Profile]:
-    """The profile of each of a model's columns on its training rows."""
-    profiles = {}
-    for feature in model.features:
-        blank = _share(blanks[feature.column])
-        if isinstance(feature, Category):
-            unlisted = (feature.gaps().on(InMemory(rows)) == feature.UNLISTED).mean()
-            profiles[feature.column] = Profile(blank, _share(unlisted))
-        else:
-            profiles[feature.column] = Profile(blank, usual=Usual.of(rows.numbers(feature.column)))
-    return profiles
+def profile_of(feature: Effect, rows: InMemory, among: Bools, blank: float, usual: Usual | None) -> Profile:
+    """The profile of one of a model's features on some of its training rows."""
+    effect = float(feature.on(rows)[among].mean())
+    if isinstance(feature, Category):
+        return Profile(blank, float((feature.gaps().on(rows)[among] == Category.UNLISTED).mean()), effect=effect)
+    mean = rows.means({"": rows.number(feature.column, lenient=True)[among]})[""]
+    return Profile(blank, usual=usual, effect=effect, mean=mean)
 
 
 def profile_of_scores(curve: Curve) -> Profile:

@@ -116,8 +116,8 @@ class CutoffClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  # t
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, **params: Any) -> "CutoffClassifier":
         """Choose the cut-off and fit the estimator.
 
-        `sample_weight` goes to the estimator and the curve, `groups` to the splitter, and `params` to the estimator.
-        With metadata routing, each goes where it is requested.
+        `sample_weight` goes to the estimator and the curve, `groups` to the splitter and the curve, whose floors
+        then count subjects, and `params` to the estimator. With metadata routing, each goes where it is requested.
         """
         # A misspelt name should not wait for the fits.
         find_goal(self.goal)
@@ -142,7 +142,7 @@ class CutoffClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  # t
             estimator = clone(self.estimator).fit(X, y, **fit_params)
             scores = self._out_of_fold(X, y, fit_params, splits)
 
-        choice = self._choose(y, scores, weights, label)
+        choice = self._choose(y, scores, weights, groups, label)
         self.estimator_, self.cutoff_ = estimator, choice.cutoff
         self._evidence: _Evidence | _RuleOnly = _Evidence(scores, choice)
         return self
@@ -178,15 +178,18 @@ class CutoffClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  # t
         with np.errstate(invalid="ignore"):
             return np.bincount(rows, np.concatenate(parts), len(y)) / np.bincount(rows, minlength=len(y))
 
-    def _choose(self, y: Array, scores: Floats, weights: Floats | None, label: Any) -> Choice:
+    def _choose(self, y: Array, scores: Floats, weights: Floats | None, groups: Any, label: Any) -> Choice:
         """The choice on the rows that were held out, with limits on counts in proportion to them."""
         held_out = ~np.isnan(scores)
-        label = label if isinstance(label, str) and label not in ("score", "weight") else "label"
+        label = label if isinstance(label, str) and label not in ("score", "weight", "group") else "label"
         data = {label: y[held_out], "score": scores[held_out]}
         if weights is not None:
             data["weight"] = weights[held_out]
+        if groups is not None:
+            data["group"] = np.asarray(groups)[held_out]
         classes = Classes(plain(self.classes_[self._positive]), plain(self.classes_[1 - self._positive]))
-        curve = roc(label, "score", data=data, positive=classes, weights=None if weights is None else "weight")
+        weight, group = (name if name in data else None for name in ("weight", "group"))
+        curve = roc(label, "score", data=data, positive=classes, weights=weight, cluster=group)
 
         share = 1.0 if held_out.all() else float(np.average(held_out, weights=weights))
         try:

@@ -10,6 +10,7 @@ from cutwise.core.arrays import Floats
 from cutwise.core.curve import Curve
 from cutwise.core.errors import CutwiseError, unknown
 from cutwise.core.wording import methods
+from cutwise.stats.inference import Inference
 from cutwise.stats.interval import NORMAL, Interval, bisected, check_probability, wilson, z_for
 
 AucMethod = Literal["newcombe", "delong"]
@@ -22,6 +23,7 @@ def delong_variance(curve: Curve) -> float | None:
     """The variance of the AUC (DeLong et al. 1988); None with fewer than two rows of a class.
 
     A positive's placement is the share of negatives below it, ties counting half, and likewise for negatives.
+    With clusters it is multiplied by their design effect.
     """
     tally, sizes = curve.tally, curve.tally.effective_sizes
     if min(sizes) <= 1:
@@ -33,7 +35,8 @@ def delong_variance(curve: Curve) -> float | None:
             others = tally.sums[1 - kind, block]
             placements = (others[1:] + others[:-1]) / (2 * totals[1 - kind]) - centre
             scatter[kind] += np.einsum("i,i", np.diff(tally.squares[kind, block]).astype(float), placements**2)
-    return float(sum(s / total**2 * n / (n - 1) for s, total, n in zip(scatter, totals, sizes, strict=True)))
+    variance = sum(s / total**2 * n / (n - 1) for s, total, n in zip(scatter, totals, sizes, strict=True))
+    return float(variance * Inference(curve).auc_effect())
 
 
 def auc_interval(curve: Curve, method: AucMethod = "newcombe", *, level: float = 0.95) -> Interval:
@@ -49,9 +52,9 @@ def auc_interval(curve: Curve, method: AucMethod = "newcombe", *, level: float =
     auc, variance, z = curve.auc, delong_variance(curve), z_for(level)
     if method == "delong" and variance:
         reach = z * math.sqrt(variance)
-        return Interval(auc, max(auc - reach, 0), min(auc + reach, 1), methods.DELONG_WALD)
+        return Interval(auc, max(auc - reach, 0), min(auc + reach, 1), Inference(curve).clustered(methods.DELONG_WALD))
 
-    positives, negatives = curve.tally.effective_sizes
+    positives, negatives = Inference(curve).class_sizes()
 
     def modelled(area: float) -> float:
         shape = (1 - area) / (2 - area) + area / (1 + area)
@@ -65,7 +68,7 @@ def auc_interval(curve: Curve, method: AucMethod = "newcombe", *, level: float =
         return (area - auc) ** 2 <= z**2 * scale * modelled(area)
 
     name = methods.NEWCOMBE_SCALED if variance else methods.NEWCOMBE
-    return Interval(auc, bisected(plausible, auc, 0), bisected(plausible, auc, 1), name)
+    return Interval(auc, bisected(plausible, auc, 0), bisected(plausible, auc, 1), Inference(curve).clustered(name))
 
 
 @dataclass(frozen=True)
@@ -122,7 +125,7 @@ class Band:
 def roc_band(curve: Curve, *, level: float = 0.95) -> Band:
     """A pointwise band: the ground that the curve covers as each point moves within its sampling error."""
     at = curve.outline.confusion()
-    positives, negatives = curve.tally.effective_sizes
+    positives, negatives = Inference(curve).class_sizes()
     fpr = np.linspace(0, 1, 201)
     low, high = np.ones_like(fpr), np.zeros_like(fpr)
     for angle in np.linspace(0, math.pi / 2, 17):

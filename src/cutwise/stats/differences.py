@@ -13,6 +13,7 @@ from cutwise.core.sample import Sample
 from cutwise.core.sorting import steps_of_rows
 from cutwise.core.wording import methods
 from cutwise.stats.auc import auc_interval, delong_variance
+from cutwise.stats.inference import Inference
 from cutwise.stats.interval import Interval
 
 
@@ -45,7 +46,8 @@ def paired(names: tuple[str, str], curves: tuple[Curve, Curve], sample: Sample, 
         classes = (sample.is_positive, ~sample.is_positive)
         for rows, total, size in zip(classes, tally.sums[:2, -1].tolist(), tally.effective_sizes, strict=True):
             variance += float(squares[rows].sum()) / total**2 * size / (size - 1)
-    return _test(names, curves, variance, None, methods.PAIRED_DELONG)
+    first, second = map(Inference, curves)
+    return _test(names, curves, variance * first.auc_effect(second), None, first.clustered(methods.PAIRED_DELONG))
 
 
 def unpaired(names: tuple[str, str], curves: tuple[Curve, Curve]) -> Difference:
@@ -55,7 +57,7 @@ def unpaired(names: tuple[str, str], curves: tuple[Curve, Curve]) -> Difference:
         return _test(names, curves, 0, None, methods.UNPAIRED_DELONG)
     first_size, second_size = (sum(curve.tally.effective_sizes) for curve in curves)
     df = (first + second) ** 2 / (first**2 / (first_size - 1) + second**2 / (second_size - 1))
-    return _test(names, curves, first + second, df, methods.UNPAIRED_DELONG)
+    return _test(names, curves, first + second, df, Inference(curves[0]).clustered(methods.UNPAIRED_DELONG))
 
 
 def _test(

@@ -1,4 +1,4 @@
-"""Floors that hold in the population, by exact binomial tests."""
+"""Floors that hold in the population, by binomial tests: exact, or with weights or clusters on the effective rows."""
 
 import math
 from bisect import bisect_left
@@ -16,8 +16,8 @@ from cutwise.core.table import Table
 from cutwise.core.tally import Tally
 from cutwise.core.text import amount, percent
 from cutwise.core.wording.options import option
+from cutwise.stats.inference import Inference, successes_and_failures
 from cutwise.stats.interval import check_probability
-from cutwise.stats.rates import successes_and_failures
 
 GUARANTEED = {
     "sensitivity": "positives",
@@ -28,6 +28,7 @@ GUARANTEED = {
 """The metrics whose floors can be guaranteed, and the class that each needs enough of."""
 
 MOST_STARTS = 4
+FINEST_SHARES = 10**6
 
 
 def as_floor(limit: Limit) -> Limit | None:
@@ -59,13 +60,17 @@ def rows_needed(floor: float, risk: float) -> int:
 
 @dataclass(frozen=True)
 class Guarantee:
-    """Floors that are to hold together with some confidence. The risk is shared equally between them."""
+    """Floors that are to hold together with some confidence. The risk is shared equally between them.
+
+    `efficiency` has, for each floor's metric, what a unit of mass is worth in independent rows.
+    """
 
     floors: tuple[Limit, ...]
     confidence: float
+    efficiency: dict[str, float]
 
     @classmethod
-    def of(cls, limits: Sequence[Limit], confidence: float) -> "Guarantee":
+    def of(cls, limits: Sequence[Limit], confidence: float, curve: Curve) -> "Guarantee":
         check_probability("confidence", confidence)
         floors = tuple(floor for limit in limits if (floor := as_floor(limit)))
         if not floors:
@@ -75,7 +80,7 @@ class Guarantee:
             )
         if any(floor.bound == 1 for floor in floors):
             raise UnattainableError("No amount of data can show that a share is exactly 1. Lower the floor.")
-        return cls(floors, confidence)
+        return cls(floors, confidence, {floor.metric.name: _efficiency(floor, curve) for floor in floors})
 
     @property
     def risk(self) -> float:
@@ -90,23 +95,25 @@ class Guarantee:
         for floor in self.floors:
             kind = GUARANTEED[floor.metric.name]
             needed = rows_needed(floor.bound, self.risk / (MOST_STARTS if floor in self.predictive else 1))
-            if (have := getattr(curve, kind)) < needed:
+            have = getattr(curve, kind) * self.efficiency[floor.metric.name]
+            if have < needed:
+                there = "there are" if Inference(curve).is_exact else "these rows are worth"
                 raise UnattainableError(
                     f"To show {floor} with {100 * self.confidence:g}% confidence takes at least {needed:,} {kind}, "
-                    f"and there are {amount(have)}. Collect more, or lower the floor or the confidence."
+                    f"and {there} {amount(have)}. Collect more, or lower the floor or the confidence."
                 )
 
     def raised_floors(self, curve: Curve) -> tuple[Limit, ...]:
         """What sensitivity and specificity must be in the sample, for their floors to hold beyond it."""
 
         def raised(floor: Limit) -> Limit:
-            size = getattr(curve, GUARANTEED[floor.metric.name])
-            least = bisect_left(
-                range(size + 1),
-                True,
-                key=lambda hits: bool(p_value(hits, size - hits, floor.bound) <= self.risk),
-            )
-            return Limit(floor.metric, least / size, is_floor=True)
+            mass = getattr(curve, GUARANTEED[floor.metric.name])
+            size, steps = mass * self.efficiency[floor.metric.name], mass if isinstance(mass, int) else FINEST_SHARES
+
+            def is_shown(step: int) -> bool:
+                return bool(p_value(size * step / steps, size * (steps - step) / steps, floor.bound) <= self.risk)
+
+            return Limit(floor.metric, bisect_left(range(steps), True, key=is_shown) / steps, is_floor=True)
 
         return tuple(raised(floor) for floor in self.floors if floor not in self.predictive)
 
@@ -117,7 +124,10 @@ class Guarantee:
         sizes and carried on for as long as the tests pass (the fallback procedure), so none is spent twice.
         """
         order = slice(None, None, 1 if floor.metric.name == "precision" else -1)
-        successes, failures = (np.asarray(each) for each in successes_and_failures(floor.metric.name, at[order]))
+        efficiency = self.efficiency[floor.metric.name]
+        successes, failures = (
+            np.asarray(each) * efficiency for each in successes_and_failures(floor.metric.name, at[order])
+        )
         sizes, p = successes + failures, p_value(successes, failures, floor.bound)
         smallest = max(rows_needed(floor.bound, self.risk / MOST_STARTS), 1)
         starts = np.geomspace(smallest, max(sizes[-1] / 4, smallest), MOST_STARTS)
@@ -156,11 +166,27 @@ class Guarantee:
         )
 
 
+def _efficiency(floor: Limit, curve: Curve) -> float:
+    """That at the cut-off where the rows just meet the floor, or come nearest to it."""
+    inference, name = Inference(curve), floor.metric.name
+    if inference.is_exact:
+        return 1
+    table = curve.rows(curve.outline)
+    values, masses = floor.metric(table.confusion), np.add(*successes_and_failures(name, table.confusion))
+    meeting = np.flatnonzero(values >= floor.bound)
+    if not len(meeting):
+        place = int(np.argmax(masses >= masses.max() / 10))
+    else:
+        place = meeting[0] if name in ("sensitivity", "npv") else meeting[-1]
+    cutoff, at = next(iter(table[place : place + 1]))
+    return inference.sizes(cutoff)[name] / sum(successes_and_failures(name, at))
+
+
 def fixed_sequence(curve: Curve) -> Table:
     """Cut-offs to test in order, placed by the number of rows that they flag and so without the labels."""
-    rows = curve.positives + curve.negatives
+    rows, mass = curve.subject.rows, curve.positives + curve.negatives
     sizes = np.concatenate([np.geomspace(1, rows, 150), np.linspace(0, rows, 101)]).round()
-    targets = np.unique(np.concatenate([sizes, rows - sizes]))
+    targets = np.unique(np.concatenate([sizes, rows - sizes])) * (mass / rows)
 
     def holding_a_target(tally: Tally) -> Bools:
         flagged = tally.tp + tally.fp
@@ -168,4 +194,4 @@ def fixed_sequence(curve: Curve) -> Table:
         return inside
 
     tally = curve.zoomed(holding_a_target)
-    return curve.rows(tally, np.unique(np.searchsorted(tally.tp + tally.fp, targets)))
+    return curve.rows(tally, np.unique(np.searchsorted(tally.tp + tally.fp, targets).clip(max=len(tally))))

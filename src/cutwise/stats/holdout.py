@@ -1,32 +1,41 @@
 """What a way of choosing gives on rows that it has not seen: two-fold cross-validation on the tally."""
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
+from typing import TypeAlias
 
 import numpy as np
 
 from cutwise.core.arrays import Array, Floats, Ints
+from cutwise.core.clusters import Clusters
 from cutwise.core.goals import Crossing
 from cutwise.core.search import Problem, preferred
 from cutwise.core.tally import Tally
 from cutwise.stats.smoothing import smooth_split
 
+Halving: TypeAlias = Callable[[np.random.Generator], Floats]
+"""Draws the share of each class in each step that goes to one half."""
 
-def optimism(tally: Tally, problem: Problem, grid: Floats | None, *, smooth: bool) -> Floats | None:
+
+def optimism(
+    tally: Tally, problem: Problem, grid: Floats | None, clusters: Clusters | None, *, smooth: bool
+) -> Floats | None:
     """How many more of each class a cut-off flags among the rows that chose it than among as many new ones.
 
     `grid` has the signed cut-offs to choose among, if not all, from the highest down. Only the gap between the
     halves is used, so halves that pick another part of the curve do not drag the counts there. Smaller folds would
-    often all pick the sample's own optimum, and see no gap. A class of one row cannot be halved.
+    often all pick the sample's own optimum, and see no gap. A class of one row, or of one subject, cannot be halved.
     """
-    steps, rows = tally.steps, _rows(tally)
-    if rows.sum(axis=1).min() < 2:
+    steps = tally.steps
+    halving = _by_subjects(tally, clusters) if clusters else _by_rows(tally)
+    if halving is None:
         return None
     if grid is not None:
         grid = grid[np.unique(tally.splits(grid), return_index=True)[1]]
     rng, gaps = np.random.default_rng(0), []
     for _ in range(15 if smooth else 50):
-        shares = np.stack([_half(each, rng) for each in rows]) / np.maximum(rows, 1)
+        shares = halving(rng)
         halves = [_at_full_size(steps, each) for each in (shares, 1 - shares)]
         for choosing, held in (halves, halves[::-1]):
             used = choosing.any(axis=0)
@@ -35,7 +44,33 @@ def optimism(tally: Tally, problem: Problem, grid: Floats | None, *, smooth: boo
                 gaps.append((choosing - held)[:2, : tally.splits(cutoff)].sum(axis=1))
     # The whole sample is twice a half. Optimism falls as n**(-2/3) at the peak of a jagged curve, and else as 1/n.
     rate = 2 / 3 if not smooth and _is_at_a_peak(tally, problem) else 1
-    return np.asarray(np.mean(gaps, axis=0) / 2**rate) if gaps else None
+    halved = (clusters.share if clusters else 1) / 2
+    return np.asarray(np.mean(gaps, axis=0) * halved**rate) if gaps else None
+
+
+def _by_rows(tally: Tally) -> Halving | None:
+    rows = _rows(tally)
+    if rows.sum(axis=1).min() < 2:
+        return None
+    return lambda rng: np.stack([_half(each, rng) for each in rows]) / np.maximum(rows, 1)
+
+
+def _by_subjects(tally: Tally, clusters: Clusters) -> Halving | None:
+    has_class = np.array([clusters.totals(each) > 0 for each in (clusters.is_positive, ~clusters.is_positive)])
+    if has_class.sum(axis=1).min() < 2:
+        return None
+    cells = tally.steps_of(clusters.scores) + len(tally) * ~clusters.is_positive
+    whole = np.bincount(cells, clusters.masses, 2 * len(tally))
+
+    def halving(rng: np.random.Generator) -> Floats:
+        while True:
+            chosen = rng.integers(2, size=len(has_class.T), dtype=np.bool_)
+            if has_class[:, chosen].any(axis=1).all() and has_class[:, ~chosen].any(axis=1).all():
+                half = np.bincount(cells, clusters.masses * chosen[clusters.codes], len(whole))
+                shares: Floats = np.divide(half, whole, out=np.full(len(whole), 0.5), where=whole > 0)
+                return shares.reshape(2, -1)
+
+    return halving
 
 
 def _is_at_a_peak(tally: Tally, problem: Problem) -> bool:

@@ -31,7 +31,7 @@ def log_likelihoods(hits: Array, misses: Array, floors: Floats) -> Floats:
     total = np.zeros(floors.shape)
     while ends.any():
         hit, miss = hits[ends] - hits[starts[ends]], misses[ends] - misses[starts[ends]]
-        risk = np.clip(np.maximum(hit / np.maximum(hit + miss, 1), floors), 1e-15, 1 - 1e-15)
+        risk = np.clip(np.maximum(hit / np.maximum(hit + miss, 1e-300), floors), 1e-15, 1 - 1e-15)
         total += hit * np.log(risk) + miss * np.log1p(-risk)
         ends = starts[ends]
     return total

@@ -14,6 +14,7 @@ from cutwise.core.search import Problem
 from cutwise.core.tally import Tally
 from cutwise.core.wording import methods
 from cutwise.stats.bootstrap import resampled_splits
+from cutwise.stats.inference import Inference, effective_tally, whole_rows
 from cutwise.stats.interval import Interval, z_for
 from cutwise.stats.isotonic import log_likelihoods
 
@@ -27,8 +28,12 @@ NEARLY = 0.01
 def locate(curve: Curve, problem: Problem, cutoff: float | None) -> Interval:
     """A 95% interval for the cut-off that solves the problem in the population. It includes `cutoff`."""
     tally, chosen = curve.near(cutoff)
+    inference = Inference(curve)
+    if not inference.is_exact:
+        efficiency = efficiency_of(curve, problem, cutoff)
+        tally, problem = effective_tally(tally, efficiency), problem.scaled(efficiency)
     if isinstance(problem.goal, Custom):
-        splits = resampled_splits(tally, problem, 400, np.random.default_rng(0))
+        splits = resampled_splits(whole_rows(tally), problem, 400, np.random.default_rng(0))
         first, last = np.quantile(splits if len(splits) else [chosen], [0.025, 0.975], method="nearest")
         method = methods.PERCENTILE_BOOTSTRAP
     else:
@@ -42,6 +47,7 @@ def locate(curve: Curve, problem: Problem, cutoff: float | None) -> Interval:
             first, last = _held_by(limit, tally.confusion(prevalence=problem.prevalence), first, last)
         if problem.limits:
             method = method.qualified(methods.WITH_LIMITS)
+    method = method if inference.is_exact else inference.qualified(method).qualified(methods.APPROXIMATE)
     first, last = min(first, chosen), max(last, chosen)
     # The scores inside a wide step were not tested, so they stay in.
     first -= first > 0 and tally.wide[first - 1]
@@ -54,6 +60,24 @@ def locate(curve: Curve, problem: Problem, cutoff: float | None) -> Interval:
     if cutoff is None:
         return Interval(float("nan"), low, high, method)
     return Interval(cutoff, min(low, cutoff), max(high, cutoff), method)
+
+
+def efficiency_of(curve: Curve, problem: Problem, cutoff: float | None) -> float:
+    """What a unit of mass is worth in independent rows, for the least certain of the things that place a cut-off."""
+    inference, at = Inference(curve), curve.at(cutoff, prevalence=problem.prevalence)
+    # Slopes are taken in quarters of a row, which weights could make any size.
+    unit = curve.subject.rows / at.total
+    tp, fp, fn, tn = np.array(at.counts)[:, None] * unit
+    in_rows = Confusion(tp, fp, fn, tn, at.prevalence)
+
+    def of_formula(formula: Formula) -> float:
+        per_tp, per_fp = (np.nan_to_num(each.item(), posinf=0, neginf=0) for each in slopes(formula, in_rows))
+        influence = np.array([per_tp * at.fnr, per_fp * at.specificity, -per_tp * at.sensitivity, -per_fp * at.fpr])
+        return inference.efficiency(cutoff, influence)
+
+    goal = problem.goal
+    of_goal = of_formula(goal.gap) if isinstance(goal, Crossing) else inference.efficiency_near(cutoff)
+    return min([of_goal, *(of_formula(limit.metric) for limit in problem.limits)])
 
 
 def _hull(plausible: Bools, otherwise: int) -> tuple[int, int]:

@@ -1,5 +1,6 @@
 """A choice or a comparison, with all that a report shows of it. No formulas."""
 
+from cutwise.study.backtesting import Backtest, backtest
 from cutwise.study.choice import Choice
 from cutwise.study.choosing import bootstrap_cutoffs, choose, cutoff_interval
 from cutwise.study.comparison import Comparison, compare
@@ -8,11 +9,13 @@ from cutwise.study.study import Study
 from cutwise.study.what_if import WhatIf
 
 __all__ = [
+    "Backtest",
     "Choice",
     "Comparison",
     "Performance",
     "Study",
     "WhatIf",
+    "backtest",
     "bootstrap_cutoffs",
     "choose",
     "compare",

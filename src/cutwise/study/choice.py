@@ -9,6 +9,7 @@ import numpy as np
 from cutwise.core.curve import Curve
 from cutwise.core.goals import Goal, Limit, find_goal
 from cutwise.core.metrics import Confusion
+from cutwise.core.sample import require_both_classes
 from cutwise.core.search import Problem
 from cutwise.core.table import Table
 from cutwise.core.tally import Tally
@@ -22,10 +23,12 @@ from cutwise.stats.auc import AucMethod, Band, PartialAuc, auc_interval, roc_ban
 from cutwise.stats.calibration import Calibration, DecisionCurve, calibration, decision_curve
 from cutwise.stats.floors import as_floor, lower_bound
 from cutwise.stats.holdout import optimism
+from cutwise.stats.inference import Inference
 from cutwise.stats.interval import Interval
 from cutwise.stats.location import NearlyAsGood, locate, nearly_as_good
-from cutwise.stats.rates import rate_intervals, successes_and_failures
+from cutwise.stats.rates import rate_intervals
 from cutwise.stats.smoothing import smoothed
+from cutwise.study.backtesting import Backtest
 from cutwise.study.making import rule_file
 from cutwise.study.notes import notes_on
 from cutwise.study.performance import Performance
@@ -53,6 +56,7 @@ class Choice(Displayed, Shown):
     by: Mapping[str, Curve] | None = None
     test: Curve | None = None
     auc_method: AucMethod = "newcombe"
+    backtest: Backtest | None = None
     partial: PartialAuc | None = None
     with_band: bool = False
     with_calibration: bool = False
@@ -66,6 +70,15 @@ class Choice(Displayed, Shown):
     def given(curve: Curve, cutoff: float, prevalence: float | None) -> "Choice":
         table = curve.table([cutoff], prevalence=prevalence)
         return Choice(curve, float(cutoff), table.confusion[0], table)
+
+    def again_on(self, curve: Curve) -> "Choice":
+        """The same way of choosing on other rows, with any limit on a count in proportion to them."""
+        require_both_classes(curve.subject, curve.positives, curve.negatives)
+        if self.criterion is None:
+            return Choice.given(curve, self.cutoff or 0, self.prevalence)
+        return Choice.by_criterion(
+            curve, self.criterion.scaled((curve.positives + curve.negatives) / self.confusion.total)
+        )
 
     @property
     def fit(self) -> Fit | None:
@@ -95,19 +108,29 @@ class Choice(Displayed, Shown):
     @property
     def sentence(self) -> str:
         """The answer in words."""
-        subject, at = self.curve.subject, self.confusion
+        subject, at = self.curve.subject, self.confusion.restated
         if self.cutoff is None:
-            return f"Flag nobody: this misses all {amount(at.positives)} with {subject.outcome}, with no false alarms."
-        return (
-            f"Flag {subject.flagging(self.cutoff)}: this finds {amount(at.tp)} of the {amount(at.positives)} with "
-            f"{subject.outcome} ({percent(at.sensitivity)}), at {counted(at.fp, 'false alarm')} "
-            f"among the other {amount(at.negatives)} ({percent(at.fpr)})."
-        )
+            found = f"misses all {amount(at.positives)} with {subject.outcome}, with no false alarms"
+        else:
+            found = (
+                f"finds {amount(at.tp)} of the {amount(at.positives)} with {subject.outcome} "
+                f"({percent(at.sensitivity)}), "
+                f"at {counted(at.fp, 'false alarm')} among the other {amount(at.negatives)} ({percent(at.fpr)})"
+            )
+        where = f"in {self.population}, " if self.population else ""
+        return f"Flag {subject.flagging(self.cutoff)}: {where}this {found}."
+
+    @property
+    def population(self) -> str:
+        """With another prevalence, the rows that the figures are for, in words."""
+        if self.prevalence is None:
+            return ""
+        return f"{amount(self.confusion.total)} rows at a prevalence of {100 * self.prevalence:g}%"
 
     @cached_property
     def interval(self) -> Interval | None:
-        """Where the population's best cut-off lies, with 95% confidence. None if given, or with weights."""
-        if self.criterion is None or self.curve.tally.weighted:
+        """Where the population's best cut-off lies, with 95% confidence. None if it was given."""
+        if self.criterion is None:
             return None
         return locate(self.curve, self.criterion.problem, self.cutoff)
 
@@ -130,7 +153,7 @@ class Choice(Displayed, Shown):
         grid = criterion.grid(self.curve)
         signed = None if grid is None else np.nan_to_num(self.curve.signed_all(grid.cutoffs), nan=np.inf)
         nearby, _ = self.curve.near(self.cutoff)
-        excess = optimism(nearby, problem, signed, smooth=criterion.smooth)
+        excess = optimism(nearby, problem, signed, self.curve.clusters, smooth=criterion.smooth)
         if excess is None:
             return None
         at = self.confusion
@@ -184,12 +207,13 @@ class Choice(Displayed, Shown):
     @cached_property
     def supported_floors(self) -> dict[Limit, float]:
         """For each floor that was given without a confidence, the one that holds with 95% confidence."""
-        if self.curve.tally.weighted or self.confidence:
+        if self.confidence:
             return {}
         supported = {}
         for floor in filter(None, map(as_floor, self.limits)):
             name = floor.metric.name
-            exact = lower_bound(*successes_and_failures(name, self.confusion), 0.05)
+            size, share = Inference(self.curve).sizes(self.cutoff)[name], floor.metric(self.curve.at(self.cutoff))
+            exact = lower_bound(size * share, size * (1 - share), 0.05)
             supported[floor] = exact if name in ("sensitivity", "specificity") else self.intervals[name].low
         return supported
 
@@ -251,6 +275,6 @@ class Choice(Displayed, Shown):
         return (*self.curve.notes, *notes_on(self))
 
     def _display(self) -> tuple[str, Grid]:
-        figures, grid = self.confusion._display()
+        figures, grid = self.confusion.restated._display()
         how = f"Goal: {self.criterion.description}" if self.criterion else "The cut-off was given"
         return "\n".join([self.sentence, f"{how}. It gives {figures}.", *self.notes]), grid

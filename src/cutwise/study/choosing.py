@@ -11,7 +11,9 @@ from cutwise.core.goals import Custom, GoalLike, find_goal, find_limits
 from cutwise.core.search import Problem
 from cutwise.criterion import Criterion
 from cutwise.stats.bootstrap import resampled_splits
+from cutwise.stats.inference import Inference, effective_tally, whole_rows
 from cutwise.stats.interval import Interval
+from cutwise.stats.location import efficiency_of
 from cutwise.study.choice import Choice
 
 Bounds = Mapping[str, float] | None
@@ -70,8 +72,7 @@ def cutoff_interval(
 ) -> Interval:
     """The best cut-off, with a 95% interval for the population's. The value is NaN if it flags nobody."""
     interval = choose(curve, goal, at_least=at_least, at_most=at_most, prevalence=prevalence).interval
-    if interval is None:
-        raise CutwiseError("The interval for a cut-off rests on counting rows, so it does not hold with weights.")
+    assert interval is not None
     return interval
 
 
@@ -80,16 +81,18 @@ def bootstrap_cutoffs(
 ) -> Floats:
     """The best cut-off in each stratified resample; NaN where it flags nobody.
 
-    Their percentiles cover less well than `cutoff_interval` in small samples.
+    Their percentiles cover less well than `cutoff_interval` in small samples. With weights or clusters, the resamples
+    have the effective number of rows.
     """
     _require_curve(curve)
-    if curve.tally.weighted:
-        raise CutwiseError("The bootstrap resamples rows, so it does not hold with weights.")
     if resamples < 1:
         raise CutwiseError(f"Ask for at least one resample, not {resamples}.")
     problem = Problem(find_goal(goal))
     tally = curve.outline if isinstance(problem.goal, Custom) else curve.tally
-    return curve.rows(tally, resampled_splits(tally, problem, resamples, np.random.default_rng(rng))).cutoffs
+    rows = tally
+    if not Inference(curve).is_exact:
+        rows = whole_rows(effective_tally(tally, efficiency_of(curve, problem, choose(curve, goal).cutoff)))
+    return curve.rows(tally, resampled_splits(rows, problem, resamples, np.random.default_rng(rng))).cutoffs
 
 
 def _require_curve(curve: Curve) -> None:

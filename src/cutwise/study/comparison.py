@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from cutwise.core.censoring import ranked_scores
 from cutwise.core.columns import Columns
 from cutwise.core.curve import Curve
 from cutwise.core.errors import CutwiseError
@@ -18,6 +19,7 @@ from cutwise.core.wording.note import Note
 from cutwise.core.wording.options import option
 from cutwise.data.curves import roc_by
 from cutwise.data.frames import as_columns
+from cutwise.data.subjects import declines
 from cutwise.shown import Shown
 from cutwise.stats.auc import AucMethod
 from cutwise.stats.differences import Difference, paired, placements, unpaired, with_holm
@@ -87,11 +89,13 @@ def compare(
     counts: Any = None,
     weights: Any = None,
     missing: Missing = "raise",
+    cluster: Any = None,
 ) -> Comparison:
     """Test whether AUCs differ, by DeLong's method, with Holm's adjustment for several pairs.
 
     Args:
-        labels: As for `roc`, and so are `positive`, `lower_is_positive`, `counts`, `weights` and `missing`.
+        labels: As for `roc`, and so are `positive`, `lower_is_positive`, `counts`, `weights`, `missing`
+            and `cluster`.
         scores: Several columns' names in `data`, or a mapping from names to arrays. With `by`, one score.
         by: The groups in which to compare one score.
         data: A dataframe, or a file from `read`.
@@ -99,7 +103,7 @@ def compare(
         auc_method: "delong" for the intervals that pROC gives.
     """
     options = {"positive": positive, "lower_is_positive": lower_is_positive, "missing": missing}
-    options |= {"counts": counts, "weights": weights}
+    options |= {"counts": counts, "weights": weights, "cluster": None if declines(cluster) else cluster}
     if by is not None:
         if reverse:
             raise CutwiseError("Across groups there is one score, so there is none to reverse.")
@@ -110,7 +114,7 @@ def compare(
             f"or one score across the groups of {option('by')}."
         )
     if data is None:
-        extras = {name: options[name] for name in ("counts", "weights") if options.get(name) is not None}
+        extras = {name: options[name] for name in ("counts", "weights", "cluster") if options.get(name) is not None}
         if taken := {"label", *extras}.intersection(scores):
             raise CutwiseError(f"A score cannot be named {listed(taken)} here. Rename it.")
         data, labels = {"label": labels, **dict(scores), **extras}, "label"
@@ -132,8 +136,8 @@ def _on_same_rows(
     columns: Columns, roles: Roles, names: Sequence[str], reverse: Collection[str], auc_method: AucMethod
 ) -> Comparison:
     _refuse_crowd(len(names))
-    stored = {name: columns.scores(name) for name in names}
-    scores = {name: values for name, (values, _) in stored.items()}
+    stored = {name: ranked_scores(columns, name) for name in names}
+    scores = {name: values for name, (values, _, _) in stored.items()}
     incomplete = np.isnan(list(scores.values())).any(axis=0) & (roles.missing == "drop")
     curves, places = {}, {}
     for name in names:
@@ -141,6 +145,7 @@ def _on_same_rows(
             roles, score=name, lower_is_positive=roles.lower_is_positive != (name in reverse), width=stored[name][1]
         )
         sample = take_sample(columns, own, np.where(incomplete, np.nan, scores[name]))
+        sample = replace(sample, subject=replace(sample.subject, notes=(*sample.subject.notes, *stored[name][2])))
         curves[name] = curve = Curve.of(sample)
         require_both_classes(curve.subject, curve.positives, curve.negatives)
         places[name] = placements(sample, curve)

@@ -12,7 +12,8 @@ from cutwise.core.wording import choosing as wording
 from cutwise.core.wording import fitting, methods
 from cutwise.core.wording.note import Note
 from cutwise.stats.floors import as_floor
-from cutwise.stats.rates import rate_intervals, successes_and_failures
+from cutwise.stats.inference import successes_and_failures
+from cutwise.stats.rates import rate_intervals
 
 if TYPE_CHECKING:
     from cutwise.study.choice import Choice
@@ -29,7 +30,7 @@ def notes_on(choice: "Choice") -> Iterator[Note]:
             yield wording.outside_the_scores(low, high)
     yield from _on_certainty(choice)
     if choice.prevalence is not None:
-        yield wording.another_prevalence(choice.prevalence, choice.fit is not None)
+        yield wording.another_prevalence(choice.population, *choice.confusion.counts, choice.fit is not None)
     if choice.fit and choice.fit.incomplete:
         at = choice.fit.incomplete.at(choice.cutoff)
         yield fitting.incomplete_rows(choice.fit.incomplete.subject.rows, at.tp, at.positives, at.fp, at.negatives)
@@ -58,10 +59,10 @@ def _on_certainty(choice: "Choice") -> Iterator[Note]:
     for floor, supported in choice.supported_floors.items():
         yield wording.supported_floor(str(floor), floor.bound, supported)
     if choice.criterion and choice.curve.tally.weighted:
-        yield wording.weights_lack_intervals()
+        yield wording.weights_are_approximate()
     if choice.criterion and choice.expected is None:
         yield wording.too_few_to_hold_out()
-    if choice.auc_method == "delong" and choice.auc.method != methods.DELONG_WALD:
+    if choice.auc_method == "delong" and choice.auc.method.name != methods.DELONG_WALD.name:
         yield wording.no_delong_variance()
 
 

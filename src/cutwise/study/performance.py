@@ -43,8 +43,7 @@ class Performance:
         both = curve.has_both_classes
         prevalence = choice.prevalence if both else None
         try:
-            share = (curve.positives + curve.negatives) / choice.confusion.total
-            own = choice.by_criterion(curve, choice.criterion.scaled(share)) if both and choice.criterion else None
+            own = choice.again_on(curve) if both and choice.criterion else None
         except UnattainableError:
             own = None
         return cls(

@@ -7,6 +7,7 @@ from cutwise.core.errors import CutwiseError
 from cutwise.shown import Shown
 from cutwise.stats.auc import AucMethod, PartialAuc
 from cutwise.stats.calibration import require_probabilities
+from cutwise.study.backtesting import Backtest
 from cutwise.study.choice import Choice
 
 
@@ -17,6 +18,7 @@ class Study(Choice):
         choice: From `choose`.
         by: The curves of segments, from `roc_by` or `Fit.by`, to see how the cut-off does in each.
         test: The curve of rows that played no part in the choice.
+        backtest: From `backtest`, to show how the choice would have done over time.
         auc_method: "delong" for the interval that pROC gives.
         partial: A `partial_auc` to show with the rest.
         with_band: Draw a confidence band around the ROC curve.
@@ -31,6 +33,7 @@ class Study(Choice):
         *,
         by: Mapping[str, Curve] | None = None,
         test: Curve | None = None,
+        backtest: Backtest | None = None,
         auc_method: AucMethod = "newcombe",
         partial: PartialAuc | None = None,
         with_band: bool = False,
@@ -53,6 +56,7 @@ class Study(Choice):
             choice.in_sample,
             by=by and {name: curve.at_prevalence(choice.prevalence) for name, curve in by.items()},
             test=test and test.at_prevalence(choice.prevalence),
+            backtest=backtest,
             auc_method=auc_method,
             partial=partial,
             with_band=with_band,

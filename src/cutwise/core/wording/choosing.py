@@ -50,8 +50,8 @@ def supported_floor(floor: str, asked: float, supported: float) -> str:
 
 
 @note
-def weights_lack_intervals() -> str:
-    return "With weights there is no interval for the cut-off and no exact bound for a floor: those count rows."
+def weights_are_approximate() -> str:
+    return "With weights, intervals and confidence are approximate: they rest on effective numbers of rows."
 
 
 @note
@@ -65,11 +65,11 @@ def no_delong_variance() -> str:
 
 
 @note
-def another_prevalence(prevalence: float, moves_probabilities: bool) -> str:
-    figures = "The probabilities, accuracy" if moves_probabilities else "Accuracy"
+def another_prevalence(population: str, tp: float, fp: float, fn: float, tn: float, has_model: bool) -> str:
+    figures = "The probabilities, counts" if has_model else "The counts"
     return (
-        f"{figures}, precision, NPV, costs and the share flagged are for a prevalence of {100 * prevalence:g}%. "
-        "The four counts are as observed."
+        f"{figures}, costs, limits and shares are for {population}. In the rows as they are, it finds {amount(tp)} of "
+        f"{amount(tp + fn)}, and flags {amount(fp)} of the other {amount(fp + tn)}."
     )
 
 

@@ -13,8 +13,23 @@ def identifier() -> str:
 
 
 @note
+def subjects() -> str:
+    return "an identifier of subjects"
+
+
+@note
 def serial() -> str:
     return "an identifier, as its whole numbers never repeat"
+
+
+@note
+def has_a_unit(example: str) -> str:
+    return f"text such as {example!r}. Remove the unit to use it"
+
+
+@note
+def only_rare_levels() -> str:
+    return "too varied, as every level is rare"
 
 
 @note

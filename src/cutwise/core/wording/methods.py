@@ -35,6 +35,8 @@ PERCENTILE_BOOTSTRAP = Method.of("percentile bootstrap")
 INVERTED_SCORE_TEST = Method.of("inverted score test")
 ISOTONIC_LIKELIHOOD = Method.of("isotonic likelihood ratio")
 
+APPROXIMATE = "approximate"
+BY_SUBJECT = "allowing for repeated subjects"
 ON_EFFECTIVE_SIZES = "on effective sample sizes"
 ALLOWING_FOR_THE_CHOICE = "allowing for the choice of cut-off"
 WITH_LIMITS = "with score tests of the limits"

@@ -44,3 +44,17 @@ def rows_in_engine() -> str:
         "partial areas, calibration, smoothing, the AUC's and the cut-off's intervals and the figures for new "
         "data are approximate, from an outline of exact points."
     )
+
+
+@note
+def clustered(column: str, rows: int, subjects: int) -> str:
+    return (
+        f"The {rows:,} rows belong to {counted(subjects, 'subject')} by {column}. Each one's rows are kept together, "
+        f"and intervals and tests allow for it, approximately. To decline, give {option('cluster', 'none')}."
+    )
+
+
+@note
+def beyond_a_limit(column: str, rows: int, limit: str, is_lowest: bool) -> str:
+    end = "lowest" if is_lowest else "highest"
+    return f"{column} is {limit} in {counted(rows, 'row')}. Those rank as tied at the {end} end."

@@ -104,3 +104,30 @@ def unscored_are_unflagged(rows: int) -> str:
 @note
 def weights_missing(column: str) -> str:
     return f"The rule was chosen with the weights {column!r}. Without them, these rows count alike."
+
+
+@note
+def subjects_missing(column: str) -> str:
+    return f"The rule was chosen on subjects by {column!r}. Without that column, these rows count as independent."
+
+
+@note
+def uneven_labels(flagged: float, unflagged: float) -> str:
+    return (
+        f"Labels are in for {percent(flagged)} of the flagged rows and {percent(unflagged)} of the others. Each range "
+        "covers whatever the missing ones turn out to be. The figures for now take them to be like the labelled rows "
+        "on their side of the cut-off."
+    )
+
+
+@note
+def compared_population(prevalence: float, sampled: float, is_sampled: bool) -> str:
+    made = f"The rule is for a prevalence of {percent(prevalence)}, and was made on rows with {percent(sampled)}."
+    if is_sampled:
+        return f"{made} These rows are taken to be sampled alike, so precision and money are restated for the first."
+    return f"{made} These rows are taken to be from that population."
+
+
+@note
+def without_a_period(rows: int) -> str:
+    return f"{counted(rows, 'row')} without a period count only among all rows together."

@@ -65,7 +65,11 @@ class Totals:
             and (np.abs(self.classes - other.classes) <= rounding * self.classes).all()
             and (np.abs(self.checksums - other.checksums) <= JITTER * self.scales + 1e-300).all()
         ):
-            raise CutwiseError(
-                "The lazy frame gave other rows when it was read again, as it does with a random sample, random() or "
-                "a table that is being written. Store its rows first: in a table, a Parquet file or the engine's cache."
-            )
+            raise changed_between_passes()
+
+
+def changed_between_passes() -> CutwiseError:
+    return CutwiseError(
+        "The lazy frame gave other rows when it was read again, as it does with a random sample, random() or "
+        "a table that is being written. Store its rows first: in a table, a Parquet file or the engine's cache."
+    )

@@ -2,19 +2,22 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from cutwise.core.arrays import Bools, Floats
+from cutwise.core.clusters import Clusters
 from cutwise.core.curve import Curve
-from cutwise.core.sample import Roles
+from cutwise.core.sample import Roles, Sample
+from cutwise.core.segments import segments_of
 from cutwise.core.tally import Tally
 from cutwise.core.wording.note import Note
 from cutwise.core.wording.rows import rows_in_engine
 from cutwise.data.engine.bins import Bins, Ramp, first_bins, open_bins, wins_within
+from cutwise.data.engine.subjects import sample_of_subjects
 from cutwise.data.engine.tallied import Rows, take_rows, take_segments
 
 MOST_ROWS_TALLIED_WHOLE = 10_000
@@ -94,9 +97,25 @@ def _curve(rows: Rows) -> Curve:
 
 def engine_curve(data: Any, roles: Roles) -> Curve:
     """The curve of a lazy frame."""
-    return _curve(take_rows(data, roles))
+    curve = _curve(take_rows(data, roles))
+    if roles.cluster is None or not curve.subject.rows:
+        return curve
+    sample, _, step = sample_of_subjects(data, roles, curve.subject)
+    return _clustered(curve, sample, step)
 
 
 def engine_curves_by(data: Any, roles: Roles, by: str) -> dict[str, Curve]:
     """The curve of each segment of a lazy frame."""
-    return {name: _curve(rows) for name, rows in take_segments(data, roles, by).items()}
+    curves = {name: _curve(rows) for name, rows in take_segments(data, roles, by).items()}
+    if roles.cluster is None or not curves:
+        return curves
+    sample, columns, step = sample_of_subjects(data, roles, next(iter(curves.values())).subject, by)
+    parts = segments_of(sample, by, columns.categories(by))
+    return curves | {name: _clustered(curves[name], part, step) for name, part in parts}
+
+
+def _clustered(curve: Curve, sample: Sample, step: int) -> Curve:
+    """The curve with the clusters of a sample that has every `step`-th subject."""
+    clusters = Clusters.of(sample)
+    clusters = clusters and replace(clusters, count=clusters.count * step, share=clusters.share / step)
+    return replace(curve, subject=replace(curve.subject, cluster=sample.subject.cluster), clusters=clusters)

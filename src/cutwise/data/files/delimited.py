@@ -18,6 +18,7 @@ from cutwise.data.files.header import find_header, first_rows, names_in, tidy
 from cutwise.data.files.numerals import usual_mark
 from cutwise.data.files.quoting import LINE_END, Delimited
 from cutwise.data.files.sheet import Origin, Sheet, skipped
+from cutwise.data.signs import may_name_subjects
 
 _SEPARATORS = ",;\t|"
 _SEPARATOR_SAMPLE = 16_000
@@ -60,7 +61,11 @@ def read_delimited(text: Text, wanted: Sequence[str], sep: str | None) -> Sheet:
         untyped=True,
     )
     folded = {tidy(name).casefold() for name in wanted}
-    samples = {at: [row[at] for row in below] for at, name in enumerate(header) if tidy(name).casefold() in folded}
+    # Every command looks for repeated subjects, which would otherwise take a second pass.
+    loaded = [
+        at for at, name in enumerate(header) if tidy(name).casefold() in folded or (wanted and may_name_subjects(name))
+    ]
+    samples = {at: [row[at] for row in below] for at in loaded}
     unnamed = [at for at, name in enumerate(header) if not name.strip()]
     if samples and all(any(row[at].strip() for row in below) for at in unnamed):
         passed = first_pass(from_header, source.separator, len(header), samples)

@@ -3,9 +3,11 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
+from decimal import Decimal
 
 import polars as pl
 
+from cutwise.core.arrays import Ints
 from cutwise.core.columns import MISSING_SPELLINGS
 from cutwise.core.wording.options import option
 
@@ -35,6 +37,7 @@ _CURRENCY = (
 """Signs and codes by name, since INV 1042 has the same shape as USD 1042."""
 _WITH_CURRENCY = rf"^([-+(]?)(?:{_CURRENCY}) ?([-+(]?[0-9.,].*)$|^(.*[0-9)]) ?(?:{_CURRENCY})$|^(.*) (%)$"
 _BOOKKEEPERS_MINUS = r"^(?:\(([0-9][^()]*)\)|([0-9][0-9.,]*)-)$"
+_BOUND = r"^\s*([<>]=?|[≤≥])\s*"
 _PADDING = r"[\s\x00\u200b\ufeff]*"
 _SPELLINGS = "|".join(map(re.escape, sorted({*MISSING_SPELLINGS, "\u2212", "\u2013"})))
 _MISSING = f"(?i)^{_PADDING}(?:{_SPELLINGS}){_PADDING}$"
@@ -79,7 +82,7 @@ def share_of_numbers(text: pl.Series) -> float:
 def parse(text: pl.Series, decimal: str | None, usual: str, *, lenient: bool = False) -> pl.Series:
     """The numbers, null where missing. `decimal` is the user's word; `usual` is the whole file's mark.
 
-    If `lenient`, words are missing too.
+    If `lenient`, words are missing too. A bound, such as <0.1, is a number just beyond it.
     """
     column = text.to_frame("text")
     if (decimal or usual_mark((cell for cell in text.head(100).to_list() if cell and "," in cell), ".")) == ",":
@@ -98,7 +101,8 @@ def parse(text: pl.Series, decimal: str | None, usual: str, *, lenient: bool = F
         return numbers
     if points_in_doubt or others.str.contains("[,\uff0c]").any():
         odd |= text.str.contains(".", literal=True)
-    cells = _tidied(column.with_row_index("row").filter(odd))
+    unbounded = _TEXT.str.replace(_BOUND + "([-+.,0-9])", "${2}")
+    cells = _tidied(column.with_row_index("row").filter(odd).with_columns(unbounded, bound=_TEXT.str.extract(_BOUND)))
     cells = _select(cells, pl.all(), *(_fits(mark).alias(mark) for mark in _FORMS))
     if lenient:
         cells = cells.filter(pl.col(".") | pl.col(","))
@@ -109,8 +113,28 @@ def parse(text: pl.Series, decimal: str | None, usual: str, *, lenient: bool = F
     _refuse_first(cells.filter(~pl.col(mark)), f"but the decimal mark is {mark!r} {fix}")
     plain = {_OTHER[mark]: "", " ": "", "'": "", mark: ".", "%": "e-2"}  # Dividing by 100 would round twice.
     mended = _select(cells, _TEXT.str.replace_many(plain).cast(pl.Float64)).to_series()
-    numbers = numbers.scatter(cells["row"], mended)
+    numbers = numbers.scatter(cells["row"], _beyond(mended, cells["bound"]))
     _refuse_mixed_scales(cells, numbers)
+    return numbers
+
+
+def sides(text: pl.Series) -> Ints | None:
+    """-1 for a cell that is below a bound, 1 for one above, and else 0. None if there is no bound."""
+    below, above = (text.str.contains(rf"^\s*[{signs}]").fill_null(False) for signs in ("<≤", ">≥"))
+    return (above.cast(pl.Int8) - below.cast(pl.Int8)).to_numpy() if below.any() or above.any() else None
+
+
+def _beyond(numbers: pl.Series, bounds: pl.Series) -> pl.Series:
+    """Each strict bound moved by a hundredth of its last place, so that a short cut-off can still pass it."""
+    for bound, sign in (("<", -1), (">", 1)):
+        rows = (bounds.eq_missing(bound) & numbers.is_finite()).arg_true()
+        limits = {each: Decimal(repr(each)).normalize() for each in numbers.gather(rows).unique()}
+        steps = {
+            each: Decimal(sign).scaleb(min(int(limit.as_tuple().exponent), 0) - 2) for each, limit in limits.items()
+        }
+        if limits:
+            moved = {each: float(limit + steps[each]) for each, limit in limits.items()}
+            numbers = numbers.scatter(rows, numbers.gather(rows).replace_strict(moved))
     return numbers
 
 
@@ -196,12 +220,11 @@ def _column_mark(cells: pl.DataFrame, usual: str) -> str:
 def _refuse_text(cells: pl.DataFrame) -> None:
     words = cells.filter(~pl.col(".") & ~pl.col(","))
     fixes = {
-        "<>≤≥": "is a bound, not a number. Put the value to use in its place, or empty the cell.",
         "#": "is a spreadsheet's error, not a number. Mend the formula, or empty the cell.",
         "=": "is a formula that was never worked out. Open the file in a spreadsheet and save it again.",
     }
     for text in words["text"].head(1):
-        fix = next((fix for starts, fix in fixes.items() if text.startswith(tuple(starts))), None)
+        fix = next((fix for start, fix in fixes.items() if text.startswith(start)), None)
         _refuse_first(words, f"which {fix or 'is not a number. Correct or empty the cell, or remove the row.'}")
 
 

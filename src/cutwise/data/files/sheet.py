@@ -25,6 +25,7 @@ POLARS_FAILURES = (pl.exceptions.PolarsError, pl.exceptions.PanicException)
 _FEW_VALUES = 4
 _FEW_ROWS = 2_000
 _MOST_QUERIES = 100
+_MOST_FOLLOWED = 500_000
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -90,6 +91,15 @@ class Sheet(Columns):
     def text(self, row: int, name: str) -> str:
         cell = text_of(self._column(name))[row]
         return tidy(cell) if isinstance(cell, str) else ""
+
+    def may_repeat(self, name: str) -> bool:
+        return len(self) <= _FEW_ROWS or bool(
+            distinct_if_repeated(self._column(name, as_numbers=True).to_frame("cells").lazy(), "cells")
+        )
+
+    def sides(self, name: str) -> Ints | None:
+        column = self._column(name, as_numbers=True)
+        return None if column.dtype.is_numeric() else numerals.sides(text_of(column).cast(pl.String))
 
     def scores(self, name: str) -> tuple[Floats, Width]:
         numbers, width = super().scores(name)
@@ -238,6 +248,16 @@ def _encoded(column: pl.Series) -> tuple[list[Any], Ints]:
     distinct = column.unique(maintain_order=True)
     indices = pl.int_range(len(distinct), dtype=pl.Int32, eager=True)
     return distinct.to_list(), column.replace_strict(distinct, indices).to_numpy()
+
+
+def distinct_if_repeated(frame: pl.LazyFrame, name: str) -> int:
+    """About how many values a column has, or 0 if none seems to come twice. In a long one, only some are followed."""
+    if frame.collect_schema()[name].is_nested():
+        return 0
+    column, step = pl.col(name), frame.select(pl.len()).collect().item() // _MOST_FOLLOWED + 1
+    followed = frame.select(column).drop_nulls().filter(column.hash() % step == 0)
+    rows, distinct = followed.select(pl.len(), column.n_unique()).collect(engine="streaming").row(0)
+    return int(distinct * step) if rows > distinct else 0
 
 
 def distinct_names(names: Sequence[str]) -> list[str]:

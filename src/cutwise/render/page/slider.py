@@ -47,7 +47,10 @@ class Slider:
             name: [metric.show(value) for value in metric(at).tolist()]
             for name, metric in (figures | {"fpr": METRICS["fpr"]}).items()
         }
-        texts |= {name: [metric.show(count) for count in getattr(at, name).tolist()] for name, metric in COUNTS.items()}
+        texts |= {
+            name: [metric.show(count) for count in getattr(at.restated, name).tolist()]
+            for name, metric in COUNTS.items()
+        }
         texts["cutoff"] = list(map(exactly, rows))
         allowed = choice.criterion.problem.allows(at) if choice.criterion else [True] * len(table)
         texts["breach"] = ["" if each else "Outside the limits." for each in allowed]

@@ -11,6 +11,7 @@ from cutwise.render.plot.by_rate import precision_recall, roc
 from cutwise.render.plot.effects import effect, of_shape
 from cutwise.render.plot.matrix import confusion
 from cutwise.render.plot.probabilities import calibration, decision_curve
+from cutwise.render.plot.timeline import timeline
 
 __all__ = [
     "calibration",
@@ -38,5 +39,6 @@ FIGURES: dict[str, Callable[[Any, Axes], Axes]] = {
     "precision_recall": precision_recall,
     "roc": roc,
     "segments": forest.segments,
+    "timeline": timeline,
 }
 """What draws each figure that a report may name."""

@@ -13,7 +13,7 @@ from cutwise.render.plot.lettering import clipped, ems, literal
 def confusion(result: Drawable, ax: Axes | None = None) -> Axes:
     """The four counts at the cut-off, each shaded by its share of its class."""
     choice, ax = as_choice(result), axes_or_new(ax)
-    at, subject = choice.confusion, choice.curve.subject
+    at, subject = choice.confusion.restated, choice.curve.subject
     cells = (
         (0, 0, "true positives", at.tp, at.sensitivity),
         (1, 0, "false negatives", at.fn, at.fnr),
@@ -37,4 +37,5 @@ def confusion(result: Drawable, ax: Axes | None = None) -> Axes:
     ax.spines[:].set_visible(False)
     ax.grid(False)
     x_label = cutoff_label(choice).capitalize()
-    return finish(ax, "Confusion matrix", about(choice.curve, choice), x_label, clipped(subject.label, 18))
+    title = f"Confusion matrix, at {100 * choice.prevalence:g}%" if choice.prevalence else "Confusion matrix"
+    return finish(ax, title, about(choice.curve, choice), x_label, clipped(subject.label, 18))

@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from cutwise.core.text import exactly
 from cutwise.render.workbook import styles
 from cutwise.render.workbook.sheets import Book, Cell, Sheet
-from cutwise.render.workbook.styles import RULED, TEXT, Style, capitalised
+from cutwise.render.workbook.styles import RULED, TEXT, Style
 from cutwise.report import blocks
 from cutwise.report.blocks import Block, Kind, Outcomes, Report, Sentence, Table
+from cutwise.report.words import capitalised
 from cutwise.stats.interval import Interval
 
 FIRST_WIDTH, WIDTH = 36, 13

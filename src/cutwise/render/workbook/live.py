@@ -10,8 +10,9 @@ from cutwise.render.workbook import styles
 from cutwise.render.workbook.charts import add_live_charts
 from cutwise.render.workbook.formulas import FIGURES, NAMED_COUNTS
 from cutwise.render.workbook.sheets import Cell, Formula
-from cutwise.render.workbook.styles import RULED, TEXT, Style, capitalised
+from cutwise.render.workbook.styles import RULED, TEXT, Style
 from cutwise.render.workbook.workings import NOBODY, Workings
+from cutwise.report.words import capitalised
 
 WIDTHS = (30, 16, 16, 16, 2, 107)
 PANEL = 4
@@ -96,7 +97,9 @@ def _matrix(work: Workings) -> None:
     sheet, at, subject = work.front, work.choice.confusion, work.choice.curve.subject
     counts = work.formulas.counts("Cutoff", NAMED_COUNTS, at)
     sheet.row += 1
-    sheet.header(["Confusion matrix", "Flagged", "Not flagged", "All"])
+    sheet.header(
+        ["Confusion matrix" if at.prevalence is None else "The rows as they are", "Flagged", "Not flagged", "All"]
+    )
     negative = f"{subject.label} = {subject.classes.negative}"
     for label, outcomes, total, fills in (
         (subject.outcome, ("tp", "fn"), at.positives, (styles.RIGHTLY, styles.WRONGLY)),

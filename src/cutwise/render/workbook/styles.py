@@ -66,7 +66,3 @@ def of_metric(metric: Metric) -> Style:
 
 def of_coefficient(value: float | None) -> Style:
     return RIGHT | {"num_format": "0.0000"} if not value or 1e-3 <= abs(value) < 1e6 else SIGNIFICANT
-
-
-def capitalised(text: str) -> str:
-    return text[:1].upper() + text[1:]

@@ -15,7 +15,8 @@ from cutwise.core.tally import Tally
 from cutwise.render.workbook import styles
 from cutwise.render.workbook.formulas import Formulas, too_close
 from cutwise.render.workbook.sheets import Cell, Sheet
-from cutwise.render.workbook.styles import Style, capitalised
+from cutwise.render.workbook.styles import Style
+from cutwise.report.words import capitalised
 from cutwise.study import Choice
 
 MOST_SCORES = 10_000

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -10,14 +11,20 @@ from cutwise.core.arrays import Bools, Floats, Ints
 
 _SUBJECTS = (
     "account|acct|applicant|borrower|case|client|cust|customer|employee|household|kunden?|lead|member|participant|"
-    "patient|person|respondent|student|subject|subscriber|user"
+    "patient|person|respondent|student|subj|subject|subscriber|user"
 )
 _NUMBERINGS = "id|key|no|nr|num|number|nummer|numero|#|code|ref|uuid|guid"
 _CODES = "zip|zipcode|postcode|postal|plz|pincode|phone|tel|telephone|mobile|fax|sku|ean|isbn|iban|invoice|serial"
+_THINGS = "agent|branch|city|dept|group|item|order|plan|product|region|shop|site|store|vendor|zone"
 
-_ROW = re.compile(rf"({_SUBJECTS}) ?({_NUMBERINGS})$|^(id|index|row|mrn|ssn|uuid|guid)$|^(unnamed|\( column) ")
-_SUBJECT = re.compile(rf"^({_SUBJECTS})( name)?$")
-_CODE = re.compile(rf"(^| )({_CODES}|id|key|code)( \d)?$|^(id|code) |(?<!s) ({_NUMBERINGS})$|(nummer|code)$")
+_ROW = re.compile(
+    rf"({_SUBJECTS}) ?({_NUMBERINGS})$|^(id|[cpsu]id|usubjid|(pat|pt) ?id|mrn|msisdn|ssn|uuid|guid)$|^id ({_SUBJECTS})$"
+)
+_INDEX = re.compile(r"^(index|row)$|^(unnamed|\( column) ")
+_SUBJECT = re.compile(rf"^(?!lead$)({_SUBJECTS})( name)?$")
+_CODE = re.compile(rf"(^| )({_CODES}|id|key|code)( \d)?$|^(id|code) |(nummer|code)$|^({_THINGS})(id|no|nr)$")
+_NUMBERED = re.compile(rf"(^|(?<!s) )({_NUMBERINGS})$|nr$")
+_UNIT = re.compile(r"\b(calls|days|hours|km|lines|miles|min|mins|minutes|months|per|seconds|since|weeks|years)\b")
 _AMOUNT = re.compile(
     r"\b(amount|amt|balance|budget|charges?|cost|count|debt|income|limit|number of|pay|population|price|profit|"
     r"revenue|salary|sales|spend|total|turnover|value|volume|wage|worth)\b"
@@ -40,7 +47,9 @@ _DATE = re.compile(
     ),
     re.IGNORECASE,
 )
+_WITH_UNIT = re.compile(r"[-+]?[\d.,]+ ?([^\d\s.,]\D{0,11})")
 MOSTLY = 0.9
+STRAY_REPEATS = 0.01
 CLEAR_Z = 4
 
 
@@ -51,8 +60,13 @@ def _words(name: str) -> str:
 
 
 def names_an_identifier(name: str) -> bool:
-    """Whether the name is that of a row's or a subject's identifier, as customer_id is."""
+    """Whether the name is that of a subject's identifier, as customer_id is."""
     return bool(_ROW.search(_words(name)))
+
+
+def names_an_index(name: str) -> bool:
+    """Whether the name is that of a count of the rows, as a dataframe's index is saved."""
+    return bool(_INDEX.search(_words(name)))
 
 
 def names_a_subject(name: str) -> bool:
@@ -60,9 +74,22 @@ def names_a_subject(name: str) -> bool:
     return bool(_SUBJECT.search(_words(name)))
 
 
+def may_name_subjects(name: str) -> bool:
+    return names_an_identifier(name) or names_a_subject(name)
+
+
 def names_a_code(name: str) -> bool:
     """Whether whole numbers under this name stand for things, as under zip or store_id, and measure nothing."""
-    return bool(_CODE.search(_words(name)))
+    return bool(_CODE.search(_words(name))) and not _UNIT.search(_words(name))
+
+
+def may_name_a_code(name: str) -> bool:
+    """Whether the name is as likely that of a code as of a count: store_num and children_num, or household."""
+    return bool(_NUMBERED.search(_words(name)) or names_a_subject(name)) and not _names_a_measurement(name)
+
+
+def _names_a_measurement(name: str) -> bool:
+    return bool(_AMOUNT.search(_words(name)) or _UNIT.search(_words(name)))
 
 
 def are_written_dates(levels: Sequence[str], sizes: Ints) -> bool:
@@ -75,7 +102,7 @@ def are_numbered_dates(name: str, numbers: Floats) -> bool:
     """Whether numbers are dates: as in 20240131 or 202401, or a count of days or seconds under a date's name."""
     if _AMOUNT.search(_words(name)):
         return False
-    if _MOMENT.search(_words(name)) and np.median(numbers) > 10_000:
+    if _MOMENT.search(_words(name)) and np.quantile(numbers, 1 - MOSTLY) > 10_000 and not _UNIT.search(_words(name)):
         return True
 
     def are_months(values: Floats) -> Bools:
@@ -88,20 +115,34 @@ def are_numbered_dates(name: str, numbers: Floats) -> bool:
 
 
 def are_serial_numbers(name: str, numbers: Floats, is_positive: Bools) -> bool:
-    """Whether whole numbers that never repeat were handed out, and not measured.
+    """Whether whole numbers that hardly ever repeat were handed out, and not measured.
 
-    Measurements would repeat by chance in a narrow range. In a wide one, long numbers of one length could be either,
-    and are taken for measurements only if they clearly bear on the outcome: if they do not, nothing is lost.
+    Measurements would repeat by chance in a narrow range. In a wide one, long numbers that are of one length or evenly
+    spread could be either, and are taken for measurements only if they bear on the outcome.
     """
     ordered, rows = np.sort(numbers), len(numbers)
-    if rows <= 20 or ordered[0] < 0 or not np.diff(ordered).all() or _AMOUNT.search(_words(name)):
+    if rows <= 20 or ordered[0] < 0 or np.mean(np.diff(ordered) == 0) > STRAY_REPEATS or _names_a_measurement(name):
         return False
     first, last = ordered[[0, -1]].tolist()
-    if rows**2 / (2 * (last - first)) > 10 and (rows > 200 or not 1 < first < 1000):
+    chance_repeats = rows**2 / (2 * (last - first))
+    if chance_repeats > 10 + 4 * np.count_nonzero(np.diff(ordered) == 0) and (rows > 200 or not 1 < first < 1000):
         return True
-    if first < 10_000 or len(f"{first:.0f}") != len(f"{last:.0f}"):
+    are_even = np.abs((ordered - first) / (last - first) - np.linspace(0, 1, rows)).max() < min(2 / rows**0.5, 0.15)
+    are_alike = first >= 10_000 and len(f"{first:.0f}") == len(f"{last:.0f}")
+    return (are_alike or (are_even and last >= 100_000)) and not bear_on_the_outcome(numbers, is_positive)
+
+
+def bear_on_the_outcome(numbers: Floats, is_positive: Bools) -> bool:
+    """Whether the numbers' order clearly does. If it does not, nothing is lost by giving them no slope."""
+    if is_positive.all() or not is_positive.any():
         return False
-    ranks = np.searchsorted(ordered, numbers)
-    return bool(np.ptp(is_positive.view(np.uint8)) == 0) or (
-        abs(np.corrcoef(ranks, is_positive)[0, 1]) * math.sqrt(rows) < CLEAR_Z
-    )
+    ranks = np.searchsorted(np.sort(numbers), numbers)
+    return bool(abs(np.corrcoef(ranks, is_positive)[0, 1]) * math.sqrt(len(numbers)) >= CLEAR_Z)
+
+
+def with_a_unit(levels: Sequence[str]) -> str | None:
+    """One of the levels, if nearly all are a number and then the same word, as 76.5 kg is."""
+    units = Counter(found[1].casefold() for level in levels if (found := _WITH_UNIT.fullmatch(level)))
+    if max(units.values(), default=0) < MOSTLY * max(len(levels), 1):
+        return None
+    return next(level for level in levels if _WITH_UNIT.fullmatch(level))

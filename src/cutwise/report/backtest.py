@@ -1,0 +1,118 @@
+"""The report of a backtest, whose section is also in that of its study."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+from cutwise.core.goals import Payoff
+from cutwise.core.metrics import METRICS, Confusion
+from cutwise.core.text import counted, exactly, listed, percent
+from cutwise.report.blocks import Block, Cell, Column, Figure, Report, Row, Section, Sentence, Table, Timeline, lead_in
+from cutwise.stats.money import per_row
+from cutwise.study import Backtest
+from cutwise.study.backtesting import Trial
+
+RATES = {"sensitivity": "sens", "specificity": "spec"}
+
+
+def report(backtest: Backtest) -> Report:
+    headline = f"Chosen on the past, judged on the next {backtest.column}"
+    sections = [Section("Each period", _blocks(backtest, opening="brief"))]
+    return Report("Backtest", headline, _summary(backtest), sections, main_table="backtest")
+
+
+def section(backtest: Backtest) -> Section:
+    return Section(f"Over time, by {backtest.column}", _blocks(backtest, opening="everywhere"))
+
+
+def _pooled(backtest: Backtest, metric: str) -> tuple[float | None, float | None]:
+    """A rate over all trials, and what was expected of it."""
+    size = {"sensitivity": "positives", "specificity": "negatives"}[metric]
+    trials = [(getattr(each.confusion, size), each) for each in backtest.trials if getattr(each.confusion, size)]
+
+    def mean(counts: Callable[[Trial], Confusion]) -> float | None:
+        total = sum(rows for rows, _ in trials)
+        return sum(rows * METRICS[metric](counts(each)) for rows, each in trials) / total if total else None
+
+    return mean(lambda each: each.confusion), mean(lambda each: each.expected)
+
+
+def _summary(backtest: Backtest) -> str:
+    cutoffs = sorted(each.cutoff for each in backtest.trials if each.cutoff is not None)
+    moved = "always flagged nobody"
+    if cutoffs:
+        moved = f"ran from {exactly(cutoffs[0])} to {exactly(cutoffs[-1])}"
+        moved = f"stayed at {exactly(cutoffs[0])}" if cutoffs[0] == cutoffs[-1] else moved
+    rates = (
+        f"{name} was {percent(got)} ({percent(hoped)} expected)"
+        for name in RATES
+        for got, hoped in [_pooled(backtest, name)]
+    )
+    how = "Fitted and chosen" if backtest.refitted else "Chosen"
+    return (
+        f"{how} on the past before each of {counted(len(backtest.trials), 'period')}, the cut-off {moved}. "
+        f"In the period that followed, {' and '.join(rates)}."
+    )
+
+
+def _blocks(backtest: Backtest, opening: Any) -> Iterator[Block]:
+    yield Sentence(_summary(backtest), shown=opening)
+    yield lead_in("Each row was judged by a choice that had seen only the periods before it.")
+    payoff = backtest.goal if isinstance(backtest.goal, Payoff) else None
+    columns = [
+        Column("period", backtest.column),
+        Column("past_rows", "past rows", "count", shown="full"),
+        Column("rows", "rows", "count"),
+        Column("cutoff", "cut-off", "cutoff"),
+        Column("flag_rate", "flagged", "share"),
+    ]
+    for name, short in RATES.items():
+        columns += [
+            Column(name, short, "share", spelt_out=name),
+            Column(f"expected_{name}", "expected", "share", short="exp"),
+        ]
+    columns.append(Column("precision", "precision", "share", shown="full" if payoff else "everywhere"))
+    columns += [Column(payoff.name, payoff.name, "count")] if payoff else []
+    yield Table("backtest", columns, [Row(_cells(each, payoff)) for each in backtest.trials])
+    if backtest.skipped:
+        yield Sentence(
+            f"Not tried, for lack of labels or of a past that meets the goal: {listed(backtest.skipped)}.", "aside"
+        )
+    yield from (Figure("timeline", each) for each in _timelines(backtest, payoff))
+
+
+def _cells(trial: Trial, payoff: Payoff | None) -> list[Cell]:
+    at = trial.confusion
+    rates = [METRICS[name](each) for name in RATES for each in (at, trial.expected)]
+    money = [payoff.metric(at)] if payoff else []
+    return [trial.period, trial.past_rows, trial.rows, trial.cutoff, at.flag_rate, *rates, at.precision, *money]
+
+
+def _timelines(backtest: Backtest, payoff: Payoff | None) -> Iterator[Timeline]:
+    trials = backtest.trials
+
+    def timeline(title: str, kind: Any, values: Sequence[float | None], **others: Any) -> Timeline:
+        return Timeline(title, backtest.column, [each.period for each in trials], kind, values, **others)
+
+    yield timeline("Cut-off chosen on the past", "ratio", [each.cutoff for each in trials])
+    for name in RATES:
+        values, expected = (
+            [METRICS[name](getattr(each, part)) for each in trials] for part in ("confusion", "expected")
+        )
+        ranges = [(found.low, found.high) if (found := each.intervals.get(name)) else None for each in trials]
+        yield timeline(
+            f"{name.capitalize()} next period", "share", values, ranges=ranges, references={"expected": expected}
+        )
+    if payoff:
+        values, expected = (
+            [per_row(payoff, getattr(each, part)) for each in trials] for part in ("confusion", "expected")
+        )
+        yield timeline(
+            f"{payoff.name.capitalize()} a row, next period", "ratio", values, references={"expected": expected}
+        )
+
+
+def metrics(backtest: Backtest) -> dict[str, Any]:
+    found: dict[str, Any] = {"periods": len(backtest.trials)}
+    for name in RATES:
+        found[name], found[f"expected_{name}"] = _pooled(backtest, name)
+    return found

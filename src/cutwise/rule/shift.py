@@ -1,0 +1,81 @@
+"""How far the scores and the features have moved since a rule was made."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from cutwise.core.curve import Curve
+from cutwise.core.metrics import Confusion
+from cutwise.rule.format import RuleFile, Scores
+from cutwise.rule.survey import Countable
+from cutwise.scoring.effects import Category
+
+
+@dataclass(frozen=True)
+class Shift:
+    """Figures when the rule was made and now. A population stability index over 0.25 is a large shift."""
+
+    flag_rate_then: float
+    flag_rate_now: float
+    median_then: float
+    median_now: float
+    stability_index: float
+    prevalence_then: float | None
+    prevalence_now: float | None
+    precision_then: float | None
+    precision_now: float | None
+
+
+@dataclass(frozen=True)
+class Move:
+    """How much more a feature adds to the `log_odds`, on average. A number has its mean `then` and `now`."""
+
+    feature: str
+    log_odds: float
+    then: float | None
+    now: float | None
+
+
+def summarise(curve: Curve, cutoff: float | None, prevalence: float | None = None) -> Scores:
+    tally = curve.outline
+    deciles = np.searchsorted(tally.confusion(prevalence=prevalence).flag_rate, np.arange(1, 10) / 10)
+    marks = curve.rows(tally, np.unique(deciles), prevalence)
+    low, high = curve.grid()[[0, -1]].tolist()
+    return Scores(
+        rows=curve.subject.rows,
+        flag_rate=curve.at(cutoff, prevalence=prevalence).flag_rate,
+        low=low,
+        high=high,
+        median=curve.rows(tally, deciles[4:5]).cutoffs.item(),
+        marks=tuple(marks.cutoffs.tolist()),
+        flag_rates=tuple(marks.confusion.flag_rate.tolist()),
+    )
+
+
+def shift_of(rule: RuleFile, scored: Curve, at: Confusion | None, *, is_sampled: bool) -> Shift:
+    """Rows that are `is_sampled` as the rule's own were are compared with those, and others with its population."""
+    then = rule.sampled.scores if rule.sampled and is_sampled else rule.scores
+    now = summarise(scored, rule.policy.cutoff)
+    rates = (then.flag_rates, scored.table(then.marks).confusion.flag_rate)
+    before, after = (np.maximum(np.diff([0, *each, 1]), 0.5 / (min(then.rows, now.rows) + 1)) for each in rates)
+    stability = float(((after - before) * np.log(after / before)).sum())
+    prevalence = rule.sampled_prevalence if is_sampled else rule.prevalence
+    prevalences = prevalence, at.positives / at.total if at else None
+    precisions = rule.expected.get("precision"), at.precision if at else None
+    return Shift(then.flag_rate, now.flag_rate, then.median, now.median, stability, *prevalences, *precisions)
+
+
+def moves_of(rule: RuleFile, rows: Countable) -> tuple[Move, ...]:
+    """A model's features, from the one that has moved its scores most."""
+    features = [each for each in rule.scorer.features if each.column in rule.profiles]
+    features = [each for each in features if rule.profiles[each.column].effect is not None]
+    values = {(each.column, "effect"): each.on(rows) for each in features}
+    numbers = (each.column for each in features if not isinstance(each, Category))
+    values |= {(column, "number"): rows.number(column, lenient=True) for column in numbers}
+    means = rows.means(values) if features else {}
+    moves = []
+    for column in (each.column for each in features):
+        then = rule.profiles[column]
+        moved = (means[column, "effect"] or 0) - (then.effect or 0)
+        moves.append(Move(column, moved, then.mean, means.get((column, "number"))))
+    return tuple(sorted(moves, key=lambda move: -abs(move.log_odds)))
