@@ -28,6 +28,10 @@ MEMBERS = {
     cutwise.Choice: "sentence interval nearly_as_good expected auc intervals table habit alternatives rule notes "
     "report to_dict metrics to_pandas to_polars",
     cutwise.Study: "segments on_test",
+    cutwise.Curves: "auc",
+    cutwise.Plan: "confusion cutoffs zones tested rule notes",
+    cutwise.Choices: "cutoffs expected single rule notes",
+    cutwise.Rules: "decide sql check",
     cutwise.Comparison: "studies sentence notes",
     cutwise.Fit: "predict by on",
     cutwise.Check: "verdict sentence more_rows broken_since",
@@ -35,11 +39,11 @@ MEMBERS = {
     CutoffClassifier: "fit predict score_samples predict_proba decision_function",
 }
 SECTIONS = {
-    "Curves": "roc roc_by read Curve Table Confusion",
-    "Choosing": "choose Cost Value Choice Study backtest Backtest",
+    "Curves": "roc roc_by roc_each read Curve Curves Table Confusion",
+    "Choosing": "choose Cost Value Choice Study Plan Choices backtest Backtest",
     "Statistics": "Interval auc_interval cutoff_interval bootstrap_cutoffs delong_variance partial_auc roc_band "
     "sample_size calibration decision_curve compare Comparison",
-    "Models and rules": "fit Fit Rule Check CutoffClassifier CutoffScorer",
+    "Models and rules": "fit Fit Rule Rules Check Checks CutoffClassifier CutoffScorer",
     "Errors": "CutwiseError UnattainableError CutwiseWarning",
 }
 CALLED = ("Cost", "Value", "Study", "Confusion", "Interval", "CutoffClassifier", "CutoffScorer")

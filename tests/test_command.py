@@ -113,7 +113,7 @@ def test_the_worked_example(run, shared):
         ("choose churn.csv --label churned --score customer", "line 2"),
         (f"choose {CHURN} --goal f1 --cost fp=1,fn=2", "only one"),
         (f"choose {CHURN} --cost fp=1,nf=2", "no outcome 'nf'"),
-        (f"choose {CHURN} --at-least sensitivity", "name=number"),
+        (f"choose {CHURN} --at-least sensitivity", "name=value"),
         (f"choose {CHURN} --cutoff 0.5 --smooth", "no effect"),
         (f"choose {CHURN} --band", "only in a --report"),
         (f"choose {CHURN} --sheet x", "no effect"),

@@ -114,10 +114,10 @@ def test_a_table_without_rows_is_refused(frame):
         roc("y", "s", data=frame(y=pl.Series([], dtype=pl.Int8), s=pl.Series([], dtype=pl.Float64)))
 
 
-@pytest.mark.parametrize(("by", "message"), [("Y", "'y' is the label"), ("s", "'s' has more than 200 values")])
+@pytest.mark.parametrize(("by", "message"), [("Y", "'y' is the label"), ("name", "'name' has more than 200 values")])
 def test_bad_segments_are_refused(frame, by, message):
     with pytest.raises(CutwiseError, match=message):
-        roc_by("y", "s", by, data=frame(y=LABELS, s=NORMAL))
+        roc_by("y", "s", by, data=frame(y=LABELS, s=NORMAL, name=[f"n{row}" for row in range(len(LABELS))]))
 
 
 def test_each_segment_counts_its_own_rows_left_out(frame):

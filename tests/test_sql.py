@@ -159,3 +159,36 @@ def test_the_command_writes_utf_8_to_any_pipe(tmp_path):
     printed = subprocess.run(command, capture_output=True, check=True, env=os.environ | {"PYTHONIOENCODING": "ascii"})
     assert printed.stdout.decode() == model().sql("postgres") + "\n"
     assert "ΟΔΟΣ" in printed.stdout.decode()
+
+
+@cache
+def priced():
+    rng = np.random.default_rng(1)
+    return (
+        training()
+        .drop(HOSTILE)
+        .with_columns(**{"s": RISKS, "the fee": rng.integers(0, 200, 900), "parts": rng.integers(0, 9, 900)})
+    )
+
+
+@pytest.mark.parametrize("is_model", [False, True])
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"goal": Cost(fp="5 + 20 / parts", fn="`the fee` / 3"), "per": "kind.é", "at_most": {"flagged": 200}},
+        {"goal": Cost(fp=10, fn="the fee", review=4)},
+        {"rule_out": {"sensitivity": 0.9}, "rule_in": {"specificity": 0.9}},
+        {"per": "branch", "equal": "flag_rate"},
+    ],
+    ids=["gain", "gain and reviews", "zones", "segments"],
+)
+def test_a_policy(database, options, is_model):
+    curve = fit(priced(), "y", features=["s"]) if is_model else roc("y", "s", data=priced())
+    rule = choose(curve, data=priced(), **options).rule
+    later = priced().with_columns(priced()["s"].scatter(0, None), priced()["the fee"].scatter(1, None))
+    found = rule.decide(later)
+    expected = found.decision.tolist() if rule.terms.policy.reviews else decided(rule, later)
+    assert len(set(expected) - {None}) == 2 + rule.terms.policy.reviews
+    assert database.run(later, rule.sql(database.dialect)) == expected
+    if database.dialect in PORTABLE_ON:
+        assert database.run(later, rule.sql()) == expected

@@ -10,9 +10,11 @@ from cutwise.core.goals import Cost, Value
 from cutwise.core.metrics import Confusion
 from cutwise.core.table import Table
 from cutwise.data.curves import roc, roc_by
+from cutwise.data.each import Curves, roc_each
 from cutwise.model.fit import Fit
 from cutwise.model.fitting import fit
 from cutwise.rule.checking import Check
+from cutwise.rule.many import Checks, Rules
 from cutwise.rule.rule import Rule
 from cutwise.stats.auc import auc_interval, delong_variance, partial_auc, roc_band, sample_size
 from cutwise.stats.calibration import calibration, decision_curve
@@ -20,7 +22,9 @@ from cutwise.stats.interval import Interval
 from cutwise.study import (
     Backtest,
     Choice,
+    Choices,
     Comparison,
+    Plan,
     Study,
     backtest,
     bootstrap_cutoffs,
@@ -32,16 +36,21 @@ from cutwise.study import (
 __all__ = [
     "Backtest",
     "Check",
+    "Checks",
     "Choice",
+    "Choices",
     "Comparison",
     "Confusion",
     "Cost",
     "Curve",
+    "Curves",
     "CutwiseError",
     "CutwiseWarning",
     "Fit",
     "Interval",
+    "Plan",
     "Rule",
+    "Rules",
     "Study",
     "Table",
     "UnattainableError",
@@ -61,6 +70,7 @@ __all__ = [
     "roc",
     "roc_band",
     "roc_by",
+    "roc_each",
     "sample_size",
 ]
 

@@ -8,7 +8,7 @@ if TYPE_CHECKING:
 
 
 class Shown:
-    """A result with a report: a choice, a comparison, a fit or a check."""
+    """A result with a report, such as a choice, a comparison, a fit or a check."""
 
     def report(self, path: str | Path | None = None) -> "Report":
         """The report. With a path, write it as figures (.png, .svg, .pdf), a page (.html) or a workbook (.xlsx)."""

@@ -1,6 +1,7 @@
 """The commands that analyse labelled rows. Their docstrings are the help."""
 
 import math
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from dataclasses import asdict, replace
 from typing import Annotated, Any
@@ -8,7 +9,8 @@ from typing import Annotated, Any
 from cyclopts import Parameter
 
 from cutwise.cli.console import as_json_text, progress, remark
-from cutwise.cli.inputs import Scored, clustered, opened, opened_test, with_label
+from cutwise.cli.inputs import Scored, clustered, many_curves, opened, opened_test, with_label
+from cutwise.cli.lists import column_list, numbers
 from cutwise.cli.options import (
     OUTPUT,
     AucMethod,
@@ -24,17 +26,19 @@ from cutwise.cli.options import (
     Reading,
     Save,
     Score,
-    numbers,
 )
 from cutwise.cli.outputs import deliver, plan, plan_table, show
+from cutwise.core.curve import Curve
 from cutwise.core.errors import CutwiseError
 from cutwise.core.text import wrapped
+from cutwise.data.curves import names_of
+from cutwise.data.each import is_pattern
 from cutwise.data.files.output import STANDARD_STREAM
 from cutwise.model import fitting
 from cutwise.render.terminal import note_lines, table_lines
 from cutwise.report.cutoffs import in_detail as cutoffs_in_detail
 from cutwise.stats import auc as areas
-from cutwise.study import comparison
+from cutwise.study import Choice, Plan, Study, comparison
 
 
 def choose(
@@ -50,19 +54,41 @@ def choose(
 ) -> None:
     """Choose a cut-off for a score, and say how far to trust it."""
     plan(output, save, [*files, detail.test], detail)
+    named = [*labelling.columns, score, *(detail.by or ()), detail.period, *choosing.columns]
     with progress("Reading") as stage, ExitStack() as stack:
-        data = stack.enter_context(opened(files, [*labelling.columns, score, detail.by, detail.period], reading))
+        data = stack.enter_context(opened(files, named, reading))
         stage("Counting")
-        scored = Scored.of(data, labelling, score, lower_is_positive, detail.by, detail.period)
-        curve, test = scored.curve(), None
-        if detail.test is not None:
-            test = scored.on(
-                stack.enter_context(opened_test(detail.test, [scored.label, scored.score], reading)), curve
+        if any(is_pattern(each, names_of(data)) for each in (labelling.label, score)):
+            detail.refuse_beside("many labels")
+            found = choosing.on(many_curves(data, labelling, score, lower_is_positive), data)
+        else:
+            by = column_list(detail.by, names_of(data))
+            scored = Scored.of(data, labelling, score, lower_is_positive, *by, detail.period, *choosing.columns)
+            curve, other = scored.curve(), None
+            if detail.test is not None:
+                other = stack.enter_context(opened_test(detail.test, [scored.label, scored.score], reading))
+            stage("Choosing")
+            found = _in_detail(
+                choosing.on(curve, data), detail, data, other, scored.by, lambda rows: scored.on(rows, curve), stage
             )
-        stage("Choosing")
-        study = detail.study(choosing.on(curve), scored.by(detail.by) if detail.by else None, test, data, stage)
-        text = deliver(study, output, save, stage)
+        text = deliver(found, output, save, stage)
     show(text, output, save)
+
+
+def _in_detail(
+    found: Choice | Plan,
+    detail: Detail,
+    data: Any,
+    test: Any,
+    curves_by: Callable[[list[str]], Mapping[str, Curve]],
+    curve_on: Callable[[Any], Curve],
+    stage: Callable[[str], object],
+) -> Study | Plan:
+    if isinstance(found, Plan):
+        detail.refuse_beside("a grey zone, amounts from columns or --per", but="test")
+        return found if test is None else found.tested(test)
+    by = curves_by(column_list(detail.by, names_of(data))) if detail.by else None
+    return detail.study(found, by, None if test is None else curve_on(test), data, stage)
 
 
 def table(
@@ -71,7 +97,7 @@ def table(
     labelling: Labelling = Labelling(),
     lower_is_positive: Direction = False,
     step: float | None = None,
-    cutoffs: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None,
+    cutoffs: Annotated[list[str] | None, Parameter(allow_leading_hyphen=True)] = None,
     every: Annotated[bool, Parameter(name="--all")] = False,
     prevalence: float | None = None,
     output: Annotated[str | None, Parameter(name=["--output", "-o"], group=OUTPUT)] = None,
@@ -160,19 +186,19 @@ def fit(
 ) -> None:
     """Fit a logistic model to a raw table, then choose its cut-off."""
     plan(output, save, [*files, detail.test], detail)
-    with (
-        progress("Reading") as stage,
-        opened(files, [labelling.label, *(modelling.feature or ())], reading, may_stream=False) as data,
-    ):
-        data, label = with_label(data, labelling, modelling.feature or ())
-        fitted, test = (
-            fitting.fit(data, label, **modelling.options, **labelling.options, period=detail.period, progress=stage),
+    with progress("Reading") as stage, ExitStack() as stack:
+        data = stack.enter_context(
+            opened(files, [labelling.label, *(modelling.feature or ())], reading, may_stream=False)
+        )
+        options = modelling.options(data.names)
+        data, label = with_label(data, labelling, options["features"])
+        fitted, other = (
+            fitting.fit(data, label, **options, **labelling.options, period=detail.period, progress=stage),
             None,
         )
         if detail.test is not None:
-            with opened_test(detail.test, [label], reading, may_stream=False) as other:
-                test = fitted.on(other)
-        study = detail.study(choosing.on(fitted), fitted.by(detail.by) if detail.by else None, test, data, stage)
+            other = stack.enter_context(opened_test(detail.test, [label], reading, may_stream=False))
+        study = _in_detail(choosing.on(fitted, data), detail, data, other, fitted.by, fitted.on, stage)
         text = deliver(study, output, save, stage)
     show(text, output, save)
 

@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from cyclopts import Parameter
 
@@ -20,14 +20,13 @@ from cutwise.cli.outputs import deliver, plan, plan_table, show
 from cutwise.core.text import wrapped
 from cutwise.data.files.output import STANDARD_STREAM
 from cutwise.render.terminal import note_lines
-from cutwise.rule.capacity import Capacity
 from cutwise.rule.judging import TOLERANCE
 from cutwise.rule.rule import Rule
 
 BROKEN = 3
 
 
-def _load(path: Path, score: str | None) -> Rule:
+def _load(path: Path, score: str | None) -> Any:
     return Rule.load(path) if score is None else Rule.load(path).reading(score)
 
 
@@ -47,6 +46,8 @@ def apply(
 ) -> None:
     """Copy a table, adding the column "flagged": 1, 0, or empty where a row cannot be scored.
 
+    A grey zone adds "decision" (yes, review, no), and many labels add "flagged_<label>" for each.
+
     Args:
         output: The file to write (.csv, .xlsx, .parquet), or - for standard output.
         capacity: Flag at most this many, the highest first.
@@ -55,21 +56,20 @@ def apply(
     """
     from cutwise.data.dataset import stream_to
     from cutwise.data.files import Sheet, write_with
-    from cutwise.rule.engine import LazyDecisions
 
     plan_table(output, [rule_file, *files])
     rule = _load(rule_file, score)
-    with progress("Reading") as stage, opened(files, [*rule.terms.scorer.inputs, tie_break], reading) as data:
+    with progress("Reading") as stage, opened(files, [*rule.inputs, tie_break], reading) as data:
         stage(f"Writing {output}")
+        options = {"capacity": capacity, "tie_break": tie_break, "force": force}
         if isinstance(data, Sheet):
-            decisions = rule.decide(data, capacity=capacity, tie_break=tie_break, force=force)
-            write_with(data, decisions.added(data.names), output)
-            count, notes = decisions.count, data.notes
+            (added, counts), notes = rule.on_columns(data, **options), data.notes
+            write_with(data, added, output)
         else:
-            lazy = LazyDecisions.of(rule.terms, data, Capacity.of(capacity, tie_break), force=force)
-            stream_to(lazy.frame, output)
-            count, notes = lazy.count, ()
-    lines = [*wrapped(str(count), rule.terms.sentence), *note_lines(notes)]
+            (frame, counts), notes = rule.on_lazy(data, **options), ()
+            stream_to(frame, output)
+    said = [f"{label}: {count}" for label, count in counts.items()]
+    lines = [*wrapped(*([str(counts[None]), rule.terms.sentence] if None in counts else said)), *note_lines(notes)]
     if output == STANDARD_STREAM:
         remark(*lines)
     else:
@@ -105,7 +105,7 @@ def check(
     rule = _load(rule_file, score)
     with (
         progress("Checking") as stage,
-        opened(files, [label, counts, weights, period, *rule.terms.scorer.inputs], reading) as data,
+        opened(files, [label, counts, weights, period, *rule.inputs], reading) as data,
     ):
         found = rule.check(
             data, label, counts=counts, weights=weights, cluster=cluster, period=period, tolerance=tolerance
@@ -116,7 +116,7 @@ def check(
 
 
 def sql(rule_file: RulePath, /, *, dialect: str | None = None, score: Renamed = None) -> None:
-    """Print a rule as a SQL expression that gives 1, 0 or NULL, in UTF-8.
+    """Print a rule as a SQL expression for the decision that apply adds, in UTF-8.
 
     Args:
         dialect: postgres, mysql, spark, bigquery, snowflake, tsql, duckdb or sqlite. Without it, a longer expression

@@ -9,9 +9,11 @@ from cutwise.cli.console import remark
 from cutwise.cli.options import Labelling, Reading
 from cutwise.core.columns import Columns, has_column
 from cutwise.core.curve import Curve
+from cutwise.core.errors import CutwiseError
 from cutwise.core.wording.note import Note
 from cutwise.core.wording.reading import column_guessed
-from cutwise.data.curves import roc, roc_by
+from cutwise.data.curves import names_of, roc, roc_by
+from cutwise.data.each import Curves, roc_each
 from cutwise.data.guessing import guess_label, guess_score
 from cutwise.data.subjects import cluster_column
 
@@ -25,7 +27,7 @@ def opened(
     """The files' table, or its lazy frame if it is too large to load."""
     from cutwise.data.files import read
 
-    return _using(read(files, list(filter(None, columns)), **vars(reading)), may_stream)
+    return _using(read(files, _plain_names(columns), **vars(reading)), may_stream)
 
 
 def opened_test(
@@ -34,7 +36,12 @@ def opened_test(
     """The table of --test, as `opened` gives it, read with those of the options that suit it."""
     from cutwise.data.files.reading import read_like
 
-    return _using(read_like(path, list(filter(None, columns)), **vars(reading)), may_stream)
+    return _using(read_like(path, _plain_names(columns), **vars(reading)), may_stream)
+
+
+def _plain_names(columns: Sequence[str | None]) -> list[str]:
+    """Patterns, lists and bands can be told from names only once the header has been read."""
+    return [name for name in columns if name and not set(name) & set("*,:")]
 
 
 @contextmanager
@@ -60,6 +67,13 @@ def with_label(data: Any, labelling: Labelling, others: Sequence[str | None]) ->
 def clustered(data: Any, labelling: Labelling, others: Sequence[str | None]) -> dict[str, Any]:
     """The options that say how to take the rows, with the column of subjects settled."""
     return labelling.options | {"cluster": cluster_column(data, labelling.cluster, [*labelling.columns, *others])}
+
+
+def many_curves(data: Any, labelling: Labelling, score: str | None, lower_is_positive: bool) -> Curves:
+    if labelling.label is None or score is None:
+        raise CutwiseError("With a pattern, give both --label and --score, as in --label 'y_*' --score 'p_*'.")
+    options = clustered(data, labelling, [])
+    return roc_each(labelling.label, score, data=data, lower_is_positive=lower_is_positive, **options)
 
 
 def _noting(data: Any, note: Note) -> Any:
@@ -98,14 +112,13 @@ class Scored:
         """The curve of all the rows."""
         return roc(self.label, self.score, data=self.data, **self.options)
 
-    def by(self, column: str) -> dict[str, Curve]:
+    def by(self, column: Sequence[str]) -> dict[str, Curve]:
         """The curve of each segment."""
         return roc_by(self.label, self.score, column, data=self.data, **self.options)
 
     def on(self, data: Any, like: Curve) -> Curve:
         """The curve of another table with the same columns and labels."""
-        names = data.names if isinstance(data, Columns) else data.collect_schema().names()
-        cluster = like.subject.cluster if has_column(names, like.subject.cluster or "") else None
+        cluster = like.subject.cluster if has_column(names_of(data), like.subject.cluster or "") else None
         return replace(
             self, data=data, options=self.options | {"positive": like.subject.classes, "cluster": cluster}
         ).curve()

@@ -1,16 +1,19 @@
 """The options that commands share, and their meaning as library arguments."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from cyclopts import Group, Parameter
 
+from cutwise.cli.lists import column_list, number_or_text, numbers, pairs, texts_by_name
 from cutwise.core.curve import Curve
 from cutwise.core.errors import CutwiseError, unknown
-from cutwise.core.goals import Cost, GoalLike, Value
+from cutwise.core.goals import Cost, GoalLike, Payoff, Value
 from cutwise.core.metrics import COUNTS
+from cutwise.core.wording.options import option
+from cutwise.data.each import Curves
 from cutwise.data.subjects import declines
 from cutwise.stats.auc import PartialAuc, partial_auc
 from cutwise.study import Choice, Study, backtest, choose
@@ -89,13 +92,13 @@ class Modelling:
     feature: Names = None
     """Use only this column and any others so named. By default, all but identifiers and dates."""
     ignore: Names = None
-    """A column not to use. May be repeated."""
+    """A column not to use."""
     category: Names = None
-    """A column to take as categories, whatever it looks like. May be repeated."""
+    """A column to take as categories, whatever it looks like."""
     number: Names = None
-    """A column to take as numbers, whatever it looks like. May be repeated."""
+    """A column to take as numbers, whatever it looks like."""
     reference: Names = None
-    """The level that a category's others are compared with, as in plan=basic. May be repeated."""
+    """The level that a category's others are compared with, as in plan=basic."""
     curved: bool = False
     """Let each number bend, and shrink every term. It usually predicts better."""
     select: bool = False
@@ -103,17 +106,11 @@ class Modelling:
     complete_cases: bool = False
     """Leave out the rows with a blank feature, as R and SPSS do."""
 
-    @property
-    def options(self) -> dict[str, Any]:
-        references: dict[str, str] = {}
-        for text in self.reference or ():
-            column, equals, level = text.partition("=")
-            if not equals or column in references:
-                raise CutwiseError(f"--reference takes COLUMN=LEVEL, once for a column, not {text!r}.")
-            references[column] = level
+    def options(self, columns: Sequence[str]) -> dict[str, Any]:
+        references = texts_by_name("--reference", self.reference, fold=False)
         names = {"features": self.feature, "ignore": self.ignore, "categories": self.category, "numbers": self.number}
         form = {"curved": self.curved, "select": self.select, "complete_cases": self.complete_cases}
-        return {name: each or () for name, each in names.items()} | form | {"references": references}
+        return {name: column_list(each, columns) for name, each in names.items()} | form | {"references": references}
 
 
 @Parameter(name="*", group=CHOOSING)
@@ -124,15 +121,15 @@ class Choosing:
     goal: str | None = None
     """balance (the default), youden, topleft, gmean, accuracy, f1, f2, kappa, mcc, prevalence, or any metric."""
     cost: str | None = None
-    """Minimise the cost of errors, as in fp=1,fn=5."""
+    """Minimise the cost of errors, as in fp=1,fn=5 or fp=10,fn=amount. Add review=2 for a grey zone."""
     value: str | None = None
-    """Maximise the value of the outcomes, as in tp=174,fp=-60."""
-    cutoff: float | None = None
-    """Choose nothing, and assess this cut-off."""
+    """Maximise the value of the outcomes, as in tp=174,fp=-60 or "tp=3.6*charge-60,fp=-60"."""
+    cutoff: Annotated[Names, Parameter(allow_leading_hyphen=True)] = None
+    """Choose nothing, and assess this cut-off, or two with a grey zone. --cost or --value prices it."""
     at_least: Names = None
-    """A floor, as in sensitivity=0.9. May be repeated."""
+    """A floor, as in sensitivity=0.9."""
     at_most: Names = None
-    """A ceiling, as in flagged=300 or flag_rate=0.15. May be repeated."""
+    """A ceiling, as in flagged=300, flag_rate=0.15 or reviewed=500."""
     confidence: float | None = None
     """Make the floors hold on future data with this confidence, as in 0.95."""
     step: float | None = None
@@ -141,53 +138,53 @@ class Choosing:
     """Choose on a smoothed risk curve, which tends to do better on new data."""
     prevalence: float | None = None
     """Work for a population with this share of positives."""
+    rule_out: Names = None
+    """With --rule-in, choose two cut-offs and a grey zone. The floor for the first, as in sensitivity=0.95."""
+    rule_in: Names = None
+    """The floor for the second, as in specificity=0.95."""
+    per: str | None = None
+    """Give each segment of this column its own cut-off."""
+    equal: str | None = None
+    """With --per, make this even across the segments: sensitivity, specificity or flag_rate."""
 
     def __post_init__(self) -> None:
-        given = [f"--{name}" for name in ("goal", "cost", "value", "cutoff") if getattr(self, name) is not None]
-        if len(given) > 1:
-            raise CutwiseError(f"{' and '.join(given)} each decide the cut-off. Give only one.")
+        given = [f"--{name}" for name in ("goal", "cost", "value") if getattr(self, name) is not None]
+        if len(given) > 1 or (self.goal and self.cutoff):
+            raise CutwiseError(f"{' and '.join([*given, '--cutoff'][:2])} each decide the cut-off. Give only one.")
 
-    def on(self, curve: Curve) -> Choice:
+    @property
+    def columns(self) -> list[str | None]:
+        """Those that it needs besides the label and the score."""
+        goal = self._goal()
+        return [*(goal.columns if isinstance(goal, Payoff) else ()), self.per]
+
+    def on(self, curve: Curve | Curves, data: Any) -> Any:
+        cutoffs = numbers("--cutoff", self.cutoff or ())
         return choose(
             curve,
             self._goal(),
-            at_least=_pairs("--at-least", self.at_least or ()),
-            at_most=_pairs("--at-most", self.at_most or ()),
+            at_least=pairs("--at-least", self.at_least),
+            at_most=pairs("--at-most", self.at_most),
             confidence=self.confidence,
             step=self.step,
             smooth=self.smooth,
             prevalence=self.prevalence,
-            cutoff=self.cutoff,
+            cutoff=cutoffs[0] if len(cutoffs) == 1 else cutoffs or None,
+            rule_out=pairs("--rule-out", self.rule_out),
+            rule_in=pairs("--rule-in", self.rule_in),
+            per=self.per,
+            equal=self.equal,
+            data=data,
         )
 
     def _goal(self) -> GoalLike | None:
-        for option, text, kind in (("--cost", self.cost, Cost), ("--value", self.value, Value)):
+        for flag, text, kind in (("--cost", self.cost, Cost), ("--value", self.value, Value)):
             if text is not None:
-                amounts = _pairs(option, [text])
-                for outcome in amounts.keys() - COUNTS.keys():
-                    raise unknown("outcome", outcome, COUNTS)
-                return kind(**amounts)
+                amounts = texts_by_name(flag, [text])
+                for outcome in amounts.keys() - {*COUNTS, "review"}:
+                    raise unknown("outcome", outcome, [*COUNTS, "review"])
+                return kind(**{outcome: number_or_text(each) for outcome, each in amounts.items()})
         return self.goal
-
-
-def _pairs(option: str, texts: Iterable[str]) -> dict[str, float]:
-    pairs: dict[str, float] = {}
-    for pair in (each for text in texts for each in text.split(",")):
-        name, _, value = (part.strip().casefold() for part in pair.partition("="))
-        if name in pairs:
-            raise CutwiseError(f"{option} gives {name} twice. Keep one.")
-        try:
-            pairs[name] = float(value.replace("%", "e-2"))
-        except ValueError:
-            raise CutwiseError(f"{option} takes name=number, with a decimal point, not {pair!r}.") from None
-    return pairs
-
-
-def numbers(option: str, text: str) -> list[float]:
-    try:
-        return [float(each) for each in text.split(",")]
-    except ValueError:
-        raise CutwiseError(f"{option} takes numbers with commas between them, not {text!r}.") from None
 
 
 AucMethod = Annotated[Literal["newcombe", "delong"], Parameter(group=DETAIL)]
@@ -198,8 +195,8 @@ AucMethod = Annotated[Literal["newcombe", "delong"], Parameter(group=DETAIL)]
 class Detail:
     """What to show beside the choice."""
 
-    by: str | None = None
-    """Show how the cut-off does in each segment of this column."""
+    by: Names = None
+    """Show how the cut-off does in each segment of these columns. A number is banded, or cut as in age:40:60."""
     test: str | None = None
     """Report on this file too, which plays no part in the choice."""
     period: str | None = None
@@ -212,6 +209,12 @@ class Detail:
     """Give the ROC curve a confidence band, in reports and the JSON."""
     calibration: bool = False
     """For probabilities: the calibration, Brier score and net benefit."""
+
+    def refuse_beside(self, kind: str, *, but: str = "") -> None:
+        """Refuse what only one cut-off for one label can show."""
+        for name, value in vars(self).items():
+            if value != getattr(Detail(), name) and name != but:
+                raise CutwiseError(f"{option(name)} shows detail of one cut-off, and cannot go with {kind}.")
 
     def study(
         self,
@@ -238,7 +241,7 @@ class Detail:
         over, _, ends = self.partial_auc.partition("=")
         if over not in ("specificity", "sensitivity") or ends.count(",") != 1:
             raise CutwiseError(f"--partial-auc takes a range such as specificity=0.8,1, not {self.partial_auc!r}.")
-        low, high = numbers("--partial-auc", ends)
+        low, high = numbers("--partial-auc", [ends])
         return partial_auc(curve, **{over: (low, high)})
 
 
@@ -248,6 +251,6 @@ class Output:
     """Where the results go."""
 
     report: list[Path] | None = None
-    """Write a page (.html), a workbook (.xlsx) or figures (.png, .svg, .pdf). May be repeated."""
+    """Write a page (.html), a workbook (.xlsx) or figures (.png, .svg, .pdf)."""
     json: bool = False
     """Print JSON instead of text."""

@@ -24,6 +24,8 @@ class Categories:
 
     values: Sequence[Any]
     codes: Ints
+    in_order: bool = False
+    """Whether the values are names, in the order to show them in."""
 
 
 class Columns(ABC):

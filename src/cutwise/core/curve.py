@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from numbers import Real
 from typing import Literal, Self
@@ -212,6 +212,14 @@ class Curve(Displayed):
         signed = np.array([self.signed(each) for each in cutoffs], np.float64)
         tally = self.split_at(signed)
         return tally.keeping(np.concatenate([tally.spread(most // 2), tally.splits(signed)]))
+
+    def recoded(self, tally: Tally, code_of: Callable[[Floats], Floats]) -> "Curve":
+        """The curve of a code for each signed score. No step of `tally`, which is this curve's, may have two."""
+        codes, groups = np.unique(-code_of(tally.low), return_inverse=True)
+        steps = np.array([np.bincount(groups, each) for each in tally.steps]).astype(tally.sums.dtype)
+        clusters = self.clusters and replace(self.clusters, scores=code_of(self.clusters.scores))
+        subject = replace(self.subject, lower_is_positive=False, width="float64")
+        return Curve(subject, Tally.of_steps(-codes, -codes, steps), clusters=clusters)
 
     def _display(self) -> tuple[str, Grid]:
         caption = (

@@ -9,6 +9,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from cutwise.core.arithmetic import columns_in
 from cutwise.core.arrays import Bools, Floats
 from cutwise.core.errors import CutwiseError
 from cutwise.core.metrics import Confusion, Formula, Metric, Number, find_metric, like
@@ -102,28 +103,49 @@ CROSSINGS = {
 
 @dataclass(frozen=True, kw_only=True)
 class Payoff(Goal):
-    """An amount for each row, by its outcome."""
+    """An amount for each row, by its outcome: a number, or arithmetic on columns.
 
-    tp: float = 0
-    fp: float = 0
-    fn: float = 0
-    tn: float = 0
+    With `review`, a row can also be sent to a review that costs so much and decides it rightly.
+    """
+
+    tp: Any = 0
+    fp: Any = 0
+    fn: Any = 0
+    tn: Any = 0
+    review: Any = None
 
     def __post_init__(self) -> None:
         for outcome, each in vars(self).items():
-            if not isinstance(each, Real) or not math.isfinite(each):
-                raise CutwiseError(f"The amount for {outcome} must be a finite number, not {each!r}.")
+            is_number = isinstance(each, Real) and math.isfinite(each)
+            if not (is_number or (isinstance(each, str) and columns_in(each)) or (outcome, each) == ("review", None)):
+                raise CutwiseError(f"The amount for {outcome} must be a finite number or name a column, not {each!r}.")
         if self.tp == self.fn and self.fp == self.tn:
             raise CutwiseError(f"With these amounts ({self.terms or 'all 0'}) every cut-off comes out the same.")
 
     @property
-    def amounts(self) -> dict[str, float]:
+    def amounts(self) -> dict[str, Any]:
         """Those that are not zero."""
         return {outcome: each for outcome, each in vars(self).items() if each}
 
     @property
+    def columns(self) -> list[str]:
+        """Those that the amounts name."""
+        return list(dict.fromkeys(name for each in self.amounts.values() for name in columns_in(each)))
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether the four counts are enough to work out the total."""
+        return self.review is None and not any(isinstance(each, str) for each in vars(self).values())
+
+    @property
+    def by_cell(self) -> Floats:
+        """The amounts for tp, fp, fn and tn, if they are numbers."""
+        return np.array([self.tp, self.fp, self.fn, self.tn], np.float64)
+
+    @property
     def terms(self) -> str:
-        return ", ".join(f"{outcome}={exactly(each)}" for outcome, each in self.amounts.items())
+        amounts = self.amounts.items()
+        return ", ".join(f"{outcome}={each if isinstance(each, str) else exactly(each)}" for outcome, each in amounts)
 
     @property
     def description(self) -> str:
@@ -137,6 +159,8 @@ class Payoff(Goal):
         return " or ".join(error for error, gain in gains.items() if sign * gain > 0)
 
     def total(self, at: Confusion) -> Number:
+        if not self.is_plain:
+            raise CutwiseError("Amounts from columns, and reviews, are only for choose on one curve or on a fit.")
         return sum(like(each, at.tp) * getattr(at, outcome) for outcome, each in self.amounts.items())
 
 
@@ -146,7 +170,7 @@ class Cost(Payoff):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if min(self.amounts.values()) < 0:
+        if any(each < 0 for each in self.amounts.values() if not isinstance(each, str)):
             other = either(python="Value", command="--value")
             raise CutwiseError(f"Costs cannot be negative ({self.terms}). For gains and losses use {other}.")
 
@@ -158,6 +182,11 @@ class Cost(Payoff):
 @dataclass(frozen=True, kw_only=True)
 class Value(Payoff):
     """The highest total value, or profit: gains are positive and losses negative, as in Value(tp=174, fp=-60)."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not isinstance(self.review, str | None) and self.review > 0:
+            raise CutwiseError(f"Among values a loss is negative, so write review=-{exactly(float(self.review))}.")
 
     @property
     def metric(self) -> Metric:

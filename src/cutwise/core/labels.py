@@ -49,16 +49,22 @@ def spellings(value: str) -> list[str]:
 
 @dataclass(frozen=True)
 class Classes:
-    """The two labels as the user spells them. `negative` is None while no negative row has been seen."""
+    """The two labels as the user spells them. `negative` is None while no negative row has been seen.
+
+    With `rest`, the positive is one of several classes, and every other is negative.
+    """
 
     positive: Label
     negative: Label | None
+    rest: bool = False
 
     def of(self, value: Any) -> bool | None:
         """True for a positive, False for a negative, None for anything else."""
         meant = meaning(value)
         if meant == meaning(self.positive):
             return True
+        if self.rest:
+            return None if meant in MISSING_SPELLINGS else False
         return False if meant and meant == meaning(self.negative) else None
 
 
@@ -74,6 +80,8 @@ def find_classes(
     `rows` gives the number of rows with each value and `place` the first place of one; only errors call them.
     `positive` may be the Classes found earlier, and then either class may be absent.
     """
+    if isinstance(positive, Classes) and positive.rest:
+        return positive
     spelt = {meaning(value): value for value in sorted(values, key=str, reverse=True)}
     spelt.pop("", None)
     if isinstance(positive, Classes) and positive.negative is not None:
@@ -85,6 +93,7 @@ def find_classes(
                 f"{listed(plain(spelt[each]) for each in sorted(strangers))}. Recode or remove those rows."
             )
         return positive
+    positive = positive.positive if isinstance(positive, Classes) else positive
     named = None if positive is None else meaning(positive)
     labels = [each for each in sorted(spelt) if each not in MISSING_SPELLINGS or each == named]
     if len(labels) == 1 and len(spelt) == 2 and named is not None:

@@ -40,7 +40,9 @@ def group_values(column: str, values: Sequence[Any]) -> dict[str, list[int]]:
 
 def segments_of(sample: Sample, name: str, column: Categories) -> Iterator[tuple[str, Sample]]:
     """Each segment that has rows, with its part of a sample. `column` covers the table that the sample came from."""
-    groups = group_values(name, column.values)
+    groups = (
+        {each: [at] for at, each in enumerate(column.values)} if column.in_order else group_values(name, column.values)
+    )
     segment_of_value = np.empty(len(column.values), np.min_scalar_type(MOST_SEGMENTS))
     for segment, members in enumerate(groups.values()):
         segment_of_value[members] = segment

@@ -1,16 +1,17 @@
 """Curves from whatever holds the labels and scores."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from cutwise.core.columns import Columns
+from cutwise.core.columns import Categories, Columns
 from cutwise.core.curve import Curve
 from cutwise.core.errors import CutwiseError
 from cutwise.core.sample import Missing, Roles, Sample, require_both_classes, take_sample
-from cutwise.core.segments import refuse_label_as_segments, segments_of
+from cutwise.core.segments import segments_of
 from cutwise.core.wording.options import option
-from cutwise.data.frames import named_columns
+from cutwise.data.frames import as_columns, named_columns
+from cutwise.data.segmenting import FEW_NUMBERS, By, segment_column, segmenting
 from cutwise.data.subjects import declines
 
 
@@ -64,15 +65,17 @@ def roc_by(
 ) -> dict[str, Curve]:
     """A curve for each value of `by`, which is given as the labels are. The other arguments are `roc`'s.
 
-    A segment may have only one class. Each counts its own rows left out, and one with no other rows has no curve.
+    With `data`, `by` may be a list of columns. A number with many values is banded, at its quartiles or as in
+    "age:40:60". A segment may have only one class. Each counts its own rows left out, and one with no other rows has
+    no curve.
     """
     if by is None:
         raise CutwiseError(f"Give the segments with {option('by')}, or make a single curve.")
-    given = {"label": labels, "score": scores, "segment": by, "counts": counts, "weights": weights, "cluster": cluster}
-    source, names = _source(data, given)
-    segment = names.pop("segment")
+    given = {"label": labels, "score": scores, "counts": counts, "weights": weights, "cluster": cluster}
+    source, names = _source(data, given | ({"segment": by} if data is None else {}))
+    segments = names.pop("segment", by)
     roles = Roles(**names, positive=positive, lower_is_positive=lower_is_positive, missing=missing)
-    return curves_by(source, roles, segment)
+    return curves_by(source, roles, segments)
 
 
 def _source(data: Any, given: Mapping[str, Any]) -> tuple[Any, dict[str, Any]]:
@@ -96,6 +99,31 @@ def is_lazy(data: Any) -> bool:
         return False
 
 
+def names_of(source: Any) -> Sequence[str]:
+    """The columns of Columns or of a lazy frame."""
+    if isinstance(source, Columns):
+        return source.names
+    import narwhals as nw
+
+    from cutwise.data.engine.rows import names_in
+
+    return names_in(nw.from_native(source))
+
+
+def collected(data: Any, names: Iterable[str | None]) -> Columns:
+    """A table in memory. Of a lazy frame, only these columns are fetched."""
+    if not is_lazy(data):
+        return as_columns(data)
+    import narwhals as nw
+
+    from cutwise.data.engine.rows import column_in, fetch, stored
+
+    frame = nw.from_native(data)
+    wanted = list(dict.fromkeys(column_in(frame, name) for name in names if name))
+    found = fetch(frame.select(**{f"column{at}": stored(frame, name) for at, name in enumerate(wanted)}))
+    return as_columns(found.rename(dict(zip(found.columns, wanted, strict=True))).to_native())
+
+
 def curve_of(source: Any, roles: Roles) -> Curve:
     """The curve of Columns or of a lazy frame, which must have both classes."""
     curve = any_curve(source, roles)
@@ -111,24 +139,31 @@ def any_curve(source: Any, roles: Roles) -> Curve:
     return engine_curve(source, roles)
 
 
-def curve_like(curve: Curve, source: Any) -> Curve:
-    """The curve of other rows with the same columns. It may have one class."""
+def roles_of(curve: Curve) -> Roles:
+    """How to take other rows as a curve's own were."""
     each = curve.subject
     roles = Roles(each.label, each.score, each.classes, each.lower_is_positive, each.counts, each.weights, "drop")
-    return any_curve(source, replace(roles, cluster=each.cluster))
+    return replace(roles, cluster=each.cluster)
 
 
-def curves_by(source: Any, roles: Roles, by: str) -> dict[str, Curve]:
+def curve_like(curve: Curve, source: Any) -> Curve:
+    """The curve of other rows with the same columns. It may have one class."""
+    return any_curve(source, roles_of(curve))
+
+
+def curves_by(source: Any, roles: Roles, by: By) -> dict[str, Curve]:
     """The curve of each segment of Columns or of a lazy frame."""
-    if isinstance(source, Columns):
-        return dict(split_sample(take_sample(source, roles), source, by))
-    from cutwise.data.engine import engine_curves_by
+    wanted = segmenting(by, names_of(source))
+    if not isinstance(source, Columns):
+        from cutwise.data.engine import engine_curves_by, has_many_numbers
 
-    return engine_curves_by(source, roles, by)
+        if len(wanted) == 1 and not wanted[0].edges and not has_many_numbers(source, wanted[0].column, FEW_NUMBERS):
+            return engine_curves_by(source, roles, wanted[0].column)
+        needed = (roles.label, roles.score, roles.counts, roles.weights, roles.cluster)
+        source = collected(source, [*needed, *(each.column for each in wanted)])
+    return dict(split_sample(take_sample(source, roles), *segment_column(source, wanted, roles.label)))
 
 
-def split_sample(sample: Sample, columns: Columns, by: str) -> Iterable[tuple[str, Curve]]:
-    """The curve of each segment of a sample that was taken from `columns`."""
-    name = columns.find(by)
-    refuse_label_as_segments(name, sample.subject.label)
-    return [(title, Curve.of(part)) for title, part in segments_of(sample, name, columns.categories(name))]
+def split_sample(sample: Sample, name: str, segments: Categories) -> Iterable[tuple[str, Curve]]:
+    """The curve of each segment. `segments` covers the table that the sample was taken from."""
+    return [(title, Curve.of(part)) for title, part in segments_of(sample, name, segments)]

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any
 
-from cutwise.core.columns import MISSING_SPELLINGS, Columns
+from cutwise.core.columns import MISSING_SPELLINGS, Columns, has_column
 from cutwise.core.errors import CutwiseError
 from cutwise.core.labels import meaning
 from cutwise.core.text import listed
@@ -44,7 +44,7 @@ def _preview(data: Any) -> Columns:
 
 
 def _only(columns: Columns, taken: Sequence[str | None], fits: Callable[[str], bool], role: str, kind: str) -> str:
-    spoken_for = {columns.find(name) for name in taken if name}
+    spoken_for = {columns.find(name) for name in taken if name and has_column(columns.names, name)}
     candidates = []
     for name in columns.names:
         with suppress(CutwiseError):  # A column of lists, say, is no candidate and no reason to stop.

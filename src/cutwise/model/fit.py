@@ -1,5 +1,6 @@
 """A fitted model, with the curve to choose its cut-off on."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -13,6 +14,7 @@ from cutwise.core.sample import Roles, Sample, require_both_classes, take_sample
 from cutwise.core.wording.note import Note
 from cutwise.data.curves import split_sample
 from cutwise.data.frames import as_columns
+from cutwise.data.segmenting import By, segment_column, segmenting
 from cutwise.model.curves import ModelCurve
 from cutwise.model.folds import Folds, dealt_within
 from cutwise.model.selection import Dropped
@@ -74,21 +76,33 @@ class Fit(Shown, ModelCurve):
         """The probability of being positive, for each row of a table. A blank or an unseen level has one too."""
         return probability(self.model.measure(InMemory(as_columns(data))))
 
-    def by(self, column: str) -> dict[str, Curve]:
-        """The out-of-fold curve of each segment."""
+    def by(self, column: By) -> dict[str, Curve]:
+        """The out-of-fold curve of each segment. The columns are given as to `roc_by`."""
+        name, segments = segment_column(
+            self.table_fitted, segmenting(column, self.table_fitted.names), self.subject.label
+        )
+        sample, _ = self.held_rows(segments.codes.astype(np.int64))
+        return {title: self._of(curve) for title, curve in split_sample(sample, name, segments)}
+
+    @property
+    def table_fitted(self) -> Columns:
         if self.held_out is None:
-            raise CutwiseError("A pickled fit holds no rows, so it has no segments. Call by before pickling it.")
-        columns, sample = self.held_out.columns, self.held_out.sample
+            raise CutwiseError(
+                "A pickled fit holds no rows, so it has no segments or amounts. Use them before pickling."
+            )
+        return self.held_out.columns
+
+    def held_rows(self, segments: Ints, others: Sequence[Floats] = ()) -> tuple[Sample, Floats]:
+        """The rows with their log odds out of fold, dealt within `segments` of the table, and the model's own."""
+        columns = self.table_fitted
+        assert self.held_out is not None
+        sample = self.held_out.sample
         assert sample.kept is not None
         # Identical rows may have got different scores. Which of them is which must not depend on the file's order.
-        segments = columns.categories(column)
-        names = np.array([str(value) for value in segments.values])
-        ranks = np.argsort(np.argsort(names))[segments.codes[sample.kept]]
-        order = np.lexsort((ranks, self.held_out.twins))
-        kept = sample.kept[order]
+        kept = sample.kept[np.lexsort((*(each[sample.kept] for each in (*others, segments)), self.held_out.twins))]
         final = self.model.measure(InMemory(columns))[kept]
-        sample = replace(sample, kept=kept, scores=dealt_within(ranks[order], final, sample.scores, sample.weights))
-        return {name: self._of(curve) for name, curve in split_sample(sample, columns, column)}
+        dealt = dealt_within(segments[kept], final, sample.scores, sample.weights)
+        return replace(sample, kept=kept, scores=dealt), final
 
     def on(self, data: Any) -> Curve:
         """The model's curve on other labelled rows."""

@@ -62,7 +62,7 @@ class Folds:
         """The `final` model's log odds, dealt to the rows in their out-of-fold order."""
         rng, places = np.random.default_rng(0), np.empty((self.repeats, len(rows)))
         for repeat in range(self.repeats):
-            folds, ranks = self._dealt(rows, rng), np.empty(len(rows), np.int64)
+            folds, ranks = self.dealt(rows, rng), np.empty(len(rows), np.int64)
             for fold in range(self.count):
                 progress(f"Fitting fold {repeat * self.count + fold + 1} of {self.repeats * self.count}")
                 held = folds == fold
@@ -71,7 +71,7 @@ class Folds:
             places[repeat, _order(ranks, rng)] = np.arange(len(rows))
         return _dealt_in_order(final, _order(_typical(places, rows.is_positive), rng), rows.weights)
 
-    def _dealt(self, rows: Training, rng: np.random.Generator) -> Ints:
+    def dealt(self, rows: Training, rng: np.random.Generator) -> Ints:
         """Each row's fold. Subjects with both classes, then with only positives, then the rest, are dealt in turn."""
         subjects = _subjects(rows)
         has_positive, has_negative = (np.bincount(subjects, each) > 0 for each in (rows.is_positive, ~rows.is_positive))

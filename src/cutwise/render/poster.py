@@ -35,7 +35,7 @@ def draw(report: Report, figure: Figure) -> None:
         letter = ascii_uppercase[place] if len(panels) <= len(ascii_uppercase) else place + 1
         name = f"{letter}   {take_title(ax)}"
         literal(ax.set_title(name, loc="left", family="sans-serif", size=10.5, weight="bold", color=INK, pad=8))
-    columns = 3 if len(panels) <= 6 or len(panels) == 9 else 4
+    columns = max(min(len(panels), 3), 2) if len(panels) <= 6 or len(panels) == 9 else 4
     width = columns * PANEL_WIDTH - 2 * MARGIN
 
     def block(paragraphs: list[str], size: float) -> tuple[str, float, float]:

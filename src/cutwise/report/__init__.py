@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from cutwise.model.fit import Fit
-from cutwise.report import backtest, check, choice, comparison, fit, record
+from cutwise.report import backtest, check, choice, comparison, each, fit, plan, record
 from cutwise.report.blocks import Report
 from cutwise.rule.checking import Check
-from cutwise.study import Backtest, Choice, Comparison
+from cutwise.rule.many import Checks
+from cutwise.study import Backtest, Choice, Choices, Comparison, Plan
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,9 @@ class _Views:
 
 _VIEWS = {
     Choice: _Views(choice.report, record.of_choice, choice.metrics),
+    Plan: _Views(plan.report, record.of_plan, plan.metrics),
+    Choices: _Views(each.report, record.of_choices, each.metrics),
+    Checks: _Views(each.report_of_checks, record.of_checks, each.metrics_of_checks),
     Comparison: _Views(comparison.report, record.of_comparison, comparison.metrics),
     Backtest: _Views(backtest.report, record.of_backtest, backtest.metrics),
     Fit: _Views(fit.report, record.of_fit, fit.metrics),

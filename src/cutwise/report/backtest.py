@@ -104,7 +104,7 @@ def _timelines(backtest: Backtest, payoff: Payoff | None) -> Iterator[Timeline]:
         )
     if payoff:
         values, expected = (
-            [per_row(payoff, getattr(each, part)) for each in trials] for part in ("confusion", "expected")
+            [per_row(payoff.by_cell, getattr(each, part)) for each in trials] for part in ("confusion", "expected")
         )
         yield timeline(
             f"{payoff.name.capitalize()} a row, next period", "ratio", values, references={"expected": expected}

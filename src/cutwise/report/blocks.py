@@ -155,6 +155,33 @@ class Timeline:
 
 
 @dataclass(frozen=True, eq=False)
+class Lines:
+    """What a figure named "lines" is drawn from: each series' x and y, lines to compare, and upright `marks`."""
+
+    title: str
+    x_label: str
+    y_label: str
+    series: Mapping[str, tuple[Any, Any]]
+    _: KW_ONLY
+    in_percent: str = ""
+    """Which axes are shares: "x", "y" or "xy"."""
+    references: Mapping[str, tuple[Any, Any]] = field(default_factory=dict)
+    marks: Mapping[str, float] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Dots:
+    """What a figure named "dots" is drawn from: for each of some `names`, a value in each series."""
+
+    title: str
+    x_label: str
+    names: Sequence[str]
+    series: Mapping[str, Sequence[float | None]]
+    _: KW_ONLY
+    in_percent: bool = False
+
+
+@dataclass(frozen=True, eq=False)
 class Explorer:
     """Choices in which the reader may move the cut-off, by name. A medium that cannot do that draws the `figures`."""
 

@@ -29,7 +29,7 @@ from cutwise.stats.interval import Interval
 
 MOST_MOVES = 3
 SMALLEST_MOVE = 0.05
-SHORT_TITLES = {"sensitivity": "sens", "specificity": "spec", "flag_rate": "flagged"}
+SHORT_TITLES = {"sensitivity": "sens", "specificity": "spec", "flag_rate": "flagged", "review_rate": "reviewed"}
 
 
 def report(check: Check) -> Report:

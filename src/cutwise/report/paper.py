@@ -14,7 +14,7 @@ from cutwise.report.words import brief, cutoff_range, outcome, p_value
 from cutwise.stats.floors import as_floor
 from cutwise.stats.inference import Inference
 from cutwise.stats.interval import Interval
-from cutwise.study import Choice, Comparison
+from cutwise.study import Choice, Choices, Comparison, Plan
 
 BRACKETS = "Brackets and bars are 95% intervals."
 
@@ -43,6 +43,40 @@ def of_choice(choice: Choice) -> str:
 
 def of_comparison(comparison: Comparison) -> str:
     return _paragraph(_comparison_methods(comparison))
+
+
+def of_plan(plan: Plan) -> str:
+    curve, fit = plan.curve, plan.single.fit
+    sentences = [
+        *(of_model(fit) if fit else ()),
+        f"We assessed {brief(curve.subject.score)} in {_rows(curve)}.",
+        *_handling(curve),
+    ]
+    sentences.append(f"The rule was chosen for this goal: {plan.description}.")
+    if plan.policy.ranks_by_gain:
+        sentences.append(
+            "Each observation's expected gain came from its own amounts and a smooth curve of risk against score."
+        )
+    if plan.segments and not plan.equal:
+        sentences.append("Subgroups had random intercepts in the log odds, and were cut at one level of risk.")
+    if plan.cutoffs and plan.zones:
+        out, within = map(exactly, plan.cutoffs.values())
+        sentences.append(f"The cut-off to rule out was {out}, and that to rule in was {within}.")
+    for zone in plan.zones:
+        if zone.share and zone.risk and zone.likelihood_ratio:
+            name = {"yes": "rule-in", "review": "grey", "no": "rule-out"}[zone.decision]
+            sentences.append(
+                f"The {name} zone held {_in_a_paper(zone.share)} of observations, with a risk of "
+                f"{_in_a_paper(zone.risk)} and a likelihood ratio of {_in_a_paper(zone.likelihood_ratio, amount)}."
+            )
+    if plan.zones:
+        sentences.append("Intervals are Wilson's (1927), combined for ratios as by Donner and Zou (2012).")
+    return _paragraph([*sentences, "Figures for new data come from cross-validation of the choice."])
+
+
+def of_choices(found: Choices) -> str:
+    chosen = f"For each of {len(found.choices):,} labels, a cut-off was chosen on its empirical ROC curve"
+    return _paragraph([f"{chosen} for this goal: {found.description}."])
 
 
 def of_model(fit: Fit) -> Iterator[str]:

@@ -9,13 +9,15 @@ import msgspec
 import numpy as np
 
 from cutwise.core.curve import Curve
-from cutwise.core.metrics import COUNTS
+from cutwise.core.metrics import COUNTS, Confusion
 from cutwise.core.table import Table
 from cutwise.model.fit import Fit
 from cutwise.report import paper
 from cutwise.rule.checking import Check
+from cutwise.rule.many import Checks
+from cutwise.rule.outcome import Outcome
 from cutwise.stats.auc import delong_variance
-from cutwise.study import Backtest, Choice, Comparison, Performance, WhatIf
+from cutwise.study import Backtest, Choice, Choices, Comparison, Performance, Plan, WhatIf
 
 MOST_TIES = 1000
 
@@ -27,7 +29,9 @@ def _fields(value: Any) -> dict[str, Any]:
 def plain(value: Any) -> Any:
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
-    if isinstance(value, msgspec.Struct):
+    if isinstance(value, Confusion):
+        value = value.to_dict()
+    elif isinstance(value, msgspec.Struct):
         value = msgspec.structs.asdict(value)
     elif is_dataclass(value):
         value = _fields(value)
@@ -175,7 +179,8 @@ def of_check(check: Check) -> dict[str, Any]:
         "rule": {
             "score": rule.scorer.column,
             "operator": rule.scorer.operator,
-            "cutoff": rule.policy.cutoff,
+            "cutoff": rule.cutoff,
+            "policy": rule.policy.condition(rule.scorer),
             "labels": rule.labels,
         },
         "rows": {"used": check.rows, "left_out": check.left_out},
@@ -185,16 +190,70 @@ def of_check(check: Check) -> dict[str, Any]:
         "shift": check.shift,
         "moves": check.moves,
         "broken_since": check.broken_since,
-        "periods": [
-            _fields(each) | {"confusion": each.confusion and each.confusion.to_dict()} for each in check.periods
-        ],
+        "periods": check.periods,
         "notes": check.notes,
     }
 
 
+def of_checks(found: Checks) -> dict[str, Any]:
+    labels = {label: of_check(each) for label, each in found.checks.items()}
+    return {"verdict": found.verdict, "summary": found.sentence, "labels": labels}
+
+
 def of_backtest(backtest: Backtest) -> dict[str, Any]:
-    trials = [
-        _fields(each) | {"expected": each.expected.to_dict(), "confusion": each.confusion.to_dict()}
-        for each in backtest.trials
+    return {name: getattr(backtest, name) for name in ("column", "refitted", "trials", "skipped")}
+
+
+def _outcome(outcome: Outcome) -> dict[str, Any]:
+    counts = {"flagged": outcome.flagged.flagged, "reviewed": outcome.reviewed.flagged}
+    return outcome.resolved.to_dict() | counts | {"flag_rate": outcome.flagged.flag_rate, "money": outcome.money}
+
+
+def of_plan(plan: Plan) -> dict[str, Any]:
+    subject, single = plan.curve.subject, plan.single
+    pairs = {"expected": plan.expected, "test": plan.test}
+
+    def side(name: str) -> dict[str, Any]:
+        others = {part: pair and _outcome(getattr(pair, name)) for part, pair in pairs.items()}
+        return _outcome(getattr(plan.here, name)) | others
+
+    on_request: dict[str, Any] = {
+        "model": single.fit and _model(single.fit),
+        "zones": plan.zones,
+        "segments": plan.segments,
+    }
+    on_request |= {"boundary": plan.boundary, "advantage": plan.advantage}
+    return {
+        "label": subject.label,
+        "score": subject.score,
+        "positive": subject.classes.positive,
+        "rows": _rows(plan.curve),
+        "auc": _auc(single),
+        "policy": msgspec.to_builtins(plan.policy),
+        "choice": {"criterion": plan.description, "operator": single.operator, "cutoffs": plan.cutoffs, **side("plan")},
+        "single": {"cutoff": single.cutoff, **side("single")},
+        **{name: part for name, part in on_request.items() if part},
+        "methods": paper.of_plan(plan),
+        "notes": plan.notes,
+    }
+
+
+def of_choices(found: Choices) -> dict[str, Any]:
+    expected: Any = found.expected or [None] * len(found.choices)
+    labels = [
+        {"label": label, "score": each.curve.subject.score, "rows": _rows(each.curve), "auc": each.curve.auc}
+        | {**_cutoff(each), "expected": later, "unmet": found.unmet.get(label)}
+        for (label, each), later in zip(found.choices.items(), expected, strict=True)
     ]
-    return {"column": backtest.column, "refitted": backtest.refitted, "trials": trials, "skipped": backtest.skipped}
+    single = found.single and {"cutoff": found.single[0], "goal_value": found.overall(found.single[1])}
+    return {
+        "criterion": found.description,
+        "cutoffs": {str(label): cutoff for label, cutoff in found.cutoffs.items()},
+        "labels": labels,
+        "auc": found.curves.auc,
+        "goal_value": found.overall([each.confusion for each in found.choices.values()]),
+        "expected_goal_value": found.expected and found.overall(found.expected),
+        "single": single,
+        "methods": paper.of_choices(found),
+        "notes": found.notes,
+    }

@@ -12,6 +12,7 @@ from cutwise.core.arrays import Array, Bools, Floats, Ints
 from cutwise.core.columns import Columns
 from cutwise.core.errors import CutwiseError
 from cutwise.core.wording.options import option
+from cutwise.rule.format import RuleFile
 from cutwise.scoring.backend import Values
 
 GOLDEN = (math.sqrt(5) - 1) / 2
@@ -25,7 +26,12 @@ class Capacity:
     tie_break: str | None
 
     @classmethod
-    def of(cls, places: float | None, tie_break: str | None) -> "Capacity | None":
+    def of(cls, rule: RuleFile, places: float | None, tie_break: str | None) -> "Capacity | None":
+        if places is not None and rule.policy.reviews:
+            raise CutwiseError(
+                f"A rule with a grey zone takes no {option('capacity')}, as the rows left over would have no decision. "
+                f"Limit the reviews when you choose it, as with {option('at_most', {'reviewed': 500})}."
+            )
         if places is None and tie_break is not None:
             raise CutwiseError(
                 f"{option('tie_break')} has no effect without {option('capacity')}. Give both or neither."

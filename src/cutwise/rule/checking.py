@@ -93,17 +93,23 @@ class Check(Shown):
 
 
 def check(
-    rule: RuleFile, rows: Countable, observed: Observed, periods: Mapping[str, Observed], tolerance: float
+    rule: RuleFile,
+    rows: Countable,
+    observed: Observed,
+    periods: Mapping[str, Observed],
+    tolerance: float,
+    rules: int = 1,
 ) -> Check:
+    """A rule among several `rules` has its share of the risk of a false alarm."""
     if not observed.scored.subject.rows:
         raise CutwiseError("None of the rows can be scored, so there is nothing to check.")
     is_sampled = _is_sampled(rule, observed)
     prevalence = rule.prevalence if is_sampled else None
     evidence = Evidence.of(rule, observed, prevalence)
     at = evidence.estimate if evidence else None
-    risk = breaking_risk(rule)
+    risk = breaking_risk(rule) / rules
     by_period = [
-        (name, (each.decided or each.scored).subject.rows, _flag_rate(rule, each), Evidence.of(rule, each, prevalence))
+        (name, (each.decided or each.scored).subject.rows, each.flag_rate, Evidence.of(rule, each, prevalence))
         for name, each in periods.items()
     ]
     subject = (observed.decided or observed.scored).subject
@@ -114,16 +120,12 @@ def check(
         tolerance,
         at,
         tuple(judge(rule, promise, evidence, tolerance, risk) for promise in rule.promises) if evidence else (),
-        shift_of(rule, observed.scored, at, is_sampled=is_sampled),
+        shift_of(rule, observed, at, is_sampled=is_sampled),
         () if is_sampled else moves_of(rule, rows),
         tuple(monitor(rule, by_period, evidence, tolerance)),
         bool(evidence and evidence.is_uneven),
         (*subject.notes, *Survey.of(rule, rows).changes, *_notes(rule, observed, periods, evidence, is_sampled)),
     )
-
-
-def _flag_rate(rule: RuleFile, observed: Observed) -> float | None:
-    return observed.scored.at(rule.policy.cutoff).flag_rate if observed.scored.subject.rows else None
 
 
 def _is_sampled(rule: RuleFile, observed: Observed) -> bool:

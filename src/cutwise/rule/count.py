@@ -32,6 +32,7 @@ class Count:
     survey: Survey
     flagged: int
     past_cutoff: int
+    reviewed: int
     undecided: int
     strays: int
     capacity: Capacity | None
@@ -58,6 +59,8 @@ class Count:
     def sentences(self) -> Iterator[Note]:
         """All that `apply` prints."""
         yield wording.flagged(self.flagged, self.rows)
+        if self.rule.policy.reviews:
+            yield wording.reviewed(self.reviewed, self.rows, self.rule.expected.get("review_rate"))
         scored = self.rows - self.undecided
         if scored:
             comparable = not (self.rule.counts or self.rule.weights)
@@ -85,7 +88,7 @@ class Count:
             yield wording.undecided(self.undecided - len(self.totals), found)
         elif found:
             yield wording.decided_all_the_same(found)
-        yield from self.survey.changes
+        yield from (*self.survey.changes, *self.survey.absurdities)
         if self.strays and not self.survey.changes:
             yield wording.strays(self.strays, self.rule.scores.low, self.rule.scores.high)
         if self.renamed:

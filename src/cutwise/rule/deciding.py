@@ -1,36 +1,34 @@
 """A rule's decision on each row in memory."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from cutwise.core.arrays import Array, Bools, Floats
-from cutwise.core.columns import Columns, has_column
-from cutwise.core.errors import CutwiseError
+from cutwise.core.columns import Columns
+from cutwise.rule.added import AddedNames
 from cutwise.rule.capacity import Capacity, within
 from cutwise.rule.count import Count, is_stray
 from cutwise.rule.format import RuleFile
-from cutwise.rule.policies import FLAGGED
+from cutwise.rule.policies import DECISIONS, FAR, FLAG, REVIEW
 from cutwise.rule.survey import Survey
 from cutwise.rule.totals import rows_of_totals
 from cutwise.scoring.backend import InMemory
-from cutwise.scoring.scorers import free_name
-
-FAR = 1e300
 
 
 @dataclass(frozen=True, eq=False)
 class Decisions:
-    """Each row's decision and score, and their `count`, which says in words what the command would.
+    """Each row's decision, score and any expected gain, and their `count`, which says in words what the command would.
 
     `flagged` is an array of booleans. If any row is `undecided` it holds objects instead, with None for those, so
-    that no cast or test can take one for True.
+    that no cast or test can take one for True. `decision` has "yes", "review", "no" or None.
     """
 
     flags: Floats
     scores: Floats
+    gains: Floats | None
     count: Count
 
     @property
@@ -39,30 +37,20 @@ class Decisions:
 
     @property
     def flagged(self) -> Array:
-        flagged: Array = self.flags == 1
+        flagged: Array = self.flags == FLAG
         return np.where(self.undecided, np.array(None), flagged.astype(object)) if self.count.undecided else flagged
 
-    def added(self, names: Sequence[str]) -> dict[str, Floats]:
-        """The columns to add to a table that has these, with NaN for a row without a score."""
-        scores = {name: self.scores for name in [scores_name(self.count.rule, names)] if name}
-        return scores | {flags_name(names): self.flags}
+    @property
+    def decision(self) -> Array:
+        words = np.full(len(self.flags), None, object)
+        for code, word in DECISIONS.items():
+            words[self.flags == code] = word
+        return words
 
-
-def scores_name(rule: RuleFile, names: Sequence[str]) -> str | None:
-    """The column that a model's probabilities go to, in a table that has these."""
-    return free_name(rule.scorer.column, names) if rule.scorer.adds_scores else None
-
-
-def flags_name(names: Sequence[str]) -> str:
-    for name in names:
-        if has_column([name], FLAGGED):
-            raise CutwiseError(f"The table already has a column {name!r}, which will not be overwritten. Rename it.")
-    return FLAGGED
-
-
-def renamed(rule: RuleFile, names: Sequence[str]) -> str | None:
-    name = scores_name(rule, names)
-    return None if name == rule.scorer.column else name
+    def added(self, names: AddedNames) -> dict[str, Array]:
+        """The columns to add to a table, with NaN or None for a row without a score."""
+        decisions = self.decision if self.count.rule.policy.reviews else self.flags
+        return names.given(self.scores, self.gains, decisions)
 
 
 def measured(rule: RuleFile, columns: Columns, rows: InMemory) -> Floats:
@@ -71,51 +59,57 @@ def measured(rule: RuleFile, columns: Columns, rows: InMemory) -> Floats:
     sides = None if rule.scorer.adds_scores else columns.sides(rule.scorer.column)
     if sides is None:
         return measure
-    far = np.where(sides != 0, sides * FAR, measure)
+    far = np.where(sides != 0, sides * FAR / 2, measure)
     near_flags, far_flags = (rule.policy.flags(rule.scorer, rows, each) for each in (measure, far))
     return np.where(near_flags == far_flags, measure, np.nan)
 
 
 def decide(rule: RuleFile, columns: Columns, capacity: Capacity | None, *, force: bool) -> Decisions:
-    rows = InMemory(columns)
+    rows, scorer, policy = InMemory(columns), rule.scorer, rule.policy
     measure = measured(rule, columns, rows)
-    is_total = rows_of_totals(rule.scorer.features, columns, rows)
+    is_total = rows_of_totals(scorer.features, columns, rows)
     survey = Survey.of(rule, replace(rows, counted=~is_total) if is_total.any() else rows)
     if not force:
         survey.refuse_changes()
     measure = np.where(is_total, np.nan, measure)
-    flags, scores = rule.policy.flags(rule.scorer, rows, measure), rule.scorer.scores(rows, measure)
-    passing = flags == 1
+    flags, scores = policy.flags(scorer, rows, measure), scorer.scores(rows, measure)
+    priority = policy.priority(scorer, rows, measure) if capacity or policy.ranks_by_gain else None
+    passing = flags == FLAG
     flagged, tie = passing, None
-    if capacity:
-        flagged, tie = within(capacity, passing, rule.policy.priority(rule.scorer, measure), columns)
-    undecided = np.isnan(flags)
+    if capacity and priority is not None:
+        flagged, tie = within(capacity, passing, priority, columns)
+        flags = np.where(passing, flagged, flags)
     count = Count(
         rule,
         survey,
-        flagged=int(flagged.sum()),
-        past_cutoff=int(passing.sum()),
-        undecided=int(undecided.sum()),
-        strays=int(is_stray(rule, scores).sum()),
+        flagged=int(np.count_nonzero(flagged)),
+        past_cutoff=int(np.count_nonzero(passing)),
+        reviewed=int(np.count_nonzero(flags == REVIEW)),
+        undecided=int(np.count_nonzero(np.isnan(flags))),
+        strays=int(np.count_nonzero(is_stray(rule, scores))),
         capacity=capacity,
         tie=tie,
-        totals=tuple(columns.place(int(row), rule.scorer.inputs[0]) for row in np.flatnonzero(is_total)),
-        renamed=renamed(rule, columns.names),
+        totals=tuple(columns.place(int(row), scorer.inputs[0]) for row in np.flatnonzero(is_total)),
+        renamed=AddedNames.renamed(rule, columns.names),
     )
-    return Decisions(np.where(undecided, np.nan, flagged), scores, count)
+    return Decisions(flags, scores, priority if policy.ranks_by_gain else None, count)
 
 
-def with_decisions(data: Any, decisions: Decisions) -> Any:
-    """A dataframe of the same kind, with the added columns. A row without a score has nulls in them."""
+def with_columns(data: Any, added: Mapping[str, Array], whole: list[str]) -> Any:
+    """A dataframe of the same kind with the added columns, of which some are `whole` numbers. NaN becomes null."""
     import narwhals as nw
 
     frame = nw.from_native(data, eager_only=True)
-    added = decisions.added([str(name) for name in frame.columns])
     if frame.implementation.is_pandas():
         import pandas
 
-        return data.assign(**added | {FLAGGED: pandas.array(decisions.flags).astype("Int8")})
-    for name, values in added.items():
-        series = nw.new_series(name, values, backend=frame.implementation).fill_nan(None)
-        frame = frame.with_columns(series.cast(nw.Int8) if name == FLAGGED else series)
-    return frame.to_native()
+        integers = {name: pandas.array(added[name]).astype("Int8") for name in whole}
+        return pandas.concat([data, pandas.DataFrame({**added, **integers}, data.index)], axis=1)
+
+    def series(name: str, values: Array) -> Any:
+        if values.dtype == object:
+            return nw.new_series(name, values.tolist(), nw.String, backend=frame.implementation)
+        numbers = nw.new_series(name, values, backend=frame.implementation).fill_nan(None)
+        return numbers.cast(nw.Int8) if name in whole else numbers
+
+    return frame.with_columns(series(*each) for each in added.items()).to_native()

@@ -17,11 +17,12 @@ from cutwise.core.widths import rounded_to
 from cutwise.data.engine import engine_curve
 from cutwise.data.engine.changes import changed_between_passes
 from cutwise.data.engine.rows import Lazy, category, fetch, names_in, number, stored, type_of, width_in
+from cutwise.rule.added import AddedNames
 from cutwise.rule.capacity import Capacity, Tie, wins_draw
 from cutwise.rule.count import Count, is_stray
-from cutwise.rule.deciding import flags_name, renamed, scores_name
 from cutwise.rule.format import RuleFile
 from cutwise.rule.observing import UNSCORED, Observed
+from cutwise.rule.policies import DECISIONS, FLAG, REVIEW
 from cutwise.rule.survey import Survey
 from cutwise.scoring.backend import Lookup
 
@@ -29,11 +30,12 @@ MOST_VALUES = 100_000
 """A column with more values than this is no category, and they are not fetched."""
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class InEngine:
-    """The back end for rows that stay in Polars, DuckDB or Spark."""
+    """The back end for rows that stay in Polars, DuckDB or Spark. The `frame` gains some `working` columns."""
 
     frame: Lazy
+    working: list[str] = field(default_factory=list)
     _distinct: dict[str, list[Any]] = field(default_factory=dict)
 
     def number(self, column: str, *, lenient: bool) -> nw.Expr:
@@ -59,6 +61,14 @@ class InEngine:
         # Some engines clip a null to a bound.
         return nw.when(~values.is_null()).then(values.clip(low, high))
 
+    def kept(self, values: nw.Expr) -> nw.Expr:
+        self.working.append(name := f"cutwise working {len(self.working)}")
+        self.frame = self.frame.with_columns(**{name: values})
+        return nw.col(name)
+
+    def divide(self, values: nw.Expr, divisors: nw.Expr) -> nw.Expr:
+        return values / nw.when(divisors != 0).then(divisors)
+
     def fill(self, values: nw.Expr, number: float) -> nw.Expr:
         return values.fill_null(number)
 
@@ -76,9 +86,12 @@ class InEngine:
     def count(self, conditions: Mapping[Any, nw.Expr]) -> tuple[int, dict[Any, int]]:
         return _count(self.frame, conditions)
 
-    def means(self, values: Mapping[Any, nw.Expr]) -> dict[Any, float | None]:
-        frame = self.frame.select(**{f"value{place}": each for place, each in enumerate(values.values())})
-        return dict(zip(values, fetch(frame.select(nw.all().mean())).row(0), strict=True))
+    def sums(self, values: Mapping[Any, nw.Expr]) -> dict[Any, float]:
+        frame = self.frame.select(
+            **{f"value{place}": each.cast(nw.Float64) for place, each in enumerate(values.values())}
+        )
+        found = fetch(frame.select(nw.all().sum())).row(0)
+        return {key: each or 0.0 for key, each in zip(values, found, strict=True)}
 
 
 def _finite(values: nw.Expr) -> nw.Expr:
@@ -99,26 +112,34 @@ class LazyDecisions:
     count: Count
 
     @classmethod
-    def of(cls, rule: RuleFile, data: Any, capacity: Capacity | None, *, force: bool) -> "LazyDecisions":
-        rows = InEngine(nw.from_native(data))
+    def of(
+        cls, rule: RuleFile, data: Any, capacity: Capacity | None, *, force: bool, label: str | None = None
+    ) -> "LazyDecisions":
+        rows, scorer, policy = InEngine(nw.from_native(data)), rule.scorer, rule.policy
         names = names_in(rows.frame)
-        flagged, scored = flags_name(names), scores_name(rule, names)
-        measure = _finite(rule.scorer.measure(rows))
-        flags, scores = rule.policy.flags(rule.scorer, rows, measure), rule.scorer.scores(rows, measure)
-        outcomes = {"passing": flags == 1, "undecided": flags.is_null(), "strays": is_stray(rule, scores)}
-        survey, found = Survey.counting(rule, rows, outcomes)
+        added = AddedNames.of(rule, names, label)
+        measure = rows.kept(_finite(rows.kept(scorer.measure(rows))))
+        flags, scores = rows.kept(policy.flags(scorer, rows, measure)), scorer.scores(rows, measure)
+        priority = policy.priority(scorer, rows, measure)
+        outcomes = {"passing": flags == FLAG, "reviewed": flags == REVIEW, "undecided": flags.is_null()}
+        survey, found = Survey.counting(rule, rows, outcomes | {"strays": is_stray(rule, scores)})
         if not force:
             survey.refuse_changes()
-        frame = rows.frame.with_columns(**({scored: scores} if scored else {}), **{flagged: flags})
+        frame = rows.frame.with_columns(**added.given(scores, priority, _in_words(flags) if policy.reviews else flags))
         places, tie = found["passing"], None
         if capacity:
-            keys = [rule.policy.priority(rule.scorer, measure)]
+            keys = [priority]
             keys += [number(rows.frame, capacity.tie_break).fill_null(-np.inf)] if capacity.tie_break else []
             if capacity.places < places:
-                (frame, tie), places = _within(capacity.places, frame, flagged, keys, names), capacity.places
-        passing, undecided, strays = found.values()
-        count = Count(rule, survey, places, passing, undecided, strays, capacity, tie, renamed=renamed(rule, names))
-        return cls(frame.to_native(), count)
+                (frame, tie), places = _within(capacity.places, frame, added.decisions, keys, names), capacity.places
+        passing, reviewed, undecided, strays = found.values()
+        renamed = AddedNames.renamed(rule, names)
+        count = Count(rule, survey, places, passing, reviewed, undecided, strays, capacity, tie, renamed=renamed)
+        return cls(frame.drop(rows.working).to_native(), count)
+
+
+def _in_words(flags: nw.Expr) -> nw.Expr:
+    return nw.coalesce(*(nw.when(flags == code).then(nw.lit(word)) for code, word in DECISIONS.items()))
 
 
 def _within(places: int, frame: Lazy, flagged: str, keys: list[nw.Expr], names: list[str]) -> tuple[Lazy, Tie | None]:
@@ -172,9 +193,10 @@ class LazyTable:
         return names_in(self.rows.frame)
 
     def observed(self, rule: RuleFile, roles: Roles) -> Observed:
-        rows, source = self.rows, self.rows.frame
-        measure = _finite(rule.scorer.measure(rows))
-        scores, flags = rule.scorer.scores(rows, measure), rule.policy.flags(rule.scorer, rows, measure)
+        rows = self.rows
+        measure = rows.kept(_finite(rows.kept(rule.scorer.measure(rows))))
+        scores, flags = rule.scorer.scores(rows, measure), rows.kept(rule.policy.flags(rule.scorer, rows, measure))
+        source = rows.frame
         others = {name: number(source, name) for name in (roles.counts, roles.weights) if name}
         others |= {roles.cluster: stored(source, roles.cluster)} if roles.cluster else {}
 
@@ -185,6 +207,6 @@ class LazyTable:
         width = None if rule.scorer.adds_scores else width_in(source, roles.score)
         scored = curve(scores, nw.lit(False), positive=True, width=width, cluster=None)
         if not has_column(self.names, roles.label):
-            return Observed(scored, None)
+            return Observed.of(rule, roles, rows, flags, scored, None)
         decided = curve(rows.fill(flags, UNSCORED), stored(source, roles.label), lower_is_positive=False)
-        return Observed(scored, decided if decided.subject.rows else None)
+        return Observed.of(rule, roles, rows, flags, scored, decided, rows)

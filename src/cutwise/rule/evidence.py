@@ -1,16 +1,17 @@
 """What some labelled rows say of a rule, in a form that periods can pool."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
+from cutwise.core.arrays import Floats
 from cutwise.core.metrics import Confusion
 from cutwise.rule.format import RuleFile
-from cutwise.rule.observing import FLAG, Observed
-from cutwise.stats.inference import PROPORTIONS, Inference, successes_and_failures
-from cutwise.stats.money import money_influence
+from cutwise.rule.observing import Observed
+from cutwise.rule.outcome import Outcome, efficiencies
 
 UNEVEN_Z = 2.58
 UNEVEN_RATIO = 1.05
@@ -18,14 +19,18 @@ UNEVEN_RATIO = 1.05
 
 @dataclass(frozen=True)
 class Evidence:
-    """The labelled rows' counts, and the mass of the flagged and the unflagged that have no label.
+    """The labelled rows' counts, in which a review decides rightly, and the `grey` counts of who is reviewed.
 
+    `labelled` and `unlabelled` are the masses of the rows that are flagged or reviewed, and of the others.
     `efficiency` has, for each figure, what a unit of mass is worth in independent rows. With a `prevalence` in the
     counts, the rows are a sample that stands for such a population.
     """
 
     at: Confusion
+    grey: Confusion
+    labelled: tuple[float, float]
     unlabelled: tuple[float, float]
+    takings: Floats | None
     efficiency: dict[str, float]
     rows: int
 
@@ -34,38 +39,39 @@ class Evidence:
         decided = observed.decided
         if decided is None:
             return None
-        inference, at = (
-            Inference(decided),
-            decided.at(FLAG, prevalence=prevalence if decided.has_both_classes else None),
-        )
-        sizes = inference.sizes(FLAG)
-        efficiency = {name: sizes[name] / (sum(successes_and_failures(name, at)) or 1) for name in PROPORTIONS}
-        if rule.payoff:
-            efficiency[rule.payoff.name] = inference.efficiency(FLAG, money_influence(rule.payoff, at))
-        unlabelled = 0.0, 0.0
+        outcome = Outcome.of(decided)
+        at = replace(outcome.resolved, prevalence=prevalence if decided.has_both_classes else None)
+        efficiency = efficiencies(decided, at, next((each.cells for each in rule.promises if each.cells), None))
+        passed, unlabelled = outcome.passed.flagged, (0.0, 0.0)
         if decided.subject.left_out.unlabelled:
-            every = observed.scored.at(rule.policy.cutoff)
-            unflagged = every.tn + observed.scored.subject.left_out.total * every.total / observed.scored.subject.rows
-            unlabelled = max(every.fp - at.tp - at.fp, 0), max(unflagged - at.fn - at.tn, 0)
-        return cls(at, unlabelled, efficiency, decided.subject.rows)
+            every = observed.flagged + observed.reviewed
+            unlabelled = max(every - passed, 0), max(observed.mass - every - (at.total - passed), 0)
+        labelled = passed, at.total - passed
+        return cls(at, outcome.reviewed, labelled, unlabelled, observed.takings, efficiency, decided.subject.rows)
 
     def pooling(self, parts: Sequence["Evidence"]) -> "Evidence":
         """Some of this one's periods together. They may share subjects, so each row is worth what it is here."""
-        if len(parts) == 1:
-            return parts[0]
-        counts = np.sum([each.at.counts for each in parts], axis=0).tolist()
-        flagged, unflagged = np.sum([each.unlabelled for each in parts], axis=0).tolist()
-        at = Confusion(*counts)
-        at = replace(at, prevalence=self.at.prevalence if at.positives and at.negatives else None)
-        return Evidence(at, (flagged, unflagged), self.efficiency, sum(each.rows for each in parts))
+
+        def total(part: Callable[[Evidence], Any]) -> Any:
+            return np.sum([part(each) for each in parts], axis=0)
+
+        at, grey = Confusion(*total(lambda each: each.at.counts)), Confusion(*total(lambda each: each.grey.counts))
+        return Evidence(
+            replace(at, prevalence=self.at.prevalence if at.positives and at.negatives else None),
+            grey,
+            tuple(total(lambda each: each.labelled)),
+            tuple(total(lambda each: each.unlabelled)),
+            None if self.takings is None else total(lambda each: each.takings),
+            self.efficiency,
+            sum(each.rows for each in parts),
+        )
 
     @property
     def labelled_shares(self) -> tuple[float, float]:
         """The shares of the flagged and of the unflagged that have a label."""
-        at = self.at
         flagged, unflagged = (
             labelled / (labelled + rest) if labelled + rest else math.nan
-            for labelled, rest in zip((at.tp + at.fp, at.fn + at.tn), self.unlabelled, strict=True)
+            for labelled, rest in zip(self.labelled, self.unlabelled, strict=True)
         )
         return flagged, unflagged
 
@@ -75,7 +81,7 @@ class Evidence:
         at, (flagged, unflagged) = self.at, self.labelled_shares
         if not max(flagged, unflagged) > UNEVEN_RATIO * min(flagged, unflagged) or math.isnan(flagged + unflagged):
             return False
-        sides = np.add((at.tp + at.fp, at.fn + at.tn), self.unlabelled) * self.rows / at.total
+        sides = np.add(self.labelled, self.unlabelled) * self.rows / at.total
         share = self.rows / sides.sum()
         return bool((flagged - unflagged) ** 2 > UNEVEN_Z**2 * share * (1 - share) * (1 / sides).sum())
 

@@ -4,10 +4,11 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from cutwise.core.goals import Cost, Payoff, Value
 from cutwise.core.labels import Classes
 from cutwise.core.metrics import METRICS, Confusion
-from cutwise.rule.policies import Policy
+from cutwise.rule.policies import ExpectedGain, Policy
+from cutwise.scoring.amounts import Amounts
+from cutwise.scoring.effects import Effect
 from cutwise.scoring.profiles import Profile
 from cutwise.scoring.scorers import Scorer
 from cutwise.scoring.stored import Share, Stored
@@ -15,26 +16,30 @@ from cutwise.scoring.stored import Share, Stored
 FORMAT = 2
 
 Prevalence = Annotated[float, Meta(gt=0, lt=1)]
-Promised = Annotated[str, Meta(pattern=r"^(sensitivity|specificity|precision|npv|accuracy|flag_rate|cost|value)\Z")]
+Promised = Annotated[
+    str, Meta(pattern=r"^(sensitivity|specificity|precision|npv|accuracy|flag_rate|review_rate|cost|value)\Z")
+]
 
 
-class Labels(Stored, frozen=True):
-    """The column of outcomes, and its two values."""
+class Labels(Stored, frozen=True, omit_defaults=True):
+    """The column of outcomes, and its two values. With `rest`, every class but the positive one is negative."""
 
     column: str
     positive: str | bool | int | float
     negative: str | bool | int | float | None
+    rest: bool = False
 
     @property
     def classes(self) -> Classes:
-        return Classes(self.positive, self.negative)
+        return Classes(self.positive, self.negative, self.rest)
 
 
-class Promise(Stored, frozen=True):
+class Promise(Stored, frozen=True, omit_defaults=True):
     """A figure that a check judges: a share, or a cost or value for each row.
 
     `bound` is what the data supported, and `asked` any limit that was asked for. The figure that is expected rested on
-    so many effective `cases`. A floor that was guaranteed has none, as it is the floor itself that is promised.
+    so many effective `cases`. A floor that was guaranteed has none, as it is the floor itself that is promised. Money
+    has the mean amount of each of the four outcomes in `cells`, and the variance within those in `scatter`.
     """
 
     metric: Promised
@@ -42,13 +47,17 @@ class Promise(Stored, frozen=True):
     bound: float
     asked: float | None
     cases: Annotated[float, Meta(gt=0)] | None = None
+    cells: tuple[float, float, float, float] | None = None
+    scatter: Annotated[float, Meta(ge=0)] = 0
 
     @property
     def is_share(self) -> bool:
-        return self.metric in METRICS
+        return self.metric not in ("cost", "value")
 
     @property
     def title(self) -> str:
+        if self.metric == "review_rate":
+            return "share reviewed"
         return METRICS[self.metric].title if self.is_share else f"{self.metric} a row"
 
 
@@ -78,16 +87,6 @@ class Record(Stored, frozen=True, kw_only=True):
     promises: Annotated[tuple[Promise, ...], Meta(min_length=1)]
     expected: dict[Promised, float | None]
     scores: Scores
-
-
-class Amounts(Stored, frozen=True):
-    """The cost or the value of each outcome."""
-
-    kind: Literal["cost", "value"]
-    tp: float
-    fp: float
-    fn: float
-    tn: float
 
 
 class Sampled(Stored, frozen=True):
@@ -120,15 +119,27 @@ class RuleFile(Record, frozen=True, kw_only=False):
             if promise.is_share and not (0 <= promise.bound <= 1 and 0 <= (expected or 0) <= 1):
                 raise ValueError(f"{promise.metric} must be from 0 to 1")
             rates = (self.expected.get("sensitivity"), self.expected.get("specificity"), self.prevalence)
-            if not promise.is_share and (not self.amounts or self.amounts.kind != promise.metric or None in rates):
+            if not promise.is_share and (not self.pricing or None in (promise.cells, *rates)):
                 raise ValueError(f"a promised {promise.metric} needs its amounts, and the rates that they apply to")
 
     @property
-    def payoff(self) -> Payoff | None:
-        amounts = self.amounts
-        if amounts is None:
-            return None
-        return (Cost if amounts.kind == "cost" else Value)(tp=amounts.tp, fp=amounts.fp, fn=amounts.fn, tn=amounts.tn)
+    def pricing(self) -> Amounts | None:
+        """The amounts, which a policy that decides by them holds itself."""
+        return self.policy.amounts if isinstance(self.policy, ExpectedGain) else self.amounts
+
+    @property
+    def features(self) -> tuple[Effect, ...]:
+        """One for each column that a decision reads."""
+        return tuple({each.column: each for each in (*self.policy.features, *self.scorer.features)}.values())
+
+    @property
+    def inputs(self) -> list[str]:
+        return [each.column for each in self.features]
+
+    @property
+    def cutoff(self) -> float | None:
+        """That of a policy which has just one."""
+        return getattr(self.policy, "cutoff", None)
 
     @property
     def sampled_prevalence(self) -> float | None:
@@ -152,3 +163,10 @@ class RuleFile(Record, frozen=True, kw_only=False):
         return (
             f"Rule: flag {self.policy.condition(self.scorer)}, to find {self.labels.column} = {self.labels.positive}."
         )
+
+
+class RuleSet(Stored, frozen=True):
+    """A rule for each of many labels."""
+
+    format: int
+    rules: Annotated[dict[str, RuleFile], Meta(min_length=1)]

@@ -7,19 +7,21 @@ the fall in its successes. Money's is its loss as a fraction of what it was. Bot
 import math
 from bisect import bisect_left
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, TypeAlias
 
+import numpy as np
+
+from cutwise.core.arrays import Floats
 from cutwise.core.errors import CutwiseError
-from cutwise.core.goals import Payoff
 from cutwise.core.metrics import Confusion
 from cutwise.core.wording.options import option
 from cutwise.rule.evidence import Evidence
 from cutwise.rule.format import Promise, RuleFile
 from cutwise.stats.floors import lower_bound
-from cutwise.stats.inference import PROPORTIONS, successes_and_failures
+from cutwise.stats.inference import successes_and_failures
 from cutwise.stats.interval import NORMAL, wilson
-from cutwise.stats.money import per_row, spread
+from cutwise.stats.money import cell_amounts, per_row, spread
 from cutwise.stats.rates import Share
 
 Verdict: TypeAlias = Literal["holds", "broken", "too early"]
@@ -86,9 +88,16 @@ def judge(rule: RuleFile, promise: Promise, evidence: Evidence, tolerance: float
     """With uneven labels, a verdict stands only if it would whatever the missing ones are."""
     then = promise.bound if promise.cases is None else rule.expected[promise.metric]
     assert then is not None
-    payoff = None if promise.metric in PROPORTIONS else rule.payoff
-    reader, scale = _of_money(rule, payoff, promise, then) if payoff else _of_share(rule, promise, then)
-    efficiency, is_floor = evidence.efficiency[promise.metric], promise.operator == ">="
+    metric, efficiency, is_floor = promise.metric, evidence.efficiency[promise.metric], promise.operator == ">="
+    if metric == "review_rate":
+        metric, evidence = "flag_rate", replace(evidence, at=evidence.grey, unlabelled=(0, 0))
+    amounts, scatter = None if promise.is_share else np.array(promise.cells), 0.0
+    if amounts is None:
+        reader, scale = _of_share(rule, promise, metric, then)
+    else:
+        if evidence.takings is not None:
+            amounts, scatter = cell_amounts(evidence.takings, evidence.at, amounts)
+        reader, scale = _of_money(rule, promise, then, amounts, scatter)
 
     def readings(growth: float) -> list[_Reading]:
         # A side without labels has no efficiency of its own.
@@ -109,18 +118,18 @@ def judge(rule: RuleFile, promise: Promise, evidence: Evidence, tolerance: float
             range(MOST_FORESEEN), True, key=lambda more: verdict(1 + more / evidence.rows) != "too early"
         )
         more_rows = more if more < MOST_FORESEEN else None
-    mass = evidence.at.total if payoff else sum(successes_and_failures(promise.metric, evidence.at))
+    mass = sum(successes_and_failures(metric, evidence.at)) if promise.is_share else evidence.at.total
     low, high = min(each.low for each in readings(1)), max(each.high for each in readings(1))
     limit = then - tolerance * scale if is_floor else then + tolerance * scale
-    observed = _observed(promise.metric, payoff, evidence.estimate)
+    observed = _observed(metric, amounts, evidence.estimate)
     return Finding(promise, then, limit, observed, round(mass * efficiency), low, high, verdict(1), more_rows)
 
 
-def _observed(metric: str, payoff: Payoff | None, at: Confusion | None) -> float | None:
+def _observed(metric: str, amounts: Floats | None, at: Confusion | None) -> float | None:
     if at is None:
         return None
-    if payoff:
-        return per_row(payoff, at)
+    if amounts is not None:
+        return per_row(amounts, at)
     yes, no = successes_and_failures(metric, at)
     return yes / (yes + no) if yes + no else None
 
@@ -130,7 +139,7 @@ def _z_then(rule: RuleFile, risk: float) -> float:
     return NORMAL.inv_cdf(1 - max(risk, breaking_risk(rule)))
 
 
-def _of_share(rule: RuleFile, promise: Promise, then: float) -> tuple[_Reader, float]:
+def _of_share(rule: RuleFile, promise: Promise, metric: str, then: float) -> tuple[_Reader, float]:
     is_floor = promise.operator == ">="
     errors_then = 1 - then if is_floor else then
 
@@ -145,7 +154,7 @@ def _of_share(rule: RuleFile, promise: Promise, then: float) -> tuple[_Reader, f
         return now, (1 - most, 1 - least)
 
     def read(at: Confusion, efficiency: float, risk: float) -> _Reading:
-        yes, no = (each * efficiency for each in successes_and_failures(promise.metric, at))
+        yes, no = (each * efficiency for each in successes_and_failures(metric, at))
         if not yes + no:
             return _Reading(0, 1, -math.inf, math.inf)
         bad, good = (no, yes) if is_floor else (yes, no)
@@ -156,18 +165,20 @@ def _of_share(rule: RuleFile, promise: Promise, then: float) -> tuple[_Reader, f
     return read, min(errors_then, 1 - errors_then)
 
 
-def _of_money(rule: RuleFile, payoff: Payoff, promise: Promise, then: float) -> tuple[_Reader, float]:
+def _of_money(rule: RuleFile, promise: Promise, then: float, amounts: Floats, scatter: float) -> tuple[_Reader, float]:
     """A value near 0 is measured against what the rule gains over flagging nobody, if that is more."""
     sign, before = 1 if promise.operator == ">=" else -1, rule.confusion_then(rule.sampled_prevalence)
-    nobody = per_row(payoff, Confusion(0, 0, before.positives, before.negatives, before.prevalence))
-    scale = max(abs(then), then - nobody if sign > 0 else 0) or math.sqrt(spread(payoff, before)) or 1
-    variance_then = spread(payoff, before) / (promise.cases or math.inf)
+    cells = np.array(promise.cells)
+    nobody = per_row(cells, Confusion(0, 0, before.positives, before.negatives, before.prevalence))
+    spread_then = spread(cells, before) + promise.scatter
+    scale = max(abs(then), then - nobody if sign > 0 else 0) or math.sqrt(spread_then) or 1
+    variance_then = spread_then / (promise.cases or math.inf)
 
     def read(at: Confusion, efficiency: float, risk: float) -> _Reading:
         # A few rows may happen to be all alike, so they are taken to vary at least as the rule's own did.
         is_like_before = (at.prevalence is None) == (before.prevalence is None)
-        usual = spread(payoff, before if is_like_before else rule.confusion_then(None))
-        now, variance = per_row(payoff, at), max(spread(payoff, at), usual) / (at.total * efficiency)
+        usual = spread_then if is_like_before else spread(cells, rule.confusion_then(None)) + promise.scatter
+        now, variance = per_row(amounts, at), max(spread(amounts, at) + scatter, usual) / (at.total * efficiency)
         to_break, to_hold = NORMAL.inv_cdf(1 - risk), NORMAL.inv_cdf(1 - RISK)
         low, high = sorted(now + sign * reach * math.sqrt(variance) for reach in (-to_hold, to_break))
         down = math.sqrt(to_break**2 * variance + _z_then(rule, risk) ** 2 * variance_then)

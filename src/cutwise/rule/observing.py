@@ -1,32 +1,88 @@
 """What a rule did on new rows, gathered for a check."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Protocol
 
 import numpy as np
 
+from cutwise.core.arrays import Floats
 from cutwise.core.columns import Columns, has_column
 from cutwise.core.curve import Curve
+from cutwise.core.labels import Classes
 from cutwise.core.sample import Roles, take_sample
 from cutwise.data.frames import gather
 from cutwise.data.subjects import Clustering, cluster_column
 from cutwise.rule.deciding import measured
 from cutwise.rule.format import RuleFile
+from cutwise.rule.policies import REVIEW
 from cutwise.rule.survey import Countable
-from cutwise.scoring.backend import InMemory
+from cutwise.scoring.amounts import as_takings
+from cutwise.scoring.backend import InMemory, Values
 
-FLAG, UNSCORED = 1, 0
+UNSCORED = 0
 """A row that gets no decision is not found, and so counts as not flagged."""
 
 
 @dataclass(frozen=True)
+class _IsPositive:
+    """The lookup that gives 1 for a positive label, 0 for a negative and null for none."""
+
+    column: str
+    classes: Classes
+    levels: Mapping[str, float] = field(default_factory=dict)
+    other: float | None = None
+
+    def effects_of(self, values: Iterable[object]) -> list[float | None]:
+        return [None if kind is None else float(kind) for kind in map(self.classes.of, values)]
+
+
+@dataclass(frozen=True, eq=False)
 class Observed:
-    """The curve of every row's score, and that of the labelled rows' flags, if there are any."""
+    """The curve of every row's score, and that of the labelled rows' decisions, if there are any.
+
+    The masses are those of all rows, of the `decidable`, the `flagged` and the `reviewed`. Where the money does not
+    follow from the counts, `takings` has its sums.
+    """
 
     scored: Curve
     decided: Curve | None
+    mass: float
+    decidable: float
+    flagged: float
+    reviewed: float
+    takings: Floats | None
+
+    @classmethod
+    def of(
+        cls,
+        rule: RuleFile,
+        roles: Roles,
+        rows: Countable,
+        flags: Values,
+        scored: Curve,
+        decided: Curve | None,
+        labelled: Countable | None = None,
+    ) -> "Observed":
+        decided = decided if decided and decided.subject.rows else None
+        filled = rows.fill(flags, UNSCORED)
+        masses = filled * 0.0 + 1.0
+        for name in filter(None, (roles.counts, roles.weights)):
+            masses = masses * rows.number(name, lenient=False)
+        masses, is_reviewed = rows.kept(masses), filled * (1 - filled) * 4.0
+        marks = {"mass": 1.0, "decidable": flags * 0.0 + 1.0, "flagged": filled - is_reviewed * REVIEW}
+        terms: dict[Any, Values] = {name: masses * each for name, each in (marks | {"reviewed": is_reviewed}).items()}
+        pricing = rule.pricing if decided and rule.pricing and not rule.pricing.is_plain else None
+        if pricing and labelled:
+            terms |= pricing.takings(rows, filled, labelled.look_up(_IsPositive(roles.label, roles.positive)), masses)
+        sums = rows.sums(terms)
+        takings = as_takings(sums) if pricing else None
+        return cls(scored, decided, sums["mass"], sums["decidable"], sums["flagged"], sums["reviewed"], takings)
+
+    @property
+    def flag_rate(self) -> float | None:
+        return self.flagged / self.decidable if self.decidable else None
 
 
 def roles_in(
@@ -47,7 +103,7 @@ def roles_in(
         weights or if_there(rule.weights),
         "drop",
         cluster=cluster_column(
-            data, if_there(rule.cluster) if cluster is None else cluster, [labels.column, *scorer.inputs]
+            data, if_there(rule.cluster) if cluster is None else cluster, [labels.column, *rule.inputs]
         ),
     )
 
@@ -95,9 +151,9 @@ class InMemoryTable:
         unlabelled = replace(gather({roles.label: np.zeros(len(scores), bool), **masses}), notes=self.columns.notes)
         scored = Curve.of(take_sample(unlabelled, replace(roles, positive=True, width=width, cluster=None), scores))
         if not has_column(self.labelled.names, roles.label):
-            return Observed(scored, None)
+            return Observed.of(rule, roles, rows, flags, scored, None)
         sample = take_sample(self.labelled, replace(roles, lower_is_positive=False), rows.fill(flags, UNSCORED))
-        return Observed(scored, Curve.of(sample) if sample.subject.rows else None)
+        return Observed.of(rule, roles, rows, flags, scored, Curve.of(sample), InMemory(self.labelled))
 
 
 def beside(columns: Columns, roles: Roles, labels: Any, index: Any) -> Columns:

@@ -1,34 +1,157 @@
-"""What a rule decides, given a row's score."""
+"""What a rule decides, given a row's score: FLAG, REVIEW, 0, or null for a row without one."""
 
 import math
-from typing import TypeAlias
+from typing import ClassVar, TypeAlias
 
 from cutwise.core.text import exactly
+from cutwise.scoring.amounts import Amounts
 from cutwise.scoring.backend import Backend, Values
+from cutwise.scoring.effects import Category, Effect, check_knots, interpolated
 from cutwise.scoring.scorers import Scorer
 from cutwise.scoring.stored import Stored
 
-FLAGGED = "flagged"
+FLAG, REVIEW = 1.0, 0.5
+DECISIONS = {FLAG: "yes", REVIEW: "review", 0.0: "no"}
+FAR = 1e300
+"""A measure that no row reaches."""
+LEAST_GAIN = 1e-12
 
 
-class Cutoff(Stored, frozen=True, tag="cutoff"):
+class _Policy(Stored, frozen=True):
+    """What most policies have in common."""
+
+    ranks_by_gain: ClassVar[bool] = False
+
+    @property
+    def reviews(self) -> bool:
+        """Whether it has a grey zone."""
+        return False
+
+    @property
+    def features(self) -> tuple[Effect, ...]:
+        """The columns that it reads besides the scorer's."""
+        return ()
+
+    def priority(self, scorer: Scorer, rows: Backend, measure: Values) -> Values:
+        """The number by which flagged rows compete for a capacity: the highest first."""
+        return measure if scorer.operator == ">=" else measure * -1.0
+
+
+class Cutoff(_Policy, frozen=True, tag="cutoff"):
     """One cut-off for every row. None flags nobody."""
 
     cutoff: float | None
 
     def flags(self, scorer: Scorer, rows: Backend, measure: Values) -> Values:
-        """1, 0, or null for a row without a score."""
         if self.cutoff is None:
             return rows.reaches(measure, math.inf)
         return scorer.passes(rows, measure, self.cutoff)
-
-    def priority(self, scorer: Scorer, measure: Values) -> Values:
-        """The number by which flagged rows compete for a capacity: the highest first."""
-        return measure if scorer.operator == ">=" else measure * -1.0
 
     def condition(self, scorer: Scorer) -> str:
         """Whom it flags, in words."""
         return "nobody" if self.cutoff is None else f"{scorer.column} {scorer.operator} {exactly(self.cutoff)}"
 
 
-Policy: TypeAlias = Cutoff
+class Zones(_Policy, frozen=True, tag="zones"):
+    """Two cut-offs. A row that passes `rule_in` is flagged, and one that passes only `rule_out` is reviewed."""
+
+    rule_out: float | None
+    rule_in: float | None
+
+    @property
+    def reviews(self) -> bool:
+        return True
+
+    def flags(self, scorer: Scorer, rows: Backend, measure: Values) -> Values:
+        first, second = (Cutoff(each).flags(scorer, rows, measure) for each in (self.rule_out, self.rule_in))
+        return (first + second) * REVIEW
+
+    def condition(self, scorer: Scorer) -> str:
+        flagged, reviewed = (Cutoff(each).condition(scorer) for each in (self.rule_in, self.rule_out))
+        return f"{flagged}, and review nobody" if flagged == reviewed else f"{flagged}, and else review {reviewed}"
+
+
+class PerSegment(_Policy, frozen=True, tag="segments"):
+    """A cut-off for each level of a column and for a `blank`. Any other level has the `common` one."""
+
+    column: str
+    cutoffs: dict[str, float | None]
+    blank: float | None
+    common: float | None
+
+    @property
+    def features(self) -> tuple[Effect, ...]:
+        return (Category(self.column, dict.fromkeys(self.cutoffs, 0.0), 0, 0),)
+
+    def priority(self, scorer: Scorer, rows: Backend, measure: Values) -> Values:
+        """How far a row is past its own cut-off."""
+
+        def threshold(cutoff: float | None) -> float:
+            if cutoff is None:
+                return FAR if scorer.operator == ">=" else -FAR
+            return max(min(scorer.threshold(cutoff), FAR), -FAR)
+
+        levels = {level: threshold(each) for level, each in self.cutoffs.items()}
+        thresholds = Category(self.column, levels, threshold(self.blank), threshold(self.common))
+        return super().priority(scorer, rows, measure - thresholds.on(rows))
+
+    def flags(self, scorer: Scorer, rows: Backend, measure: Values) -> Values:
+        return rows.reaches(self.priority(scorer, rows, measure), 0)
+
+    def condition(self, scorer: Scorer) -> str:
+        return f"{scorer.column} {scorer.operator} the cut-off for the row's {self.column}"
+
+
+class ExpectedGain(_Policy, frozen=True, tag="gain"):
+    """Flag a row whose expected gain is `least` or more, and review it if that would gain `least_review` more again.
+
+    The risk has these `log_odds` at the `knots` of the scorer's measure, plus any `offsets` by segment.
+    """
+
+    amounts: Amounts
+    knots: tuple[float, ...]
+    log_odds: tuple[float, ...]
+    offsets: Category | None = None
+    least: float = LEAST_GAIN
+    least_review: float = LEAST_GAIN
+
+    ranks_by_gain: ClassVar[bool] = True
+
+    def __post_init__(self) -> None:
+        check_knots(self.knots, self.log_odds)
+
+    @property
+    def reviews(self) -> bool:
+        return self.amounts.review is not None
+
+    @property
+    def features(self) -> tuple[Effect, ...]:
+        return (*self.amounts.features, *([self.offsets] if self.offsets else []))
+
+    def risk(self, rows: Backend, measure: Values) -> Values:
+        log_odds = interpolated(rows, measure, self.knots, self.log_odds)
+        return rows.kept(rows.logistic(log_odds + self.offsets.on(rows) if self.offsets else log_odds))
+
+    def priority(self, scorer: Scorer, rows: Backend, measure: Values) -> Values:
+        gain, loss, _ = self.amounts.stakes(rows)
+        return self.risk(rows, measure) * (gain + loss) - loss
+
+    def review_gains(self, rows: Backend, measure: Values) -> tuple[Values, Values]:
+        """What a review gains over leaving a row alone, and over flagging it."""
+        (gain, loss, review), risk = self.amounts.stakes(rows), self.risk(rows, measure)
+        return risk * gain - review, (1 - risk) * loss - review
+
+    def flags(self, scorer: Scorer, rows: Backend, measure: Values) -> Values:
+        flags = rows.kept(rows.reaches(self.priority(scorer, rows, measure), self.least))
+        if not self.reviews:
+            return flags
+        first, second = (rows.reaches(each, self.least_review) for each in self.review_gains(rows, measure))
+        return flags + first * second * (REVIEW - flags)
+
+    def condition(self, scorer: Scorer) -> str:
+        least = "above 0" if self.least == LEAST_GAIN else f"of {exactly(self.least)} or more"
+        flagged = f"rows with an expected gain {least}"
+        return f"{flagged}, but review those where that gains more" if self.reviews else flagged
+
+
+Policy: TypeAlias = Cutoff | Zones | PerSegment | ExpectedGain

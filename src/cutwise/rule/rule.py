@@ -1,6 +1,7 @@
 """A scorer and a policy, with all that is needed to put them to use."""
 
 import dataclasses
+from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,52 +9,125 @@ from typing import Any, Protocol
 
 from msgspec.structs import replace
 
+from cutwise.core.arrays import Array
 from cutwise.core.columns import Columns, find_column
 from cutwise.core.errors import CutwiseError
-from cutwise.core.text import Displayed, Grid, amount, percent
+from cutwise.core.text import Displayed, Grid, amount, listed, percent
 from cutwise.data.curves import is_lazy
 from cutwise.data.files.output import replacing
 from cutwise.data.frames import as_columns, gather
 from cutwise.data.periods import periods_of
 from cutwise.data.subjects import Clustering
 from cutwise.rule import checking, deciding, observing
+from cutwise.rule.added import AddedNames
 from cutwise.rule.capacity import Capacity
 from cutwise.rule.checking import Check
+from cutwise.rule.count import Count
 from cutwise.rule.deciding import Decisions
 from cutwise.rule.format import RuleFile
 from cutwise.rule.judging import TOLERANCE, check_tolerance
+from cutwise.rule.policies import Cutoff
 from cutwise.rule.sql import to_sql
 from cutwise.rule.storage import decode, encode
 
 
 class HasRule(Protocol):
     @property
-    def rule(self) -> "Rule": ...
+    def rule(self) -> Any: ...
 
 
-@dataclass(frozen=True, repr=False)
-class Rule(Displayed):
-    """A score column or a model, a cut-off, and what was promised of it. `terms` is what the file holds."""
+class Deployable(Displayed, ABC):
+    """What a rule, and the rules of many labels, have in common."""
 
-    terms: RuleFile
+    terms: Any
 
-    @staticmethod
-    def of(choice: HasRule) -> "Rule":
-        """The rule of a choice, with the model if it was made on a `fit`."""
-        return choice.rule
+    @property
+    @abstractmethod
+    def parts(self) -> Mapping[Any, "Rule"]:
+        """Each rule by its label, which is None for one that stands alone."""
 
-    @classmethod
-    def load(cls, path: str | Path) -> "Rule":
-        """Open a rule file."""
-        return cls(decode(Path(path)))
+    @property
+    def inputs(self) -> list[str]:
+        """The columns that a decision reads."""
+        return list(dict.fromkeys(name for each in self.parts.values() for name in each.terms.inputs))
 
     def save(self, path: str | Path) -> None:
         """Write the rule file, whole or not at all."""
         with replacing(Path(path)) as temporary:
             temporary.write_bytes(encode(self.terms))
 
+    def apply(
+        self, data: Any, *, capacity: int | None = None, tie_break: str | None = None, force: bool = False
+    ) -> Any:
+        """The dataframe with the decisions added, and a model's `probability`. The options are those of `decide`.
+
+        A lazy frame stays lazy, once it has been surveyed. A file from `read` comes back as a Polars frame.
+        Undecided rows, ties, and blanks or levels that are new to the rule raise a `CutwiseWarning`.
+        """
+        options: dict[str, Any] = {"capacity": capacity, "tie_break": tie_break, "force": force}
+        if is_lazy(data):
+            frame, counts = self.on_lazy(data, **options)
+        else:
+            if isinstance(data, Mapping) or not (hasattr(data, "columns") or hasattr(data, "to_polars")):
+                raise CutwiseError("apply adds columns to a dataframe. For anything else, use decide.")
+            added, counts = self.on_columns(as_columns(data), **options)
+            whole = [name for name in added if name.startswith("flagged")]
+            frame = deciding.with_columns(data.to_polars() if isinstance(data, Columns) else data, added, whole)  # type: ignore[attr-defined]
+        for count in counts.values():
+            count.warn()
+        return frame
+
+    def on_columns(self, columns: Columns, **options: Any) -> tuple[dict[str, Array], dict[Any, Count]]:
+        """The columns to add to a table in memory, and each rule's count."""
+        added, counts = dict[str, Array](), {}
+        for label, rule in self.parts.items():
+            names, decisions = AddedNames.of(rule.terms, columns.names, label), rule.decide(columns, **options)
+            added |= decisions.added(names)
+            counts[label] = decisions.count
+        return added, counts
+
+    def on_lazy(
+        self, data: Any, capacity: int | None, tie_break: str | None, force: bool
+    ) -> tuple[Any, dict[Any, Count]]:
+        """The lazy frame with its added columns, and each rule's count."""
+        from cutwise.rule.engine import LazyDecisions
+
+        counts = {}
+        for label, rule in self.parts.items():
+            room = Capacity.of(rule.terms, capacity, tie_break)
+            lazy = LazyDecisions.of(rule.terms, data, room, force=force, label=label)
+            data, counts[label] = lazy.frame, lazy.count
+        return data, counts
+
+
+@dataclass(frozen=True, repr=False)
+class Rule(Deployable):
+    """A score column or a model, a policy, and what was promised of it. `terms` is what the file holds."""
+
+    terms: RuleFile
+
+    @staticmethod
+    def of(choice: HasRule) -> Any:
+        """The rule of a choice, with the model if it was made on a `fit`."""
+        return choice.rule
+
+    @classmethod
+    def load(cls, path: str | Path) -> Any:
+        """Open a rule file. One of many labels gives `Rules`."""
+        from cutwise.rule.many import Rules
+
+        terms = decode(Path(path))
+        return cls(terms) if isinstance(terms, RuleFile) else Rules(terms)
+
+    @property
+    def parts(self) -> Mapping[Any, "Rule"]:
+        return {None: self}
+
     @property
     def cutoff(self) -> float | None:
+        """The cut-off of a rule that has just one. Any other's are in `terms.policy`."""
+        if not isinstance(self.terms.policy, Cutoff):
+            raise AttributeError("This rule has no single cut-off. See its terms.policy.")
         return self.terms.policy.cutoff
 
     def reading(self, score: str) -> "Rule":
@@ -61,7 +135,7 @@ class Rule(Displayed):
         terms = self.terms
         if terms.scorer.adds_scores:
             raise CutwiseError("This rule holds a model, which works out its own scores from the features.")
-        profiles = dict.fromkeys([score], *terms.profiles.values()) if terms.profiles else {}
+        profiles = {score if name == terms.scorer.column else name: each for name, each in terms.profiles.items()}
         return Rule(replace(terms, scorer=replace(terms.scorer, column=score), profiles=profiles))
 
     def decide(
@@ -73,33 +147,11 @@ class Rule(Displayed):
         tie for the last places get them by the highest in the column `tie_break`, and then by a fixed draw. A column
         that has plainly changed its meaning is refused, unless `force`. The result's `count` says what was amiss.
         """
-        return deciding.decide(self.terms, self._columns(data), Capacity.of(capacity, tie_break), force=force)
-
-    def apply(
-        self, data: Any, *, capacity: int | None = None, tie_break: str | None = None, force: bool = False
-    ) -> Any:
-        """The dataframe with `flagged` added, and `probability` for a model. The options are those of `decide`.
-
-        A lazy frame stays lazy, once it has been surveyed. A file from `read` comes back as a Polars frame.
-        Undecided rows, ties, and blanks or levels that are new to the rule raise a `CutwiseWarning`.
-        """
-        if is_lazy(data):
-            from cutwise.rule.engine import LazyDecisions
-
-            lazy = LazyDecisions.of(self.terms, data, Capacity.of(capacity, tie_break), force=force)
-            lazy.count.warn()
-            return lazy.frame
-        decisions = self.decide(data, capacity=capacity, tie_break=tie_break, force=force)
-        if isinstance(data, Columns) and hasattr(data, "to_polars"):
-            data = data.to_polars()
-        if isinstance(data, Columns | Mapping) or not hasattr(data, "columns"):
-            raise CutwiseError("apply adds columns to a dataframe. For anything else, use decide.")
-        frame = deciding.with_decisions(data, decisions)
-        decisions.count.warn()
-        return frame
+        room = Capacity.of(self.terms, capacity, tie_break)
+        return deciding.decide(self.terms, self._columns(data), room, force=force)
 
     def sql(self, dialect: str | None = None) -> str:
-        """An expression that gives 1, 0, or NULL for a row that cannot be scored.
+        """An expression for the decision that `apply` adds. It is NULL for a row that cannot be scored.
 
         `dialect` is one of postgres, mysql, spark, bigquery, snowflake, tsql, duckdb and sqlite.
         """
@@ -123,6 +175,20 @@ class Rule(Displayed):
         those that the rule was chosen with. `period` names one of periods or dates, each of which gets a verdict.
         The rule is broken if its errors or its money are surely worse by more than the fraction `tolerance`.
         """
+        return self.check_among(1, data, labels, counts, weights, cluster, period, tolerance)
+
+    def check_among(
+        self,
+        rules: int,
+        data: Any,
+        labels: Any,
+        counts: str | None,
+        weights: str | None,
+        cluster: Clustering,
+        period: str | None,
+        tolerance: float,
+    ) -> Check:
+        """The check of one of so many `rules`, which share the risk of a false alarm."""
         check_tolerance(tolerance)
         rule, are_apart = self.terms, not isinstance(labels, str | None)
         if are_apart and (period is not None or is_lazy(data)):
@@ -143,13 +209,15 @@ class Rule(Displayed):
                 name: observing.table_of(found.rows(at, at + 1)).observed(rule, roles)
                 for at, name in enumerate(found.names)
             }
-        return checking.check(rule, table.rows, observed, periods, tolerance)
+        return checking.check(rule, table.rows, observed, periods, tolerance, rules)
 
     def _columns(self, data: Any) -> Columns:
         if isinstance(data, Columns | Mapping | str | Path) or hasattr(data, "columns"):
             return as_columns(data)
         if self.terms.scorer.adds_scores:
             raise CutwiseError("This rule holds a model, so it needs a dataframe of features, not scores.")
+        if self.terms.policy.features:
+            raise CutwiseError(f"This rule reads {listed(self.inputs)}, so it needs a dataframe, not scores alone.")
         return gather({self.terms.scorer.column: data})
 
     def _display(self) -> tuple[str, Grid]:

@@ -7,6 +7,7 @@ import numpy as np
 from cutwise.core.curve import Curve
 from cutwise.core.metrics import Confusion
 from cutwise.rule.format import RuleFile, Scores
+from cutwise.rule.observing import Observed
 from cutwise.rule.survey import Countable
 from cutwise.scoring.effects import Category
 
@@ -52,17 +53,18 @@ def summarise(curve: Curve, cutoff: float | None, prevalence: float | None = Non
     )
 
 
-def shift_of(rule: RuleFile, scored: Curve, at: Confusion | None, *, is_sampled: bool) -> Shift:
+def shift_of(rule: RuleFile, observed: Observed, at: Confusion | None, *, is_sampled: bool) -> Shift:
     """Rows that are `is_sampled` as the rule's own were are compared with those, and others with its population."""
     then = rule.sampled.scores if rule.sampled and is_sampled else rule.scores
-    now = summarise(scored, rule.policy.cutoff)
+    scored = observed.scored
+    now = summarise(scored, None)
     rates = (then.flag_rates, scored.table(then.marks).confusion.flag_rate)
     before, after = (np.maximum(np.diff([0, *each, 1]), 0.5 / (min(then.rows, now.rows) + 1)) for each in rates)
     stability = float(((after - before) * np.log(after / before)).sum())
     prevalence = rule.sampled_prevalence if is_sampled else rule.prevalence
     prevalences = prevalence, at.positives / at.total if at else None
     precisions = rule.expected.get("precision"), at.precision if at else None
-    return Shift(then.flag_rate, now.flag_rate, then.median, now.median, stability, *prevalences, *precisions)
+    return Shift(then.flag_rate, observed.flag_rate or 0, then.median, now.median, stability, *prevalences, *precisions)
 
 
 def moves_of(rule: RuleFile, rows: Countable) -> tuple[Move, ...]:
@@ -72,10 +74,11 @@ def moves_of(rule: RuleFile, rows: Countable) -> tuple[Move, ...]:
     values = {(each.column, "effect"): each.on(rows) for each in features}
     numbers = (each.column for each in features if not isinstance(each, Category))
     values |= {(column, "number"): rows.number(column, lenient=True) for column in numbers}
-    means = rows.means(values) if features else {}
+    sums = rows.sums(values | {(key, "rows"): each * 0.0 + 1.0 for key, each in values.items()}) if features else {}
+    means = {key: sums[key] / sums[key, "rows"] for key in values if sums[key, "rows"]}
     moves = []
     for column in (each.column for each in features):
         then = rule.profiles[column]
-        moved = (means[column, "effect"] or 0) - (then.effect or 0)
+        moved = means.get((column, "effect"), 0) - (then.effect or 0)
         moves.append(Move(column, moved, then.mean, means.get((column, "number"))))
     return tuple(sorted(moves, key=lambda move: -abs(move.log_odds)))

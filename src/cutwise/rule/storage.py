@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Meta
 
 from cutwise.core.errors import CutwiseError
-from cutwise.rule.format import FORMAT, Promise, Record, RuleFile
+from cutwise.rule.format import FORMAT, Promise, Record, RuleFile, RuleSet
 from cutwise.rule.policies import Cutoff
 from cutwise.scoring.effects import Category, Slope
 from cutwise.scoring.scorers import Model, ScoreColumn
@@ -20,6 +20,7 @@ MOST_BYTES = 16 << 20
 
 class _Versioned(msgspec.Struct):
     format: Annotated[int, Meta(ge=1)]
+    rules: msgspec.Raw = msgspec.Raw()
 
 
 class _Model1(Stored, frozen=True):
@@ -74,23 +75,24 @@ _READERS: dict[int, Callable[[str], RuleFile]] = {
 }
 
 
-def encode(rule: RuleFile) -> bytes:
+def encode(rule: RuleFile | RuleSet) -> bytes:
     return msgspec.json.format(msgspec.json.encode(rule), indent=2) + b"\n"
 
 
-def decode(path: Path) -> RuleFile:
+def decode(path: Path) -> RuleFile | RuleSet:
     try:
         with path.open("rb") as file:
             content = file.read(MOST_BYTES + 1)
         if len(content) > MOST_BYTES:
             raise CutwiseError(f"{path} is over {MOST_BYTES >> 20} MB, so it is no rule file. The rule comes first.")
         text = content.decode("utf-8-sig")
-        version = msgspec.json.decode(text, type=_Versioned).format
+        outline = msgspec.json.decode(text, type=_Versioned)
+        version = outline.format
         if version > FORMAT:
             raise CutwiseError(
                 f"{path} is a rule of format {version}, newer than this release's {FORMAT}. Upgrade cutwise."
             )
-        return _READERS[version](text)
+        return msgspec.json.decode(text, type=RuleSet) if outline.rules else _READERS[version](text)
     except OSError as error:
         raise CutwiseError(f"Cannot read the rule {path}: {error.strerror}.") from None
     except (msgspec.DecodeError, UnicodeError, RecursionError) as error:

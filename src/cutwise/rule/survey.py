@@ -10,6 +10,7 @@ from cutwise.core.wording import rules as wording
 from cutwise.core.wording.note import Note
 from cutwise.core.wording.options import option
 from cutwise.rule.format import RuleFile
+from cutwise.rule.policies import ExpectedGain
 from cutwise.scoring.backend import Backend, Values
 from cutwise.scoring.effects import Category, Effect
 from cutwise.scoring.profiles import Profile
@@ -27,8 +28,8 @@ class Countable(Backend, Protocol):
     def count(self, conditions: Mapping[Any, Values]) -> tuple[int, dict[Any, int]]:
         """The number of rows, and the number that meet each condition."""
 
-    def means(self, values: Mapping[Any, Values]) -> dict[Any, float | None]:
-        """The mean of each over the rows that have it."""
+    def sums(self, values: Mapping[Any, Values]) -> dict[Any, float]:
+        """The sum of each over the rows that have it."""
 
     def distinct(self, column: str) -> Sequence[object]: ...
 
@@ -54,6 +55,7 @@ class Survey:
     rows: int
     gaps: tuple[Gaps, ...]
     changes: tuple[Note, ...]
+    absurdities: tuple[Note, ...]
 
     @classmethod
     def of(cls, rule: RuleFile, rows: Countable) -> "Survey":
@@ -62,15 +64,17 @@ class Survey:
     @classmethod
     def counting(cls, rule: RuleFile, rows: Countable, others: Mapping[str, Values]) -> tuple["Survey", dict[str, int]]:
         """The survey, and from the same pass the number of rows that meet each of some other conditions."""
-        profiles = {each.column: rule.profiles.get(each.column, NO_PROFILE) for each in rule.scorer.features}
+        profiles = {each.column: rule.profiles.get(each.column, NO_PROFILE) for each in rule.features}
         conditions = {
             (feature.column, name): condition
-            for feature in rule.scorer.features
+            for feature in rule.features
             for name, condition in _conditions(feature, profiles[feature.column], rows).items()
         }
+        priced = list(rule.policy.amounts.columns.values()) if isinstance(rule.policy, ExpectedGain) else []
+        conditions |= {(each.column, "absurd"): each.is_absurd(rows) for each in priced}
         size, counts = rows.count({**conditions, **others})
         gaps, changes = [], list[Note]()
-        for feature in rule.scorer.features:
+        for feature in rule.features:
             then = profiles[feature.column]
             present, unlisted, telling, unusual = (
                 counts.get((feature.column, name), 0) for name in ("present", "unlisted", "telling", "unusual")
@@ -81,7 +85,12 @@ class Survey:
             gaps += [now] if now.blank or now.unlisted else []
             if then is not NO_PROFILE:
                 changes += _changes(now, size, telling, unusual, then)
-        return cls(size, tuple(gaps), tuple(changes)), {name: counts[name] for name in others}
+        absurdities = tuple(
+            wording.absurd_amounts(each.column, counts[each.column, "absurd"], each.low, each.high)
+            for each in priced
+            if counts[each.column, "absurd"]
+        )
+        return cls(size, tuple(gaps), tuple(changes), absurdities), {name: counts[name] for name in others}
 
     def refuse_changes(self) -> None:
         if self.changes:

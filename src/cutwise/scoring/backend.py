@@ -40,6 +40,12 @@ class Backend(Protocol):
 
     def clip(self, values: Values, low: float, high: float) -> Values: ...
 
+    def kept(self, values: Values) -> Values:
+        """The same values, worked out once although they are used many times."""
+
+    def divide(self, values: Values, divisors: Values) -> Values:
+        """Null where the divisor is 0."""
+
     def fill(self, values: Values, number: float) -> Values:
         """The values, with `number` for each null."""
 
@@ -107,8 +113,15 @@ class InMemory:
         counted = np.ones(len(self.columns), bool) if self.counted is None else self.counted
         return int(counted.sum()), {key: int(np.count_nonzero(met & counted)) for key, met in conditions.items()}
 
-    def means(self, values: Mapping[Any, Floats]) -> dict[Any, float | None]:
-        return {key: None if np.isnan(each).all() else float(np.nanmean(each)) for key, each in values.items()}
+    def sums(self, values: Mapping[Any, Floats]) -> dict[Any, float]:
+        return {key: float(np.nansum(each)) for key, each in values.items()}
+
+    def kept(self, values: Floats) -> Floats:
+        return values
+
+    def divide(self, values: Floats, divisors: Floats) -> Floats:
+        with np.errstate(all="ignore"):
+            return _finite(values / divisors)
 
     def clip(self, values: Floats, low: float, high: float) -> Floats:
         return np.clip(values, low, high)

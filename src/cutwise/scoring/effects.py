@@ -1,6 +1,6 @@
 """What one column adds to a model's log odds. A `blank` or `other` of None leaves such a row without a score."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from typing import ClassVar, TypeAlias
 
@@ -32,19 +32,32 @@ class Bends(Stored, frozen=True, tag="curve"):
     blank: float
 
     def __post_init__(self) -> None:
-        if not 2 <= len(self.knots) == len(self.effects) or any(low >= high for low, high in pairwise(self.knots)):
-            raise ValueError("a curve needs two or more rising knots, and an effect for each")
+        check_knots(self.knots, self.effects)
 
     @property
     def pieces(self) -> list[tuple[float, float, float]]:
         """Each piece's ends and its slope."""
-        ends = zip(pairwise(self.knots), pairwise(self.effects), strict=True)
-        return [(low, high, (after - before) / (high - low)) for (low, high), (before, after) in ends]
+        return pieces_of(self.knots, self.effects)
 
     def on(self, rows: Backend) -> Values:
         number = rows.number(self.column, lenient=True)
-        rises = ((rows.clip(number, low, high) - low) * slope for low, high, slope in self.pieces)
-        return rows.fill(rows.total(self.effects[0], rises), self.blank)
+        return rows.fill(interpolated(rows, number, self.knots, self.effects), self.blank)
+
+
+def pieces_of(knots: Sequence[float], heights: Sequence[float]) -> list[tuple[float, float, float]]:
+    ends = zip(pairwise(knots), pairwise(heights), strict=True)
+    return [(low, high, (after - before) / (high - low)) for (low, high), (before, after) in ends]
+
+
+def interpolated(rows: Backend, values: Values, knots: Sequence[float], heights: Sequence[float]) -> Values:
+    """Straight lines between the heights, level beyond the first knot and the last."""
+    rises = ((rows.clip(values, low, high) - low) * slope for low, high, slope in pieces_of(knots, heights))
+    return rows.total(heights[0], rises)
+
+
+def check_knots(knots: Sequence[float], heights: Sequence[float]) -> None:
+    if not 2 <= len(knots) == len(heights) or any(low >= high for low, high in pairwise(knots)):
+        raise ValueError("a curve needs two or more rising knots, and an effect for each")
 
 
 class Category(Stored, frozen=True, tag="category"):

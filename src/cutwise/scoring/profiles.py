@@ -83,7 +83,8 @@ def profile_of(feature: Effect, rows: InMemory, among: Bools, blank: float, usua
     effect = float(feature.on(rows)[among].mean())
     if isinstance(feature, Category):
         return Profile(blank, float((feature.gaps().on(rows)[among] == Category.UNLISTED).mean()), effect=effect)
-    mean = rows.means({"": rows.number(feature.column, lenient=True)[among]})[""]
+    numbers = rows.number(feature.column, lenient=True)[among]
+    mean = None if np.isnan(numbers).all() else float(np.nanmean(numbers))
     return Profile(blank, usual=usual, effect=effect, mean=mean)
 
 

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from typing import ClassVar, Literal, TypeAlias
 
 from cutwise.core.columns import has_column
+from cutwise.core.widths import rounded_to
 from cutwise.scoring.backend import Backend, Values
 from cutwise.scoring.effects import Effect, Slope
 from cutwise.scoring.stored import Stored
@@ -38,6 +39,11 @@ class ScoreColumn(Stored, frozen=True, tag="column"):
     def passes(self, rows: Backend, measure: Values, cutoff: float) -> Values:
         return rows.reaches(measure, cutoff, from_below=self.operator == ">=", stored_in=self.column)
 
+    def threshold(self, cutoff: float) -> float:
+        """The measure at a cut-off. A short one reaches to its float32 neighbour, which a column may hold for it."""
+        narrow = float(rounded_to("float32", cutoff)) if float(f"{cutoff:.6g}") == cutoff else cutoff
+        return min(cutoff, narrow) if self.operator == ">=" else max(cutoff, narrow)
+
 
 class Model(Stored, frozen=True, tag="model"):
     """A logistic model. Its probabilities are written to `column`."""
@@ -60,9 +66,10 @@ class Model(Stored, frozen=True, tag="model"):
         return rows.logistic(measure)
 
     def passes(self, rows: Backend, measure: Values, cutoff: float) -> Values:
-        if 0 < cutoff < 1:
-            return rows.reaches(measure, log_odds(cutoff))
-        return rows.reaches(measure, -math.inf if cutoff <= 0 else math.inf)
+        return rows.reaches(measure, self.threshold(cutoff))
+
+    def threshold(self, cutoff: float) -> float:
+        return log_odds(cutoff) if 0 < cutoff < 1 else -math.inf if cutoff <= 0 else math.inf
 
 
 Scorer: TypeAlias = ScoreColumn | Model

@@ -9,24 +9,23 @@ import numpy as np
 from sklearn import get_config
 from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clone
 from sklearn.model_selection import StratifiedGroupKFold
-from sklearn.utils import _safe_indexing, assert_all_finite, get_tags, indexable
+from sklearn.utils import _safe_indexing, get_tags, indexable
 from sklearn.utils.metadata_routing import UNUSED, MetadataRouter, MethodMapping, process_routing
 from sklearn.utils.metaestimators import available_if
-from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.parallel import Parallel, delayed
-from sklearn.utils.validation import _check_method_params, check_is_fitted, column_or_1d
+from sklearn.utils.validation import _check_method_params, check_is_fitted
 
 from cutwise.core.arrays import Array, Floats, Ints
 from cutwise.core.errors import CutwiseError, UnattainableError
 from cutwise.core.goals import GoalLike, find_goal, find_limits
-from cutwise.core.labels import Classes, plain
 from cutwise.core.metrics import find_metric
-from cutwise.data.curves import roc
 from cutwise.rule.rule import Rule
 from cutwise.sklearn.routing import declines_weights, is_number, is_prefit, splitter, unrouted_params
-from cutwise.sklearn.scores import distances, positive_index, scores_of
+from cutwise.sklearn.scores import distances
+from cutwise.sklearn.targets import Target
 from cutwise.sklearn.weights import as_weights, curve_weights
 from cutwise.study import Choice, choose
+from cutwise.study.each import MICRO_F1
 
 Params = dict[str, Any]
 
@@ -39,8 +38,8 @@ class _Evidence:
     choice: Choice
 
     @cached_property
-    def rule(self) -> Rule:
-        return Rule.of(self.choice)
+    def rule(self) -> Any:
+        return self.choice.rule
 
     def __deepcopy__(self, memo: Any) -> "_Evidence":
         return self
@@ -61,7 +60,7 @@ def _wrapped_has(method: str) -> Any:
 
 
 class CutoffClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
-    """Wrap a binary classifier or pipeline, so that `predict` uses a chosen cut-off.
+    """Wrap a binary or multi-label classifier or pipeline, so that `predict` uses a chosen cut-off for each label.
 
     Args:
         estimator: Anything with `predict_proba` or, failing that, `decision_function`.
@@ -76,7 +75,7 @@ class CutoffClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  # t
 
     Attributes:
         estimator_: The estimator, fitted on all rows.
-        cutoff_: The cut-off, or None if it flags nobody.
+        cutoff_: The cut-off, or None if it flags nobody. With many labels, a list of them.
         rule_: The `Rule`, which reads a column named "score".
         scores_: Each row's out-of-fold score, averaged if it was held out several times; NaN if never. Not pickled.
         choice_: The `Choice`, on the rows that were held out. Not pickled.
@@ -120,30 +119,28 @@ class CutoffClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  # t
         then count subjects, and `params` to the estimator. With metadata routing, each goes where it is requested.
         """
         # A misspelt name should not wait for the fits.
-        find_goal(self.goal)
+        find_goal("f1" if self.goal == MICRO_F1 else self.goal)
         find_limits(self.at_least, self.at_most)
-        label = getattr(y, "name", None)
-        assert_all_finite(y := column_or_1d(y, warn=True), input_name="y")
-        check_classification_targets(y)
-        X, y, groups = indexable(X, y, groups)
-        self.classes_ = np.unique(y)
-        self._positive = positive_index(self.classes_, self.positive)
+        self._target = target = Target.of(y, self.positive)
+        X, y, groups = indexable(X, target.values(y), groups)
+        self.classes_ = target.classes
         weights = as_weights(sample_weight, len(y))
         fit_params, split_params = self._route(weights, groups, params)
-        is_positive = y == self.classes_[self._positive]
-        weights = curve_weights(None if declines_weights(self) else weights, is_positive, self.weigh_curve)
+        weights = curve_weights(None if declines_weights(self) else weights, target.strata(y), self.weigh_curve)
 
         if is_prefit(self.cv):
             check_is_fitted(self.estimator)
             estimator = self.estimator
-            scores = scores_of(estimator, X, self.classes_, self._positive)
+            scores = target.scores(estimator, X)
         else:
-            splits = list(splitter(self.cv, y, split_params.get("groups")).split(X, y, **split_params))
+            strata = target.strata(y) if target.is_many else y
+            splits = list(splitter(self.cv, strata, split_params.get("groups")).split(X, strata, **split_params))
             estimator = clone(self.estimator).fit(X, y, **fit_params)
             scores = self._out_of_fold(X, y, fit_params, splits)
 
-        choice = self._choose(y, scores, weights, groups, label)
-        self.estimator_, self.cutoff_ = estimator, choice.cutoff
+        choice = self._choose(y, scores, weights, groups)
+        self.estimator_ = estimator
+        self.cutoff_: Any = list(choice.cutoffs.values()) if target.is_many else choice.cutoff
         self._evidence: _Evidence | _RuleOnly = _Evidence(scores, choice)
         return self
 
@@ -171,26 +168,19 @@ class CutoffClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  # t
 
     def _out_of_fold(self, X: Any, y: Array, params: Params, splits: list[tuple[Ints, Ints]]) -> Floats:
         parts = Parallel(self.n_jobs)(
-            delayed(_fold_scores)(clone(self.estimator), X, y, params, split, self.classes_, self._positive)
-            for split in splits
+            delayed(_fold_scores)(clone(self.estimator), X, y, params, split, self._target) for split in splits
         )
         rows = np.concatenate([np.arange(len(y))[held_out] for _, held_out in splits])
+        totals = np.zeros(y.shape)
+        np.add.at(totals, rows, np.concatenate(parts))
         with np.errstate(invalid="ignore"):
-            return np.bincount(rows, np.concatenate(parts), len(y)) / np.bincount(rows, minlength=len(y))
+            return np.asarray((totals.T / np.bincount(rows, minlength=len(y))).T)
 
-    def _choose(self, y: Array, scores: Floats, weights: Floats | None, groups: Any, label: Any) -> Choice:
+    def _choose(self, y: Array, scores: Floats, weights: Floats | None, groups: Any) -> Any:
         """The choice on the rows that were held out, with limits on counts in proportion to them."""
-        held_out = ~np.isnan(scores)
-        label = label if isinstance(label, str) and label not in ("score", "weight", "group") else "label"
-        data = {label: y[held_out], "score": scores[held_out]}
-        if weights is not None:
-            data["weight"] = weights[held_out]
-        if groups is not None:
-            data["group"] = np.asarray(groups)[held_out]
-        classes = Classes(plain(self.classes_[self._positive]), plain(self.classes_[1 - self._positive]))
-        weight, group = (name if name in data else None for name in ("weight", "group"))
-        curve = roc(label, "score", data=data, positive=classes, weights=weight, cluster=group)
-
+        held_out = ~np.isnan(scores).reshape(len(y), -1).any(axis=1)
+        others = (None if each is None else np.asarray(each)[held_out] for each in (weights, groups))
+        curve = self._target.curve(y[held_out], scores[held_out], *others)
         share = 1.0 if held_out.all() else float(np.average(held_out, weights=weights))
         try:
             return choose(
@@ -210,13 +200,12 @@ class CutoffClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  # t
     def score_samples(self, X: Any) -> Floats:
         """The scores that the cut-off applies to."""
         check_is_fitted(self, "estimator_")
-        return scores_of(self.estimator_, X, self.classes_, self._positive)
+        return self._target.scores(self.estimator_, X)
 
     def predict(self, X: Any) -> Array:
         """The positive class where the score is at or above the cut-off."""
         scores = self.score_samples(X)
-        flagged = np.zeros(len(scores), bool) if self.cutoff_ is None else scores >= self.cutoff_
-        return np.asarray(self.classes_[np.where(flagged, self._positive, 1 - self._positive)])
+        return self._target.predicted(scores >= np.array(self.cutoff_, np.float64))
 
     @_wrapped_has("predict_proba")  # type: ignore[untyped-decorator]
     def predict_proba(self, X: Any) -> Any:
@@ -229,10 +218,13 @@ class CutoffClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  # t
 
         It ranks the rows of `X` exactly as their scores do, also where the cut-off flags nobody.
         """
-        return distances(self.score_samples(X), self.cutoff_) * (1 if self._positive else -1)
+        scores = self.score_samples(X)
+        if self._target.is_many:
+            return np.column_stack([distances(*each) for each in zip(scores.T, self.cutoff_, strict=True)])
+        return distances(scores, self.cutoff_) * (1 if self._target.positive else -1)
 
     @property
-    def rule_(self) -> Rule:
+    def rule_(self) -> Any:
         check_is_fitted(self, "estimator_")
         return self._evidence.rule
 
@@ -269,13 +261,11 @@ class CutoffClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  # t
         return tags
 
 
-def _fold_scores(
-    estimator: Any, X: Any, y: Array, params: Params, split: tuple[Ints, Ints], classes: Array, positive: int
-) -> Floats:
+def _fold_scores(estimator: Any, X: Any, y: Array, params: Params, split: tuple[Ints, Ints], target: Target) -> Floats:
     """The scores of a split's held-out rows, from a fit on its other rows."""
     rest, held_out = split
     estimator.fit(_safe_indexing(X, rest), y[rest], **_check_method_params(X, params, rest))
-    return scores_of(estimator, _safe_indexing(X, held_out), classes, positive)
+    return target.scores(estimator, _safe_indexing(X, held_out))
 
 
 def _in_proportion(limits: Mapping[str, float] | None, share: float) -> Mapping[str, float] | None:

@@ -3,16 +3,19 @@
 import math
 from collections.abc import Callable
 from dataclasses import replace
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from cutwise.core.arrays import Array, Floats, Ints
 from cutwise.core.clusters import Clusters
 from cutwise.core.goals import Crossing
+from cutwise.core.metrics import Confusion
 from cutwise.core.search import Problem, preferred
 from cutwise.core.tally import Tally
 from cutwise.stats.smoothing import smooth_split
+
+AT_A_PEAK = 2 / 3
 
 Halving: TypeAlias = Callable[[np.random.Generator], Floats]
 """Draws the share of each class in each step that goes to one half."""
@@ -27,25 +30,39 @@ def optimism(
     halves is used, so halves that pick another part of the curve do not drag the counts there. Smaller folds would
     often all pick the sample's own optimum, and see no gap. A class of one row, or of one subject, cannot be halved.
     """
-    steps = tally.steps
+    if grid is not None:
+        grid = grid[np.unique(tally.splits(grid), return_index=True)[1]]
+    # Optimism falls as n**(-2/3) at the peak of a jagged curve, and else as 1/n.
+    rate = AT_A_PEAK if not smooth and _is_at_a_peak(tally, problem) else 1
+    return excess(tally, lambda half: _pick(half, problem, grid, smooth), clusters, rate, 15 if smooth else 50)
+
+
+def excess(
+    tally: Tally, pick: Callable[[Tally], Any], clusters: Clusters | None, rate: float, repeats: int = 50
+) -> Floats | None:
+    """The same for any way to `pick` a signed cut-off, or an array of them, whose optimism falls at this `rate`."""
     halving = _by_subjects(tally, clusters) if clusters else _by_rows(tally)
     if halving is None:
         return None
-    if grid is not None:
-        grid = grid[np.unique(tally.splits(grid), return_index=True)[1]]
-    rng, gaps = np.random.default_rng(0), []
-    for _ in range(15 if smooth else 50):
+    steps, rng, gaps = tally.steps, np.random.default_rng(0), []
+    for _ in range(repeats):
         shares = halving(rng)
         halves = [_at_full_size(steps, each) for each in (shares, 1 - shares)]
         for choosing, held in (halves, halves[::-1]):
             used = choosing.any(axis=0)
-            half = Tally.of_steps(tally.high[used], tally.low[used], choosing[:, used])
-            if (cutoff := _pick(half, problem, grid, smooth)) is not None:
-                gaps.append((choosing - held)[:2, : tally.splits(cutoff)].sum(axis=1))
-    # The whole sample is twice a half. Optimism falls as n**(-2/3) at the peak of a jagged curve, and else as 1/n.
-    rate = 2 / 3 if not smooth and _is_at_a_peak(tally, problem) else 1
+            if (cutoff := pick(Tally.of_steps(tally.high[used], tally.low[used], choosing[:, used]))) is not None:
+                gap = Tally.of_steps(tally.high, tally.low, (choosing - held)[:2])
+                gaps.append(gap.sums[:, tally.splits(cutoff)])
+    # The whole sample is twice a half.
     halved = (clusters.share if clusters else 1) / 2
     return np.asarray(np.mean(gaps, axis=0) * halved**rate) if gaps else None
+
+
+def less_excess(at: Confusion, excess: Floats) -> Confusion:
+    """The counts with so many fewer of each class flagged."""
+    sizes = np.array([at.positives, at.negatives])
+    tp, fp = np.clip([at.tp, at.fp] - (excess / sizes).round(12) * sizes, 0, sizes).tolist()
+    return Confusion(tp, fp, at.positives - tp, at.negatives - fp, at.prevalence)
 
 
 def _by_rows(tally: Tally) -> Halving | None:

@@ -1,22 +1,21 @@
-"""A cost or a value for each row, and its sampling error."""
+"""A cost or a value for each row, and its sampling error. `amounts` are those of tp, fp, fn and tn."""
 
 import numpy as np
 
 from cutwise.core.arrays import Floats
-from cutwise.core.goals import Payoff
 from cutwise.core.metrics import Confusion
 
 
-def per_row(payoff: Payoff, at: Confusion) -> float:
-    return float(payoff.metric(at) / at.total)
+def per_row(amounts: Floats, at: Confusion) -> float:
+    return float(amounts @ np.array(at.restated.counts) / at.total)
 
 
-def money_influence(payoff: Payoff, at: Confusion) -> Floats:
+def money_influence(amounts: Floats, at: Confusion) -> Floats:
     """What a row in tp, fp, fn and tn adds to the total, beyond what is expected of it.
 
     At an assumed prevalence the classes' shares are fixed, so a row is compared with its own class.
     """
-    amounts, masses = np.array([payoff.tp, payoff.fp, payoff.fn, payoff.tn], np.float64), np.array(at.counts)
+    masses = np.array(at.counts)
     if at.prevalence is None:
         return np.asarray(amounts - amounts @ masses / at.total)
     classes = np.array([at.positives, at.negatives])
@@ -25,6 +24,16 @@ def money_influence(payoff: Payoff, at: Confusion) -> Floats:
     return np.asarray(((amounts.reshape(2, 2) - means) * scales).ravel())
 
 
-def spread(payoff: Payoff, at: Confusion) -> float:
+def spread(amounts: Floats, at: Confusion) -> float:
     """The variance of one row's part in the total."""
-    return float(money_influence(payoff, at) ** 2 @ np.array(at.counts) / at.total)
+    return float(money_influence(amounts, at) ** 2 @ np.array(at.counts) / at.total)
+
+
+def cell_amounts(takings: Floats, at: Confusion, otherwise: Floats) -> tuple[Floats, float]:
+    """Where rows have their own amounts: each cell's mean, and the variance that is left within the cells.
+
+    `takings` has the cells' sums of the money, and of its square. An empty cell has its amount from `otherwise`.
+    """
+    masses = np.array(at.counts, np.float64)
+    means = np.divide(takings[0], masses, out=np.array(otherwise, np.float64), where=masses > 0)
+    return means, max(float((takings[1] - masses * means**2).sum() / at.total), 0)

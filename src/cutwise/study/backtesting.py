@@ -59,6 +59,8 @@ def backtest(
         data: The table.
         progress: Called with the name of each stage.
     """
+    if not hasattr(choice, "again_on"):
+        raise CutwiseError("A backtest repeats the choice of one cut-off. For any other rule, use its check by period.")
     periods = periods_of(data, period)
     if choice.fit and periods.column in choice.fit.model.inputs:
         raise CutwiseError(

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from cutwise.core.curve import Curve
-from cutwise.core.goals import Goal, Limit, find_goal
+from cutwise.core.goals import Goal, Limit, Payoff, find_goal
 from cutwise.core.metrics import Confusion
 from cutwise.core.sample import require_both_classes
 from cutwise.core.search import Problem
@@ -22,7 +22,7 @@ from cutwise.shown import Shown
 from cutwise.stats.auc import AucMethod, Band, PartialAuc, auc_interval, roc_band
 from cutwise.stats.calibration import Calibration, DecisionCurve, calibration, decision_curve
 from cutwise.stats.floors import as_floor, lower_bound
-from cutwise.stats.holdout import optimism
+from cutwise.stats.holdout import less_excess, optimism
 from cutwise.stats.inference import Inference
 from cutwise.stats.interval import Interval
 from cutwise.stats.location import NearlyAsGood, locate, nearly_as_good
@@ -53,6 +53,8 @@ class Choice(Displayed, Shown):
     criterion: Criterion | None = None
     in_sample: Problem | None = None
     _: KW_ONLY
+    pricing: Payoff | None = None
+    """The amounts at which a cut-off that was given is priced."""
     by: Mapping[str, Curve] | None = None
     test: Curve | None = None
     auc_method: AucMethod = "newcombe"
@@ -67,15 +69,18 @@ class Choice(Displayed, Shown):
         return Choice(curve, found.cutoff, found.confusion, found.ties, criterion, found.in_sample)
 
     @staticmethod
-    def given(curve: Curve, cutoff: float, prevalence: float | None) -> "Choice":
-        table = curve.table([cutoff], prevalence=prevalence)
-        return Choice(curve, float(cutoff), table.confusion[0], table)
+    def given(curve: Curve, cutoff: float | None, prevalence: float | None, pricing: Payoff | None = None) -> "Choice":
+        if cutoff is None:
+            table = curve.rows(curve.tally, np.zeros(1, int), prevalence)
+        else:
+            table, cutoff = curve.table([cutoff], prevalence=prevalence), float(cutoff)
+        return Choice(curve, cutoff, table.confusion[0], table, pricing=pricing)
 
     def again_on(self, curve: Curve) -> "Choice":
         """The same way of choosing on other rows, with any limit on a count in proportion to them."""
         require_both_classes(curve.subject, curve.positives, curve.negatives)
         if self.criterion is None:
-            return Choice.given(curve, self.cutoff or 0, self.prevalence)
+            return Choice.given(curve, self.cutoff, self.prevalence, self.pricing)
         return Choice.by_criterion(
             curve, self.criterion.scaled((curve.positives + curve.negatives) / self.confusion.total)
         )
@@ -95,7 +100,7 @@ class Choice(Displayed, Shown):
 
     @property
     def goal(self) -> Goal | None:
-        return self.criterion.problem.goal if self.criterion else None
+        return self.criterion.problem.goal if self.criterion else self.pricing
 
     @property
     def limits(self) -> tuple[Limit, ...]:
@@ -154,12 +159,7 @@ class Choice(Displayed, Shown):
         signed = None if grid is None else np.nan_to_num(self.curve.signed_all(grid.cutoffs), nan=np.inf)
         nearby, _ = self.curve.near(self.cutoff)
         excess = optimism(nearby, problem, signed, self.curve.clusters, smooth=criterion.smooth)
-        if excess is None:
-            return None
-        at = self.confusion
-        sizes = np.array([at.positives, at.negatives])
-        tp, fp = np.clip([at.tp, at.fp] - (excess / sizes).round(12) * sizes, 0, sizes).tolist()
-        return Confusion(tp, fp, at.positives - tp, at.negatives - fp, self.prevalence)
+        return None if excess is None else less_excess(self.confusion, excess)
 
     @cached_property
     def rule(self) -> Rule:

@@ -1,6 +1,7 @@
 """Choose a cut-off on a curve."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -10,17 +11,20 @@ from cutwise.core.errors import CutwiseError
 from cutwise.core.goals import Custom, GoalLike, find_goal, find_limits
 from cutwise.core.search import Problem
 from cutwise.criterion import Criterion
+from cutwise.data.each import Curves
 from cutwise.stats.bootstrap import resampled_splits
 from cutwise.stats.inference import Inference, effective_tally, whole_rows
 from cutwise.stats.interval import Interval
 from cutwise.stats.location import efficiency_of
+from cutwise.study import each
 from cutwise.study.choice import Choice
+from cutwise.study.planning import Request, plan
 
 Bounds = Mapping[str, float] | None
 
 
 def choose(
-    curve: Curve,
+    curve: Curve | Curves,
     goal: GoalLike | None = None,
     *,
     at_least: Bounds = None,
@@ -29,12 +33,19 @@ def choose(
     step: float | None = None,
     smooth: bool = False,
     prevalence: float | None = None,
-    cutoff: float | None = None,
-) -> Choice:
-    """The cut-off that best meets a goal, exactly.
+    cutoff: float | Sequence[float] | None = None,
+    rule_out: Bounds = None,
+    rule_in: Bounds = None,
+    per: str | None = None,
+    equal: str | None = None,
+    data: Any = None,
+) -> Any:
+    """The cut-off that best meets a goal, exactly, as a `Choice`.
+
+    A grey zone, amounts from columns or `per` give a `Plan` instead, and the curves of `roc_each` give `Choices`.
 
     Args:
-        curve: From `roc` or `fit`.
+        curve: From `roc`, `fit` or `roc_each`.
         goal: A name ("balance" by default), a `Cost`, a `Value`, or a function of a confusion matrix to maximise.
         at_least: Floors on metrics, such as {"sensitivity": 0.9}.
         at_most: Ceilings, such as {"flagged": 300}.
@@ -42,24 +53,45 @@ def choose(
         step: Choose among the multiples of this.
         smooth: Choose on a smoothed risk curve, which tends to do better on new data.
         prevalence: Work for a population with this share of positives. A fit's probabilities are restated for it.
-        cutoff: Choose nothing, and assess this one.
+        cutoff: Choose nothing, and assess this one, or two with a grey zone. A `Cost` or `Value` prices it.
+        rule_out: With `rule_in`, the floors for two cut-offs, such as {"sensitivity": 0.95}.
+        rule_in: Such as {"specificity": 0.95}.
+        per: The column of segments, each of which gets a cut-off.
+        equal: With `per`, the figure to make even: "sensitivity", "specificity" or "flag_rate".
+        data: The table of a curve from `roc`, where `per` or the amounts name columns.
 
     >>> from cutwise import roc
     >>> choose(roc([0, 0, 1, 1], [0.1, 0.3, 0.5, 0.8])).cutoff
     0.4
     """
-    _require_curve(curve)
-    curve = curve.at_prevalence(prevalence)
-    limits = find_limits(at_least, at_most)
-    if cutoff is None:
-        problem = Problem(find_goal("balance" if goal is None else goal), limits, prevalence)
-        return Choice.by_criterion(curve, Criterion(problem, confidence, step, smooth))
-    if limits or smooth or any(each is not None for each in (goal, confidence, step)):
+    is_micro = isinstance(curve, Curves) and goal == each.MICRO_F1
+    aim = None if goal is None else find_goal("f1" if is_micro else goal)
+    request = Request(aim, at_least, at_most, confidence, cutoff, rule_out, rule_in, per, equal)
+    if request.kind:
+        if isinstance(curve, Curves):
+            raise CutwiseError(f"Many labels get one cut-off each, and cannot go with {request.kind}.")
+        _require_curve(curve)
+        request.refuse_others({"step": step, "smooth": smooth, "prevalence": prevalence})
+        return plan(curve, request, data)
+
+    criterion = Criterion(
+        Problem(aim or find_goal("balance"), find_limits(at_least, at_most), prevalence), confidence, step, smooth
+    )
+    idle = (None if request.payoff else goal, confidence, step)
+    if cutoff is not None and (criterion.problem.limits or smooth or any(option is not None for option in idle)):
         raise CutwiseError(
             "A given cut-off leaves nothing to choose, so a goal, limit, confidence, step or smoothing would "
             "have no effect. Leave out one or the other."
         )
-    return Choice.given(curve, cutoff, prevalence)
+    if isinstance(curve, Curves):
+        if cutoff is not None:
+            return each.given(curve, request.cutoff, prevalence, request.payoff)
+        return each.for_micro_f1(curve, criterion) if is_micro else each.by_criterion(curve, criterion)
+    _require_curve(curve)
+    curve = curve.at_prevalence(prevalence)
+    if cutoff is None:
+        return Choice.by_criterion(curve, criterion)
+    return Choice.given(curve, request.cutoff, prevalence, request.payoff)
 
 
 def cutoff_interval(
@@ -71,7 +103,7 @@ def cutoff_interval(
     prevalence: float | None = None,
 ) -> Interval:
     """The best cut-off, with a 95% interval for the population's. The value is NaN if it flags nobody."""
-    interval = choose(curve, goal, at_least=at_least, at_most=at_most, prevalence=prevalence).interval
+    interval: Interval | None = choose(curve, goal, at_least=at_least, at_most=at_most, prevalence=prevalence).interval
     assert interval is not None
     return interval
 

@@ -1,26 +1,31 @@
-"""What a choice puts into a rule file."""
+"""What a choice or a plan puts into a rule file."""
 
 import math
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 import numpy as np
+from msgspec.structs import replace
 
-from cutwise.core.goals import Best, Cost, Payoff
+from cutwise.core.arrays import Floats
+from cutwise.core.goals import Best, Payoff
 from cutwise.core.metrics import METRICS, Confusion
-from cutwise.rule.format import FORMAT, Amounts, Labels, Promise, RuleFile, Sampled
+from cutwise.rule.format import FORMAT, Labels, Promise, RuleFile, Sampled
 from cutwise.rule.judging import RISK
+from cutwise.rule.outcome import efficiencies
 from cutwise.rule.policies import Cutoff
 from cutwise.rule.shift import summarise
+from cutwise.scoring.amounts import Amounts
 from cutwise.scoring.profiles import profile_of_scores
 from cutwise.scoring.scorers import ScoreColumn
 from cutwise.stats.floors import as_floor
-from cutwise.stats.inference import PROPORTIONS, Inference
-from cutwise.stats.interval import z_for
-from cutwise.stats.money import money_influence, per_row, spread
+from cutwise.stats.inference import PROPORTIONS, Inference, successes_and_failures
+from cutwise.stats.interval import wilson, z_for
+from cutwise.stats.money import cell_amounts, money_influence, per_row, spread
 
 if TYPE_CHECKING:
     from cutwise.study.choice import Choice
+    from cutwise.study.plan import Plan
 
 _SHARES_BEHIND = {
     **{name: (name,) for name in PROPORTIONS},
@@ -37,12 +42,10 @@ def rule_file(choice: "Choice") -> RuleFile:
     at = choice.expected or choice.confusion
     expected = {name: METRICS[name](at) for name in PROPORTIONS}
     promises, amounts = list(_promises(choice)), None
-    if isinstance(goal, Payoff):
-        expected[goal.name] = per_row(goal, at)
-        promises.append(_money_promised(choice, goal, at))
-        amounts = Amounts(
-            "cost" if isinstance(goal, Cost) else "value", *map(float, (goal.tp, goal.fp, goal.fn, goal.tn))
-        )
+    if isinstance(goal, Payoff) and curve.has_both_classes:
+        amounts, expected[goal.name] = Amounts.of(goal), per_row(goal.by_cell, at)
+        efficiency = Inference(curve).efficiency(choice.cutoff, money_influence(goal.by_cell, at))
+        promises.append(_money_promised(amounts, expected[goal.name], at, efficiency, goal.by_cell))
     words = choice.criterion.description if choice.criterion else "a given cut-off"
     own_prevalence = curve.positives / (curve.positives + curve.negatives)
     prevalence = choice.prevalence or own_prevalence
@@ -51,11 +54,11 @@ def rule_file(choice: "Choice") -> RuleFile:
         scorer=fit.model if fit else ScoreColumn(subject.score, subject.operator),
         policy=Cutoff(choice.cutoff),
         profiles=fit.profiles() if fit else {subject.score: profile_of_scores(curve)},
-        prevalence=min(prevalence, 1 - 1e-16),
+        prevalence=min(prevalence, 1 - 1e-16) or None,
         sampled=Sampled(own_prevalence, summarise(curve, choice.cutoff)) if choice.prevalence else None,
         amounts=amounts,
         cluster=subject.cluster if curve.clusters else None,
-        labels=Labels(subject.label, subject.classes.positive, subject.classes.negative),
+        labels=Labels(subject.label, subject.classes.positive, subject.classes.negative, subject.classes.rest),
         counts=subject.counts,
         weights=subject.weights,
         goal=words if choice.prevalence is None else f"{words}, at a prevalence of {choice.prevalence:g}",
@@ -92,9 +95,64 @@ def _promises(choice: "Choice") -> Iterator[Promise]:
             yield Promise(name, ">=" if is_floor else "<=", float(bound / 1e4), asked, float(sizes[name]))
 
 
-def _money_promised(choice: "Choice", payoff: Payoff, at: Confusion) -> Promise:
-    cases = float(at.total * Inference(choice.curve).efficiency(choice.cutoff, money_influence(payoff, at)))
-    reach = z_for(0.95) * math.sqrt(spread(payoff, at) / cases)
-    if isinstance(payoff, Cost):
-        return Promise("cost", "<=", per_row(payoff, at) + reach, None, cases)
-    return Promise("value", ">=", per_row(payoff, at) - reach, None, cases)
+def _money_promised(
+    amounts: Amounts, mean: float, at: Confusion, efficiency: float, cells: Floats, scatter: float = 0
+) -> Promise:
+    cases = float(at.total * efficiency)
+    bound = mean - amounts.sign * z_for(0.95) * math.sqrt((spread(cells, at) + scatter) / cases)
+    return Promise(
+        amounts.kind, "<=" if amounts.kind == "cost" else ">=", bound, None, cases, tuple(cells.tolist()), scatter
+    )
+
+
+def plan_file(plan: "Plan") -> RuleFile:
+    """That of the single cut-off, with the plan's policy and promises."""
+    single, outcome, amounts = rule_file(plan.single), (plan.expected or plan.here).plan, plan.amounts
+    at = outcome.resolved
+    expected = {name: METRICS[name](at) for name in PROPORTIONS} | {"flag_rate": outcome.flagged.flag_rate}
+    cells, scatter = _cells(plan) if amounts else (None, 0.0)
+    efficiency = efficiencies(plan.decided, at, None if cells is None else cells.tolist())
+    if plan.policy.reviews:
+        expected["review_rate"] = outcome.reviewed.flag_rate
+
+    wanted: dict[tuple[str, bool], float | None] = {("sensitivity", True): None, ("specificity", True): None}
+    for each in (as_floor(limit) or limit for limit in plan.limits):
+        if each.metric.name == "flagged":
+            wanted["flag_rate", each.is_floor] = None
+        elif each.metric.name in (("sensitivity", "specificity") if plan.policy.reviews else PROPORTIONS):
+            wanted[each.metric.name, each.is_floor] = each.bound
+    wanted |= {("review_rate", False): None} if expected.get("review_rate") else {}
+    promises = []
+    for (name, is_floor), asked in wanted.items():
+        cases = efficiency[name] * (at.total if name == "review_rate" else sum(successes_and_failures(name, at)))
+        if asked is not None and (plan.confidence or 0) >= 1 - RISK:
+            promises.append(Promise(name, ">=", asked, asked))
+        elif cases and expected[name] is not None:
+            bound = round(float(wilson(expected[name], cases, z_for(0.95))[0 if is_floor else 1]), 4)
+            promises.append(Promise(name, ">=" if is_floor else "<=", bound, asked, float(cases)))
+    if amounts and cells is not None and outcome.money is not None:
+        expected[amounts.kind] = outcome.money / at.total
+        promises.append(_money_promised(amounts, expected[amounts.kind], at, efficiency[amounts.kind], cells, scatter))
+    return replace(
+        single,
+        policy=plan.policy,
+        profiles=(plan.profiles or {}) | single.profiles,
+        amounts=None if plan.policy.ranks_by_gain else amounts,
+        goal=plan.description,
+        promises=tuple(promises),
+        expected=expected,
+        scores=replace(single.scores, flag_rate=plan.confusion.flag_rate),
+    )
+
+
+def _cells(plan: "Plan") -> tuple[Floats, float]:
+    """The mean money of each outcome, and the variance within them."""
+    outcome, amounts = plan.here.plan, plan.amounts
+    assert amounts is not None
+    if plan.takings is not None:
+        return cell_amounts(plan.takings, outcome.resolved, np.zeros(4))
+    own, review = np.array([amounts.tp, amounts.fp, amounts.fn, amounts.tn], np.float64), float(amounts.review or 0)
+    reviewed = np.array([outcome.reviewed.tp, 0, 0, outcome.reviewed.fp])
+    rest = np.array(outcome.resolved.counts) - reviewed
+    takings = np.array([rest * own**power + reviewed * (own + review) ** power for power in (1, 2)])
+    return cell_amounts(takings, outcome.resolved, own)

@@ -54,6 +54,7 @@ class Study(Choice):
             choice.ties,
             choice.criterion,
             choice.in_sample,
+            pricing=choice.pricing,
             by=by and {name: curve.at_prevalence(choice.prevalence) for name, curve in by.items()},
             test=test and test.at_prevalence(choice.prevalence),
             backtest=backtest,

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from cutwise.core.text import amount, exactly, listed, percent
+from cutwise.core.text import amount, counted, exactly, listed, percent
 from cutwise.core.wording.note import note
 from cutwise.core.wording.options import option
 
@@ -112,3 +112,33 @@ def groups_of_one_class(groups: Sequence[str]) -> str:
 @note
 def no_test(first: str, second: str) -> str:
     return f"{first} and {second}: DeLong's variance is zero or undefined, so there is no test."
+
+
+@note
+def missing_amounts(column: str, rows: int, median: float) -> str:
+    return (
+        f"The amount {column} is missing or no number in {counted(rows, 'row')}, and counts as its median, {median:g}."
+    )
+
+
+@note
+def one_cutoff_does() -> str:
+    return "The floors overlap: one cut-off meets both, so there is no grey zone."
+
+
+@note
+def no_review_pays() -> str:
+    return "At these amounts and limits no review pays, so one cut-off does."
+
+
+@note
+def floors_without_confidence() -> str:
+    return (
+        "Each floor is just met in these rows, and so is missed on new ones about half of the time. To make them "
+        f"hold, give {option('confidence', 0.95)}."
+    )
+
+
+@note
+def labels_without_a_cutoff(labels: Sequence[str]) -> str:
+    return f"No cut-off is offered for {counted(len(labels), 'label')}, where the rule flags nobody: {listed(labels)}."

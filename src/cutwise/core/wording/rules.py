@@ -13,6 +13,19 @@ def flagged(flagged: int, rows: int) -> str:
 
 
 @note
+def reviewed(reviewed: int, rows: int, share_then: float | None) -> str:
+    return f"{reviewed:,} go to review ({percent(reviewed / max(rows, 1))}, against {percent(share_then)} expected)."
+
+
+@note
+def absurd_amounts(column: str, rows: int, low: float, high: float) -> str:
+    return (
+        f"The amount {column} is outside {low:g} to {high:g} in {counted(rows, 'row')}, which may be a code for "
+        "missing. Each is decided as it stands. In totals, one beyond that size counts as the median."
+    )
+
+
+@note
 def passed(passed: int, scored: int, share_then: float | None) -> str:
     if share_then is None:
         return f"The cut-off passes {passed:,}."

@@ -97,3 +97,9 @@ def distinct(frame: Lazy, column: nw.Expr) -> list[Any]:
         if len(found) > MOST_DISTINCT:
             break
     return list(found)
+
+
+def has_many_numbers(data: Any, name: str, few: int) -> bool:
+    """Whether a column is of numbers, and has more than a `few` distinct ones."""
+    frame = nw.from_native(data)
+    return type_of(frame, name).is_numeric() and len(distinct(frame, category(frame, name))) > few

@@ -63,7 +63,7 @@ def write_with(sheet: Sheet, added: Mapping[str, Array], path: str | Path) -> No
             raise CutwiseError(f"The file already has a column {name!r}. Rename or remove it first.")
         if len(values) != len(sheet):
             raise CutwiseError(f"Column {name!r} has {len(values):,} values for {len(sheet):,} rows.")
-    extra = pl.DataFrame({name: _added_column(values) for name, values in added.items()})
+    extra = pl.DataFrame({name: _added_column(np.asarray(values)) for name, values in added.items()})
     kind, origin = table_format(path), sheet.origin
     if isinstance(origin, TextOrigin) and kind in _SEPARATORS and (kind != ".tsv" or origin.source.separator == "\t"):
         text_writing.extend_text(origin, extra, sheet.mark, path)
@@ -89,6 +89,8 @@ def write_with(sheet: Sheet, added: Mapping[str, Array], path: str | Path) -> No
 
 
 def _added_column(values: Array) -> pl.Series:
+    if values.dtype == object:
+        return pl.Series(values.tolist(), dtype=pl.String)
     column = pl.Series(np.asarray(values, np.float64)).fill_nan(None)
     return column.cast(pl.Int64) if ((column == 0) | (column == 1)).all() else column
 

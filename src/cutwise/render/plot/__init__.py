@@ -5,8 +5,8 @@ from typing import Any
 
 from matplotlib.axes import Axes
 
-from cutwise.render.plot import forest
-from cutwise.render.plot.by_cutoff import crossing, distributions, payoff
+from cutwise.render.plot import forest, series
+from cutwise.render.plot.by_cutoff import crossing, distributions, payoff, zones
 from cutwise.render.plot.by_rate import precision_recall, roc
 from cutwise.render.plot.effects import effect, of_shape
 from cutwise.render.plot.matrix import confusion
@@ -33,12 +33,15 @@ FIGURES: dict[str, Callable[[Any, Axes], Axes]] = {
     "decision_curve": decision_curve,
     "differences": forest.differences,
     "distributions": distributions,
+    "dots": series.dots,
     "effect": of_shape,
     "estimates": forest.estimates,
+    "lines": series.lines,
     "payoff": payoff,
     "precision_recall": precision_recall,
     "roc": roc,
     "segments": forest.segments,
     "timeline": timeline,
+    "zones": zones,
 }
 """What draws each figure that a report may name."""

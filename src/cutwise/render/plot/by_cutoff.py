@@ -2,7 +2,7 @@
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import FuncFormatter, MaxNLocator
+from matplotlib.ticker import FuncFormatter
 
 from cutwise.core.curve import Curve
 from cutwise.core.goals import Cost, Payoff
@@ -24,10 +24,10 @@ from cutwise.render.plot.frame import (
     outcome,
 )
 from cutwise.render.plot.lettering import clipped
-from cutwise.render.plot.scale import short_number
+from cutwise.render.plot.series import ticked
 from cutwise.render.plot.trace import MOST_POINTS, Trace
 from cutwise.report.words import SIGNS
-from cutwise.study import Choice
+from cutwise.study import Choice, Plan
 
 CROSSING_LINES = {"sensitivity": "-", "specificity": "--", "accuracy": "-."}
 
@@ -80,8 +80,7 @@ def payoff(result: Drawable, ax: Axes | None = None, *, amounts: Payoff | None =
         entries.append((shade, f"ruled out by {' and '.join(map(str, choice.limits))}"))
     if y.min() < 0 < y.max():
         ax.axhline(0, **REFERENCE)
-    ax.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
-    ax.yaxis.set_major_formatter(FuncFormatter(lambda value, _: short_number(float(f"{value:.10g}"))))
+    ticked(ax.yaxis, as_shares=False)
     title, x_label = amounts.name.capitalize(), _score_label(trace, "Cut-off on ")
     return finish(ax, title, about(choice.curve, marked), x_label, f"Total {amounts.name}", entries)
 
@@ -115,6 +114,19 @@ def distributions(result: Drawable, ax: Axes | None = None) -> Axes:
     ax.yaxis.set_major_formatter(FuncFormatter(lambda share, _: f"{round(100 * abs(share), 6):g}%"))
     subtitle = about(curve, marked)
     return finish(ax, "Scores by class", subtitle, _score_label(trace), "Share of the class", entries)
+
+
+def zones(plan: Plan, ax: Axes | None = None) -> Axes:
+    """The scores of each class, with a grey zone between the two cut-offs."""
+    ax, curve = distributions(plan.curve, ax), plan.curve
+    trace = Trace.of(curve, plan.single.points(2))
+    low, high = (float(trace.between_bars(each)) for each in plan.cutoffs.values())
+    spans = {"review": (low, high, GREY), "yes": (high, float(trace.on_axis(None)), AMBER)}
+    entries: list[Entry] = [
+        (ax.axvspan(start, end, color=colour, alpha=0.2, lw=0, zorder=0), name)
+        for name, (start, end, colour) in spans.items()
+    ]
+    return finish(ax, "The three zones", about(curve), _score_label(trace), "Share of the class", entries)
 
 
 def _along_scores(ax: Axes, choice: Choice) -> Trace:

@@ -12,6 +12,7 @@ from cutwise.render.plot.frame import (
     LINE_ROOM,
     POINT,
     REFERENCE,
+    RING,
     Drawable,
     Entry,
     about,
@@ -25,7 +26,7 @@ from cutwise.render.plot.frame import (
 from cutwise.render.plot.lettering import clipped, ems
 from cutwise.render.plot.trace import MOST_POINTS
 from cutwise.report.words import with_interval
-from cutwise.study import Choice, Comparison
+from cutwise.study import Choice, Comparison, Plan
 
 _HUES = (BLUE, ORANGE, GREEN, PINK, AMBER, SKY, INK)
 _DASHES = ("-", (0, (4, 1.2)), (0, (1.2, 1)))
@@ -34,7 +35,7 @@ CURVE_STYLES: list[dict[str, Any]] = [
 ]
 
 
-def roc(result: Drawable | Comparison, ax: Axes | None = None) -> Axes:
+def roc(result: Drawable | Comparison | Plan, ax: Axes | None = None) -> Axes:
     """The ROC curve with the diagonal, the AUC and the chosen point; or a comparison's curves, overlaid.
 
     Curves that are drawn on the same axes take different colours and share the legend.
@@ -46,6 +47,16 @@ def roc(result: Drawable | Comparison, ax: Axes | None = None) -> Axes:
         entries = [_curve(ax, choice, name, most, may_wrap=few) for name, choice in result.studies.items()]
         first = next(iter(result.curves.values()))
         subtitle = f"{about(first)}, by {clipped(result.by, 11)}" if result.by else f"For {outcome(first)}"
+    elif isinstance(result, Plan):
+        ax, subtitle, outcome_here = axes_or_new(ax), about(result.curve), result.here.plan
+        points = {
+            "this rule": (result.confusion, {"color": INK, **POINT}),
+            "one cut-off": (result.here.single.flagged, RING),
+        }
+        if result.policy.reviews:
+            points["with its reviews as flags"] = outcome_here.passed, {"color": ORANGE, **POINT}
+        entries = [_curve(ax, result.single, result.curve.subject.score, MOST_POINTS)]
+        entries += [(ax.plot(at.fpr, at.sensitivity, **style)[0], name) for name, (at, style) in points.items()]
     else:
         choice, ax = as_choice(result), axes_or_new(ax)
         marked = None if isinstance(result, Curve) else choice

@@ -2,12 +2,11 @@
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from cutwise.render.colours import BLUE, INK, ORANGE
-from cutwise.render.plot.frame import GREY, Entry, axes_or_new, finish, in_percent
+from cutwise.render.plot.frame import GREY, Entry, axes_or_new, finish
 from cutwise.render.plot.lettering import clipped, ems, literal
-from cutwise.render.plot.scale import short_number
+from cutwise.render.plot.series import ticked
 from cutwise.report.blocks import Timeline
 
 AXIS_EMS = 22
@@ -35,9 +34,5 @@ def timeline(line: Timeline, ax: Axes) -> Axes:
     for label in ax.get_xticklabels():
         literal(label)
     ax.set_xlim(-0.5, len(names) - 0.5)
-    if line.kind == "share":
-        in_percent(ax.yaxis)
-    else:
-        ax.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
-        ax.yaxis.set_major_formatter(FuncFormatter(lambda value, _: short_number(float(f"{value:.10g}"))))
+    ticked(ax.yaxis, as_shares=line.kind == "share")
     return finish(ax, line.title, "", clipped(line.column, 22), "", entries)

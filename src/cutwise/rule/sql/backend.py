@@ -26,12 +26,36 @@ class Sql:
     text: str
     guard: str | None = None
     errors: str = ""
+    is_loose: bool = False
+    """Whether it needs brackets as an operand."""
 
-    def __mul__(self, factor: float) -> "Sql":
-        return replace(self, text=f"{self.text} * {literal(factor)}")
+    def _with(self, template: str, other: "Sql | float") -> "Sql":
+        """A constant goes inside the guard."""
+        if isinstance(other, Sql):
+            return Sql(template.format(self._operand, other._operand))
+        own = f"({self.text})" if self.is_loose else self.text
+        return Sql(template.format(own, literal(other)), self.guard, self.errors)
 
-    def __sub__(self, amount: float) -> "Sql":
-        return replace(self, text=f"({self.text} - {literal(amount)})")
+    @property
+    def _operand(self) -> str:
+        return str(self) if self.guard else f"({self})"
+
+    def __add__(self, other: "Sql | float") -> "Sql":
+        return self._with("({} + {})", other)
+
+    def __sub__(self, other: "Sql | float") -> "Sql":
+        return self._with("({} - {})", other) if other else self
+
+    def __rsub__(self, other: float) -> "Sql":
+        return self._with("({1} - {0})", other)
+
+    def __mul__(self, other: "Sql | float") -> "Sql":
+        return self._with("{} * {}", other)
+
+    def __truediv__(self, other: float) -> "Sql":
+        return self._with("{} / {}", other)
+
+    __radd__, __rmul__ = __add__, __mul__
 
     def otherwise(self, clause: str) -> str:
         return f"CASE WHEN {self.guard} THEN {self.text}{self.errors}{clause} END" if self.guard else self.text
@@ -99,7 +123,14 @@ class InSql:
 
     def clip(self, values: Sql, low: float, high: float) -> Sql:
         x, least, most = values.text, literal(low), literal(high)
-        return replace(values, text=f"CASE WHEN {x} < {least} THEN {least} WHEN {x} > {most} THEN {most} ELSE {x} END")
+        text = f"CASE WHEN {x} < {least} THEN {least} WHEN {x} > {most} THEN {most} ELSE {x} END"
+        return replace(values, text=text, is_loose=False)
+
+    def kept(self, values: Sql) -> Sql:
+        return values
+
+    def divide(self, values: Sql | float, divisors: Sql) -> Sql:
+        return Sql(f"({values if isinstance(values, Sql) else literal(values)}) / NULLIF({divisors}, 0)")
 
     def fill(self, values: Sql, number: float) -> Sql:
         return Sql(values.otherwise(f" ELSE {literal(number)}"))
@@ -108,11 +139,12 @@ class InSql:
         """Terms of one column, such as a curve's pieces, share its guard."""
         every = list(terms)
         if len({(each.guard, each.errors) for each in every}) == 1 and every[0].guard:
-            return replace(every[0], text=literal(start) + "".join(f"\n    + {each.text}" for each in every))
-        return Sql(literal(start) + "".join(f"\n  + {each}" for each in every))
+            text = literal(start) + "".join(f"\n    + {each.text}" for each in every)
+            return replace(every[0], text=text, is_loose=True)
+        return Sql(literal(start) + "".join(f"\n  + {each}" for each in every), is_loose=True)
 
     def logistic(self, log_odds: Sql) -> Sql:
-        return replace(log_odds, text=f"1 / (1 + EXP(-({log_odds.text})))")
+        return replace(log_odds, text=f"(1 / (1 + EXP(-({log_odds.text}))))", is_loose=False)
 
     def reaches(self, values: Sql, threshold: float, *, from_below: bool = True, stored_in: str = "") -> Sql:
         gap = "\n  " if "\n" in values.text else " "
@@ -122,7 +154,7 @@ class InSql:
         if stored_in and (narrow < threshold if from_below else narrow > threshold):
             condition += f" OR {values.text} = {literal(narrow)}"
         if values.guard:
-            return replace(values, text=f"CASE WHEN {condition} THEN 1 ELSE 0 END")
+            return replace(values, text=f"CASE WHEN {condition} THEN 1 ELSE 0 END", is_loose=False)
         difference = (
             f"{values.text}{gap}- {literal(threshold)}" if from_below else f"{literal(threshold)} - ({values.text})"
         )

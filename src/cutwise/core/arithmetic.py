@@ -1,0 +1,77 @@
+"""Amounts that are arithmetic on columns, such as 3.6*charge-60. They are parsed, and never run as code."""
+
+import ast
+import math
+import operator
+import re
+import warnings
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from cutwise.core.errors import CutwiseError
+from cutwise.core.text import shortened
+
+Amount: TypeAlias = float | str
+
+MOST_LETTERS = 300
+_OPERATORS = {ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul}
+_SIGNS = {ast.UAdd: 1.0, ast.USub: -1.0}
+
+
+def evaluated(amount: Amount, column: Callable[[str], Any], divide: Callable[[Any, Any], Any]) -> Any:
+    """The amount, in whatever `column` gives for a name. `divide` is not called for a constant divisor."""
+
+    def value(node: ast.expr) -> Any:
+        match node:
+            case ast.Name(id=name) | ast.Constant(value=str(name)):
+                return column(name)
+            case ast.Constant(value=int(number) | float(number)) if math.isfinite(number):
+                return float(number)
+            case ast.UnaryOp(op=sign, operand=operand) if type(sign) in _SIGNS:
+                return value(operand) * _SIGNS[type(sign)]
+            case ast.BinOp(left=left, op=ast.Div(), right=right):
+                divisor = value(right)
+                return value(left) / divisor if isinstance(divisor, float) else divide(value(left), divisor)
+            case ast.BinOp(left=left, op=sign, right=right) if type(sign) in _OPERATORS:
+                return _OPERATORS[type(sign)](value(left), value(right))
+        raise _not_arithmetic(str(amount))
+
+    return value(_parsed(amount)) if isinstance(amount, str) else float(amount)
+
+
+def columns_in(amount: Amount) -> list[str]:
+    """The names that an amount uses. One that is not arithmetic is an error.
+
+    >>> columns_in("3.6 * charge - `set-up fee` / 2"), columns_in("loan amount"), columns_in(5)
+    (['charge', 'set-up fee'], ['loan amount'], [])
+    """
+    names: dict[str, Any] = {}
+    try:
+        with np.errstate(all="ignore"):
+            evaluated(amount, lambda name: names.setdefault(name, np.ones(1)), operator.truediv)
+    except (ZeroDivisionError, OverflowError):
+        raise _not_arithmetic(str(amount)) from None
+    return list(names)
+
+
+@lru_cache
+def _parsed(text: str) -> ast.expr:
+    if re.fullmatch(r"[^\W\d][\w .]*", text.strip()):
+        return ast.Constant(text.strip())
+    if len(text) > MOST_LETTERS:
+        raise CutwiseError(f"An amount can have {MOST_LETTERS} letters. Work it out in a column of the table.")
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.parse(re.sub(r"`([^`]*)`", lambda name: repr(name[1]), text.strip()), mode="eval").body
+    except (SyntaxError, ValueError):
+        raise _not_arithmetic(text) from None
+
+
+def _not_arithmetic(text: str) -> CutwiseError:
+    return CutwiseError(
+        f"{shortened(text, 80)!r} is no amount. Write a number with a decimal point, or arithmetic on columns with "
+        "+ - * / and brackets, as in 3.6*charge-60. Put a name with spaces or signs in quotes."
+    )

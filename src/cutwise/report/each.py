@@ -1,0 +1,120 @@
+"""The reports of many labels: their cut-offs, and their checks."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from cutwise.core.metrics import METRICS
+from cutwise.core.text import counted, exactly
+from cutwise.report import paper
+from cutwise.report.blocks import Cell, Column, Dots, Figure, Report, Row, Section, Sentence, Table
+from cutwise.report.closing import closing, warnings
+from cutwise.rule.many import Checks
+from cutwise.study import Choices
+
+SHARES = {"sensitivity": "sens", "specificity": "spec", "precision": "prec"}
+AUC_TITLES = {"ovo_macro": "one against one", "ovo_weighted": "the same weighted"}
+
+
+def report(found: Choices) -> Report:
+    headline, lead = f"A cut-off for each of {counted(len(found.choices), 'label')}", " ".join(_overall(found))
+    aucs = ", ".join(f"{AUC_TITLES.get(name, name)} {auc:.3f}" for name, auc in found.curves.auc.items())
+    names, choices = list(map(str, found.choices)), found.choices.values()
+    figures = [
+        Dots("Cut-off by label", "Cut-off", names, {"its own": list(found.cutoffs.values())}),
+        Dots("Area under the curve", "AUC", names, {"AUC": [each.curve.auc for each in choices]}),
+        Dots(
+            "At the cut-offs",
+            "Share",
+            names,
+            {name: [METRICS[name](each.confusion) for each in choices] for name in ("sensitivity", "precision")},
+            in_percent=True,
+        ),
+    ]
+    reasons = [Row([str(label), reason]) for label, reason in found.unmet.items()]
+    sections = [
+        Section("The decision", [Sentence(f"{headline}. Goal: {found.description}."), Sentence(lead)], shown="brief"),
+        warnings(found.notes),
+        Section("Each label", [_labels(found), Sentence(f"AUC: {aucs}."), *(Figure("dots", each) for each in figures)]),
+        Section(
+            "Labels without a cut-off",
+            [Table("unmet", [Column("label", "no cut-off"), Column("reason", "why")], reasons)],
+        ),
+        *closing(found.notes, methods=paper.of_choices(found)),
+    ]
+    return Report(
+        "Cut-off report", headline, lead, sections, main_table="labels", caption=f"Goal: {found.description}."
+    )
+
+
+def _overall(found: Choices) -> Iterator[str]:
+    metric = found.yardstick
+    name = f"{'Micro' if found.is_micro else 'Mean'} {metric.title}"
+    here = metric.show(found.overall([each.confusion for each in found.choices.values()]))
+    later = f", and {metric.show(found.overall(found.expected))} expected on new data" if found.expected else ""
+    yield f"{name}: {here} here{later}."
+    if found.single:
+        cutoff, counts = found.single
+        yield f"One cut-off for all, {exactly(cutoff)}, gives {metric.show(found.overall(counts))} here."
+
+
+def _labels(found: Choices) -> Table:
+    metric = found.yardstick
+    goal = [] if metric.name in SHARES else [metric]
+    columns = [
+        Column("label", "label"),
+        Column("positives", "positives", "count", short="pos"),
+        Column("auc", "AUC", "index"),
+    ]
+    columns += [Column("cutoff", "cut-off", "cutoff"), Column("flagged", "flagged", "count", shown="full")]
+    columns += [Column(name, short, "share", spelt_out=name) for name, short in SHARES.items()]
+    columns += [Column(each.name, each.title, each.scale, short="goal") for each in goal]
+    columns += [Column(f"expected_{metric.name}", "new data", metric.scale, short="new")] if found.expected else []
+    rows = []
+    for place, (label, choice) in enumerate(found.choices.items()):
+        at = choice.confusion
+        cells: list[Cell] = [str(label), choice.curve.positives, choice.curve.auc, choice.cutoff, at.flagged]
+        cells += [each(at) for each in (*map(METRICS.__getitem__, SHARES), *goal)]
+        rows.append(Row([*cells, metric(found.expected[place])] if found.expected else cells))
+    return Table("labels", columns, rows)
+
+
+def metrics(found: Choices) -> dict[str, Any]:
+    overall = {"goal_value": found.overall([each.confusion for each in found.choices.values()])}
+    overall["expected_goal_value"] = found.overall(found.expected) if found.expected else None
+    aucs = {f"auc_{name}": auc for name, auc in found.curves.auc.items()}
+    return overall | aucs | {f"cutoff/{label}": cutoff for label, cutoff in found.cutoffs.items()}
+
+
+def report_of_checks(found: Checks) -> Report:
+    columns = [
+        Column("label", "label"),
+        Column("figure", "figure"),
+        Column("then", "then", None),
+        Column("observed", "now", None),
+    ]
+    columns += [Column("cases", "cases", "count"), Column("verdict", "verdict")]
+    rows = [
+        Row(
+            [label, each.promise.title, each.then, each.observed, each.cases, each.verdict],
+            kind="share" if each.promise.is_share else "ratio",
+            marked=each.verdict == "broken",
+        )
+        for label, check in found.checks.items()
+        for each in check.findings
+    ]
+    shifts = {
+        name: [getattr(each.shift, f"flag_rate_{name}") for each in found.checks.values()] for name in ("then", "now")
+    }
+    figure = Figure("dots", Dots("Share flagged", "Share flagged", list(found.checks), shifts, in_percent=True))
+    notes = list(dict.fromkeys(note for each in found.checks.values() for note in each.notes))
+    sections = [
+        Section("The verdict", [Sentence(found.sentence)], shown="brief"),
+        warnings(notes),
+        Section("Each label", [Table("promises", columns, rows), figure]),
+        *closing(notes),
+    ]
+    return Report("Check of a rule", found.sentence, "", sections, main_table="promises")
+
+
+def metrics_of_checks(found: Checks) -> dict[str, Any]:
+    return {"holds": len(found.labels("holds")), "broken": len(found.labels("broken"))}

@@ -1,0 +1,41 @@
+"""The names of the columns that `apply` adds."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from cutwise.core.columns import has_column
+from cutwise.core.errors import CutwiseError
+from cutwise.rule.format import RuleFile
+from cutwise.scoring.scorers import free_name
+
+
+@dataclass(frozen=True)
+class AddedNames:
+    """Where a model's probabilities go, any expected gains, and the decisions."""
+
+    scores: str | None
+    gains: str | None
+    decisions: str
+
+    @classmethod
+    def of(cls, rule: RuleFile, names: Sequence[str], label: str | None = None) -> "AddedNames":
+        """Those for a table that has these `names`. A rule among several has its `label`."""
+        decisions = "decision" if rule.policy.reviews else "flagged" if label is None else f"flagged_{label}"
+        for name in names:
+            if has_column([name], decisions):
+                raise CutwiseError(
+                    f"The table already has a column {name!r}, which will not be overwritten. Rename it."
+                )
+        scores = free_name(rule.scorer.column, names) if rule.scorer.adds_scores else None
+        return cls(scores, free_name("expected_gain", names) if rule.policy.ranks_by_gain else None, decisions)
+
+    @staticmethod
+    def renamed(rule: RuleFile, names: Sequence[str]) -> str | None:
+        """The name of a model's probabilities, if it cannot be their usual one."""
+        is_taken = rule.scorer.adds_scores and has_column(names, rule.scorer.column)
+        return free_name(rule.scorer.column, names) if is_taken else None
+
+    def given(self, scores: Any, gains: Any, decisions: Any) -> dict[str, Any]:
+        columns = ((self.scores, scores), (self.gains, gains), (self.decisions, decisions))
+        return {name: values for name, values in columns if name}

@@ -1,0 +1,107 @@
+"""The rules of many labels, which are saved, applied and checked as one."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from cutwise.core.errors import CutwiseError
+from cutwise.core.text import Grid, counted, listed
+from cutwise.core.wording.options import option
+from cutwise.data.curves import is_lazy
+from cutwise.data.each import named_matrix
+from cutwise.data.frames import as_columns
+from cutwise.data.subjects import Clustering
+from cutwise.rule.added import AddedNames
+from cutwise.rule.checking import Check
+from cutwise.rule.deciding import Decisions
+from cutwise.rule.format import RuleSet
+from cutwise.rule.judging import TOLERANCE, Verdict
+from cutwise.rule.rule import Deployable, Rule
+from cutwise.rule.sql.dialects import find_dialect
+from cutwise.shown import Shown
+
+
+@dataclass(frozen=True, repr=False)
+class Checks(Shown):
+    """Each label's `Check`. They share the risk of a false alarm."""
+
+    checks: dict[str, Check]
+
+    def labels(self, verdict: Verdict | None) -> list[str]:
+        """Those with this verdict."""
+        return [label for label, each in self.checks.items() if each.verdict == verdict]
+
+    @property
+    def verdict(self) -> Verdict | None:
+        """The worst of the labels' verdicts."""
+        worst_first: tuple[Verdict, ...] = ("broken", "too early", "holds")
+        return next((each for each in worst_first if self.labels(each)), None)
+
+    @property
+    def sentence(self) -> str:
+        if self.verdict is None:
+            return "These rows have none of the rule's labels, so there is no verdict."
+        broken = f"The rule is broken for {listed(self.labels('broken'))}. It" if self.labels("broken") else "The rule"
+        early = f", and it is too early to tell for {len(self.labels('too early'))}" if self.labels("too early") else ""
+        return f"{broken} holds for {len(self.labels('holds'))} of {counted(len(self.checks), 'label')}{early}."
+
+
+@dataclass(frozen=True, repr=False)
+class Rules(Deployable):
+    """A rule for each of many labels. `apply` adds a column `flagged_<label>` for each."""
+
+    terms: RuleSet
+
+    @cached_property
+    def parts(self) -> Mapping[Any, Rule]:
+        return {label: Rule(each) for label, each in self.terms.rules.items()}
+
+    @property
+    def cutoffs(self) -> dict[str, float | None]:
+        return {label: each.cutoff for label, each in self.parts.items()}
+
+    def reading(self, score: str) -> "Rules":
+        raise CutwiseError(f"This rule reads a score for each label, so {option('score')} cannot name one.")
+
+    def decide(self, data: Any, **options: Any) -> dict[str, Decisions]:
+        """Each label's decisions on a table, or on a matrix of scores. The options are those of `Rule.decide`."""
+        columns = self._columns(data)
+        return {label: each.decide(columns, **options) for label, each in self.parts.items()}
+
+    def sql(self, dialect: str | None = None) -> str:
+        """A list to put after SELECT, with a named expression for each label."""
+        names = (AddedNames.of(each.terms, [], label).decisions for label, each in self.parts.items())
+        pairs = zip(self.parts.values(), map(find_dialect(dialect).identifier, names), strict=True)
+        return ",\n".join(f"{rule.sql(dialect)} AS {name}" for rule, name in pairs)
+
+    def check(
+        self,
+        data: Any,
+        labels: None = None,
+        *,
+        counts: str | None = None,
+        weights: str | None = None,
+        cluster: Clustering = None,
+        period: None = None,
+        tolerance: float = TOLERANCE,
+    ) -> Checks:
+        """Each label's check on a table that has the scores and the labels. The options are those of `Rule.check`."""
+        if labels is not None or period is not None:
+            raise CutwiseError(
+                "A rule of many labels finds them under their own names, and is checked on all rows together. "
+                f"Leave out the label and {option('period')}."
+            )
+        source, options = data if is_lazy(data) else self._columns(data), (counts, weights, cluster, None, tolerance)
+        return Checks(
+            {name: each.check_among(len(self.parts), source, None, *options) for name, each in self.parts.items()}
+        )
+
+    def _columns(self, data: Any) -> Any:
+        return as_columns(
+            named_matrix(data, self.inputs) if hasattr(data, "ndim") and not hasattr(data, "columns") else data
+        )
+
+    def _display(self) -> tuple[str, Grid]:
+        rows = [[label, each.policy.condition(each.scorer)] for label, each in self.terms.rules.items()]
+        return f"Rules for {counted(len(rows), 'label')}.", Grid(["label", "flag"], rows, frozenset({0, 1}))

@@ -1,0 +1,121 @@
+"""What each outcome costs or is worth, for every row alike or from its own columns."""
+
+from typing import Literal
+
+import numpy as np
+from msgspec import field
+
+from cutwise.core.arithmetic import Amount, columns_in, evaluated
+from cutwise.core.arrays import Floats, thinned
+from cutwise.core.columns import Columns
+from cutwise.core.errors import CutwiseError
+from cutwise.core.goals import Cost, Payoff
+from cutwise.core.metrics import Confusion
+from cutwise.scoring.backend import Backend, Values
+from cutwise.scoring.effects import Slope
+from cutwise.scoring.stored import Stored
+
+OUTCOMES = ("tp", "fp", "fn", "tn")
+ABSURD_TIMES = 1000
+"""An amount is absurd at this many times the size that 99% of the others stay under."""
+
+
+class AmountColumn(Stored, frozen=True):
+    """A column in an amount. A blank takes the `median`. Values from `low` to `high` are believable."""
+
+    column: str
+    median: float
+    low: float
+    high: float
+
+    @classmethod
+    def of(cls, columns: Columns, name: str) -> "AmountColumn":
+        values = columns.numbers(name, lenient=True).astype(np.float64)
+        values = thinned(np.sort(values[np.isfinite(values)]))
+        if not len(values):
+            raise CutwiseError(f"{columns.find(name)!r} has no numbers, so it cannot be an amount.")
+        sizes = np.abs(values[values != 0]) if values.any() else np.ones(1)
+        high = float(f"{min(ABSURD_TIMES * np.quantile(sizes, 0.99, method='lower'), 1e300):.2g}")
+        return cls(columns.find(name), float(np.median(values)), -high if np.mean(values < 0) > 0.01 else 0, high)
+
+    def on(self, rows: Backend, *, believable: bool) -> Values:
+        """With `believable`, a value of an absurd size takes the median too."""
+        values = rows.kept(rows.fill(rows.number(self.column, lenient=True), self.median))
+        if not believable:
+            return values
+        is_kept = rows.reaches(values, -self.high) * rows.reaches(values, self.high, from_below=False)
+        return is_kept * values + (1 - is_kept) * self.median
+
+    def is_absurd(self, rows: Backend) -> Values:
+        values = rows.number(self.column, lenient=True)
+        return (values < self.low) | (values > self.high)
+
+
+class Amounts(Stored, frozen=True):
+    """The cost or the value of each outcome and of any review, with the `columns` that they name."""
+
+    kind: Literal["cost", "value"]
+    tp: Amount
+    fp: Amount
+    fn: Amount
+    tn: Amount
+    review: Amount | None = None
+    columns: dict[str, AmountColumn] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        named = {name for each in (self.tp, self.fp, self.fn, self.tn, self.review or 0) for name in columns_in(each)}
+        if named != set(self.columns):
+            raise ValueError("the amounts name other columns than are listed")
+
+    @classmethod
+    def of(cls, payoff: Payoff, columns: Columns | None = None) -> "Amounts":
+        amounts = {name: each if isinstance(each, str | None) else float(each) for name, each in vars(payoff).items()}
+        named = {name: AmountColumn.of(columns, name) for name in payoff.columns if columns is not None}
+        return cls("cost" if isinstance(payoff, Cost) else "value", **amounts, columns=named)  # type: ignore[arg-type]
+
+    @property
+    def sign(self) -> float:
+        """What turns an amount into one of which more is better."""
+        return -1.0 if self.kind == "cost" else 1.0
+
+    @property
+    def is_plain(self) -> bool:
+        return self.review is None and not self.columns
+
+    @property
+    def features(self) -> tuple[Slope, ...]:
+        return tuple(Slope(each.column, 1, each.median) for each in self.columns.values())
+
+    def on(self, rows: Backend, outcome: str, *, believable: bool = False) -> Values:
+        """Each row's amount for an outcome, or one number for all."""
+        amount = getattr(self, outcome) or 0
+        return evaluated(amount, lambda name: self.columns[name].on(rows, believable=believable), rows.divide)
+
+    def stakes(self, rows: Backend | None = None) -> tuple[Values, Values, Values]:
+        """What flagging gains on a positive, what it loses on a negative, and what a review costs."""
+        outcomes = (*OUTCOMES, "review")
+        tp, fp, fn, tn, review = (self.on(rows, each) if rows else getattr(self, each) or 0.0 for each in outcomes)
+        return (tp - fn, tn - fp, review * -1.0) if self.kind == "value" else (fn - tp, fp - tn, review)
+
+    def total(self, resolved: Confusion, reviewed: float) -> float:
+        """The money of some counts, where the amounts are numbers."""
+        amounts = (self.tp, self.fp, self.fn, self.tn, self.review or 0)
+        return float(np.array(amounts, np.float64) @ [*resolved.counts, reviewed])
+
+    def takings(
+        self, rows: Backend, flags: Values, is_positive: Values, masses: Values
+    ) -> dict[tuple[int, int], Values]:
+        """The terms whose sums `stats.money.cell_amounts` takes, by power and by cell. A review decides rightly."""
+        is_positive, is_reviewed = rows.kept(is_positive), rows.kept(flags * (1 - flags) * 4.0)
+        acted = rows.kept(flags + is_reviewed * (is_positive - 0.5))
+        cells = [side * kind for side in (acted, 1 - acted) for kind in (is_positive, 1 - is_positive)]
+        of_review = is_reviewed * self.on(rows, "review", believable=True)
+        terms: dict[tuple[int, int], Values] = {}
+        for place, (cell, outcome) in enumerate(zip(cells, OUTCOMES, strict=True)):
+            money = rows.kept(of_review + self.on(rows, outcome, believable=True))
+            terms |= {(1, place): masses * cell * money, (2, place): masses * cell * money * money}
+        return terms
+
+
+def as_takings(sums: dict[tuple[int, int], float]) -> Floats:
+    return np.array([[sums[power, cell] for cell in range(4)] for power in (1, 2)])

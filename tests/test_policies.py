@@ -1,0 +1,226 @@
+"""Policies beyond one cut-off: their optima against brute force, and their rules against what was printed."""
+
+import json
+import pickle
+from itertools import combinations_with_replacement
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from engines import ONE_SPARK, collected, frame, small_data_acts_large, spark  # noqa: F401
+
+from cutwise import Cost, CutwiseError, CutwiseWarning, Rule, Value, choose, fit, roc, roc_by
+from cutwise.cli import main
+from cutwise.core.arithmetic import columns_in
+
+pytestmark = ONE_SPARK
+
+
+def table(seed=0, rows=1500, spread=1.0):
+    rng = np.random.default_rng(seed)
+    x, region = rng.normal(size=rows), rng.integers(4, size=rows)
+    labels = rng.random(rows) < 1 / (1 + np.exp(1.3 - 1.5 * x - spread * (region - 1.5)))
+    amounts = rng.lognormal(4, 1, rows).round(2)
+    return pl.DataFrame({"y": labels, "s": x.round(2), "amount": amounts, "region": np.array(list("NESW"))[region]})
+
+
+TABLE = table()
+CURVE = roc("y", "s", data=TABLE)
+PLANS = {
+    "gain": lambda curve: choose(curve, Value(tp="0.5*amount-10", fp=-10), data=TABLE),
+    "gain, capacity": lambda curve: choose(curve, Cost(fp=10, fn="amount"), at_most={"flagged": 200}, data=TABLE),
+    "gain, segments": lambda curve: choose(curve, Cost(fp="200/amount+5", fn="amount"), per="region", data=TABLE),
+    "gain, reviews": lambda curve: choose(
+        curve, Cost(fp=30, fn="amount", review=4), at_most={"reviewed": 300}, data=TABLE
+    ),
+    "floors": lambda curve: choose(curve, rule_out={"sensitivity": 0.95}, rule_in={"specificity": 0.95}),
+    "costs": lambda curve: choose(curve, Cost(fp=20, fn=50, review=4), at_most={"reviewed": 400}),
+    "segments": lambda curve: choose(curve, "f1", per="region", data=TABLE),
+    "even": lambda curve: choose(curve, "youden", per="region", equal="sensitivity", data=TABLE),
+}
+
+
+def decisions(applied):
+    if "decision" in applied.columns:
+        return applied["decision"].to_list()
+    return [{1: "yes", 0: "no", None: None}[each] for each in applied["flagged"]]
+
+
+@pytest.mark.parametrize("scorer", ["column", "model"])
+@pytest.mark.parametrize("kind", PLANS)
+def test_a_saved_plan_does_what_was_printed(kind, scorer, tmp_path):
+    plan = PLANS[kind](CURVE if scorer == "column" else fit(TABLE, "y", features=["s"]))
+    plan.rule.save(tmp_path / "rule.json")
+    rule = Rule.load(tmp_path / "rule.json")
+    found = np.array(decisions(rule.apply(TABLE)))
+    assert rule == plan.rule
+    assert ((found == "yes").sum(), (found == "review").sum()) == (
+        plan.confusion.flagged,
+        plan.here.plan.reviewed.flagged,
+    )
+    assert (rule.check(TABLE).verdict, rule.check(TABLE.with_columns(~pl.col("y"))).verdict) == ("holds", "broken")
+    assert json.loads(json.dumps(plan.to_dict(), allow_nan=False))["choice"]["flagged"] == (found == "yes").sum()
+    assert TABLE["amount"].to_numpy()[:4].tobytes() not in pickle.dumps(plan)
+
+
+@pytest.mark.parametrize("kind", ["gain, reviews", "gain, segments", "costs", "segments"])
+def test_engines_decide_and_check_alike(kind, frame):
+    rule, later = PLANS[kind](CURVE).rule, table(1).with_row_index()
+    data = frame(**later.to_dict())
+    assert decisions(collected(rule.apply(data)).sort("index")) == decisions(rule.apply(later))
+    assert rule.check(data).metrics() == pytest.approx(rule.check(later).metrics())
+
+
+@pytest.mark.parametrize("kind", ["gain, reviews", "even"])
+def test_the_order_of_the_rows_changes_nothing(kind):
+    shuffled = TABLE.sample(fraction=1, shuffle=True, seed=1)
+    options = {"gain, reviews": {"goal": Cost(fp=30, fn="amount", review=4)}, "even": {"per": "region", "equal": "tnr"}}
+    plans = [choose(roc("y", "s", data=each), data=each, **options[kind]) for each in (TABLE, shuffled)]
+    assert plans[0].metrics() == pytest.approx(plans[1].metrics())
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_two_cutoffs_by_cost_are_the_best_pair(seed):
+    rng = np.random.default_rng(seed)
+    scores, sign = rng.integers(12, size=40) / 4, (1, -1)[seed % 2]
+    labels = np.append(rng.random(38) < (scores[:38] + 0.5) / 4, [True, False])
+    fp, fn, review, most = *rng.integers(1, 20, 2).tolist(), int(rng.integers(0, 6)), int(rng.integers(0, 45))
+
+    def cost(low, high):
+        reviewed = ((scores >= low) & (scores < high)).sum()
+        errors = fp * (~labels & (scores >= high)).sum() + fn * (labels & (scores < low)).sum()
+        return errors + review * reviewed if reviewed <= most else np.inf
+
+    best = min(cost(*pair) for pair in combinations_with_replacement([*np.unique(scores), np.inf], 2))
+    curve = roc(labels, sign * scores, lower_is_positive=sign < 0)
+    plan = choose(curve, Cost(fp=fp, fn=fn, review=review), at_most={"reviewed": most})
+    assert (
+        plan.here.plan.money
+        == best
+        == cost(*(np.inf if each is None else sign * each for each in plan.cutoffs.values()))
+    )
+
+
+@pytest.mark.parametrize("most", [0, 300, 5000])
+def test_an_outline_gives_the_same_pair(most, frame, small_data_acts_large):
+    rng = np.random.default_rng(most)
+    scores = np.sort(rng.random(3000))[::-1]
+    labels = rng.random(3000) < scores
+    tp, rows = np.append(0, np.cumsum(labels)), np.arange(3001)
+    costs = 5 * (rows - tp)[:, None] + 9 * (tp[-1] - tp) + (rows - rows[:, None]) * 1.5
+    best = costs[(rows >= rows[:, None]) & (rows - rows[:, None] <= most)].min()
+    curve = roc("y", "s", data=frame(y=labels, s=scores))
+    assert choose(curve, Cost(fp=5, fn=9, review=1.5), at_most={"reviewed": most}).here.plan.money == best
+
+
+def test_floors_leave_the_smallest_grey_zone_with_each_zones_figures():
+    plan, scores, labels = PLANS["floors"](CURVE), TABLE["s"].to_numpy(), TABLE["y"].to_numpy()
+    low = max(each for each in scores if (scores[labels] >= each).mean() >= 0.95)
+    high = min(each for each in scores[labels] if (scores[~labels] < each).mean() >= 0.95)
+    for zone, rows in zip(plan.zones, (scores >= high, (scores >= low) & (scores < high), scores < low), strict=True):
+        assert (zone.share.value, zone.risk.value) == pytest.approx((rows.mean(), labels[rows].mean()), abs=0.004)
+        assert zone.likelihood_ratio.low < rows[labels].mean() / rows[~labels].mean() < zone.likelihood_ratio.high
+    sure = choose(CURVE, rule_out={"sensitivity": 0.95}, rule_in={"specificity": 0.95}, confidence=0.95)
+    assert sure.cutoffs["rule_out"] < plan.cutoffs["rule_out"] < plan.cutoffs["rule_in"] < sure.cutoffs["rule_in"]
+
+
+def test_overlapping_floors_need_one_cutoff():
+    plan = choose(CURVE, rule_out={"sensitivity": 0.6}, rule_in={"specificity": 0.6})
+    assert (plan.notes[-1].code, plan.here.plan.reviewed.flagged) == ("one_cutoff_does", 0)
+    assert min(plan.confusion.sensitivity, plan.confusion.specificity) >= 0.6
+
+
+def test_money_is_the_sum_of_each_rows_own_and_beats_one_cutoff():
+    plan, later = PLANS["gain"](CURVE), table(1, 20_000)
+    applied = plan.rule.apply(later)
+    earned = applied.filter(flagged=1).select(pl.when("y").then(pl.col("amount") / 2 - 10).otherwise(-10).sum()).item()
+    assert plan.tested(later).test.plan.money == pytest.approx(earned)
+    assert earned > 1.1 * plan.tested(later).test.single.money
+    assert ((applied["expected_gain"] > 0) == applied["flagged"]).all()
+    capped = plan.rule.apply(later, capacity=100)
+    assert capped.filter(flagged=1)["expected_gain"].min() == applied["expected_gain"].sort()[-100]
+
+
+def test_the_scores_need_not_be_calibrated():
+    other = TABLE.with_columns(s=-(pl.col("s") * 2).exp())
+    plan = choose(roc("y", "s", data=other, lower_is_positive=True), Value(tp="0.5*amount-10", fp=-10), data=other)
+    assert plan.here.plan.money == pytest.approx(PLANS["gain"](CURVE).here.plan.money, rel=0.02)
+
+
+def test_missing_and_absurd_amounts_are_counted_and_named():
+    spoilt = TABLE.with_columns(TABLE["amount"].scatter([0, 1, 2], [None, None, 999_999_999]))
+    plan = choose(CURVE, Cost(fp=10, fn="amount"), data=spoilt)
+    assert [(each.code, each.fields["rows"]) for each in plan.notes] == [("missing_amounts", 2), ("absurd_amounts", 1)]
+    with pytest.warns(CutwiseWarning, match="amount is outside"):
+        assert plan.rule.apply(spoilt)["flagged"].null_count() == 0
+
+
+@pytest.mark.parametrize("text", ["__import__('os')", "a.b()", "a**9", "a < b", "a[0]", "1/0+a", "(" * 400, "1,5"])
+def test_an_amount_is_only_arithmetic(text):
+    with pytest.raises(CutwiseError):
+        columns_in(text)
+
+
+def test_a_given_cutoff_can_be_priced():
+    flagged = TABLE["s"] >= 0.5
+    plain, own = (choose(CURVE, Cost(fp=10, fn=fn), cutoff=0.5, data=TABLE) for fn in (50, "amount"))
+    missed, alarms = TABLE.filter(~flagged & TABLE["y"]), (flagged & ~TABLE["y"]).sum()
+    assert plain.metrics()["goal_value"] == 10 * alarms + 50 * len(missed)
+    assert own.here.plan.money == pytest.approx(10 * alarms + missed["amount"].sum())
+
+
+def test_segments_share_a_budget_and_an_unseen_one_gets_the_common_cutoff():
+    plan = choose(CURVE, "sensitivity", at_most={"flagged": 300}, per="region", data=TABLE)
+    assert 290 <= plan.confusion.flagged <= 300
+    assert plan.cutoffs["N"] > plan.cutoffs["E"] > plan.cutoffs["S"] > plan.cutoffs["W"]
+    scores = plan.policy.common + np.array([0, -0.01])
+    assert plan.rule.decide({"s": scores, "region": ["new", "new"]}).flagged.tolist() == [True, False]
+
+
+def test_segments_that_are_alike_get_nearly_one_cutoff():
+    alike = table(spread=0)
+    assert np.ptp(list(choose(roc("y", "s", data=alike), "f1", per="region", data=alike).cutoffs.values())) < 0.15
+
+
+@pytest.mark.parametrize("figure", ["sensitivity", "specificity", "flag_rate"])
+def test_a_figure_is_evened(figure):
+    applied = choose(CURVE, "youden", per="region", equal=figure, data=TABLE).rule.apply(TABLE)
+    among = {"sensitivity": pl.col("y"), "specificity": ~pl.col("y"), "flag_rate": True}[figure]
+    assert np.ptp(applied.filter(among).group_by("region").agg(pl.col("flagged").mean())["flagged"].to_numpy()) < 0.03
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"rule_out": {"sensitivity": 0.9}},
+        {"rule_out": {"sensitivity": 0.9}, "rule_in": {"specificity": 0.9}, "per": "region"},
+        {"goal": Cost(fp=1, fn=5, review=1), "per": "region"},
+        {"goal": Cost(fp=1, fn="amount"), "at_least": {"sensitivity": 0.9}},
+        {"goal": Cost(fp=1, fn="amount"), "per": "region", "equal": "sensitivity"},
+        {"equal": "sensitivity"},
+        {"per": "region", "prevalence": 0.1},
+        {"cutoff": (0, 1, 2)},
+    ],
+)
+def test_pairs_that_do_not_combine_are_refused(options):
+    with pytest.raises(CutwiseError):
+        choose(CURVE, data=TABLE, **options)
+
+
+def test_by_takes_several_columns_and_bands_a_number(frame):
+    curves = roc_by("y", "s", ["region", "amount:50"], data=frame(**TABLE.to_dict()))
+    assert list(curves)[:2] == ["E, under 50", "E, 50 or more"]
+    assert curves["N, under 50"].subject.rows == len(TABLE.filter(pl.col("amount") < 50, region="N"))
+    sizes = [each.subject.rows for each in roc_by("y", "s", "amount", data=frame(**TABLE.to_dict())).values()]
+    assert sizes == pytest.approx([375] * 4, abs=40)
+
+
+def test_the_command_goes_from_costs_to_decisions(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    TABLE.write_csv("rows.csv")
+    reports = [f"--report=plan.{kind}" for kind in ("html", "xlsx", "svg")]
+    choosing = ["--cost", "fp=30,fn=amount,review=4", "--at-most", "reviewed=300", "--per", "region", *reports]
+    assert main(["choose", "rows.csv", "--label", "y", "--score", "s", *choosing, "--save", "rule.json"]) == 0
+    assert main(["apply", "rule.json", "rows.csv", "-o", "out.csv"]) == 0
+    assert pd.read_csv("out.csv").decision.value_counts()["review"] in range(295, 301)
