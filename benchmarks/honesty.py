@@ -11,6 +11,7 @@ from itertools import product
 
 import numpy as np
 from populations import FAMILIES, SMOOTH, population
+from scipy.special import expit, logit, ndtr
 
 import cutwise
 
@@ -40,6 +41,42 @@ def areas(truth, curve, rng):
     yield "AUC, DeLong's Wald (not the default)", covers(cutwise.auc_interval(curve, "delong"), truth.auc)
     band = cutwise.roc_band(curve)
     yield "ROC band at FPR 0.2", band.low[40] <= np.interp(-0.2, -truth.fpr, truth.tpr) <= band.high[40]
+
+
+def parts(truth, curve, rng):
+    rates = np.linspace(0, 1, 2001)
+    sensitivities = np.interp(-rates, -truth.fpr, truth.tpr)
+    for rate in (0.8, 0.95):
+        point = cutwise.roc_point(curve, sensitivity=rate)
+        yield f"specificity at sensitivity {rate}", covers(point, 1 - np.interp(-rate, -truth.tpr, truth.fpr))
+    point = cutwise.roc_point(curve, specificity=0.9)
+    yield "sensitivity at specificity 0.9", covers(point, sensitivities[200])
+    area = np.trapezoid(sensitivities[:401], rates[:401])
+    yield "partial AUC, specificity 0.8 to 1", covers(cutwise.partial_auc(curve, specificity=(0.8, 1)).interval, area)
+    area = np.trapezoid(1 - np.interp(-rates[1600:], -truth.tpr, truth.fpr), rates[1600:])
+    yield "partial AUC, sensitivity 0.8 to 1", covers(cutwise.partial_auc(curve, sensitivity=(0.8, 1)).interval, area)
+
+    labels, _ = truth.draw(curve.subject.rows, rng)
+    shared = rng.normal(size=len(labels))
+    first, second = (truth.scores_at(labels, ndtr((shared + rng.normal(size=len(labels))) / 2**0.5)) for _ in range(2))
+    options = {"at": {"specificity": 0.9}, "partial": {"specificity": (0.8, 1)}}
+    for each in cutwise.compare(labels, {"a": first, "b": second}, **options).contrasts:
+        yield f"difference in {each.title}", covers(each.differences[0].difference, 0)
+
+
+def calibration(truth, curve, rng):
+    """On probabilities that are right, whatever the population."""
+    risks = expit(rng.normal(logit(truth.prevalence), 4 * (truth.auc - 0.5), curve.subject.rows))
+    if 2 <= (labels := rng.random(len(risks)) < risks).sum() <= len(risks) - 2:
+        found = cutwise.calibration(cutwise.roc(labels, risks))
+        for name, interval, perfect in (("slope", found.slope, 1), ("intercept", found.intercept, 0)):
+            if interval:
+                yield f"calibration {name}", covers(interval, perfect)
+        if smooth := found.smooth:
+            yield (
+                "calibration band, at a quarter of its range",
+                smooth.low[15] <= smooth.predicted[15] <= smooth.high[15],
+            )
 
 
 def cutoffs(truth, curve, rng):
@@ -113,8 +150,18 @@ def checks(truth, curve, rng):
             yield f"broken: {name}, {rows:,} new rows", rule.check(scores, labels).verdict == "broken"
 
 
-PARTS = {each.__name__: each for each in (areas, cutoffs, rates, floors, regrets, checks, weighted)}
-EFFORT = {"areas": 4, "cutoffs": 2, "regrets": 4, "floors": 4, "rates": 1, "checks": 1, "weighted": 1}
+PARTS = {each.__name__: each for each in (areas, parts, calibration, cutoffs, rates, floors, regrets, checks, weighted)}
+EFFORT = {
+    "areas": 4,
+    "parts": 1,
+    "calibration": 1,
+    "cutoffs": 2,
+    "regrets": 4,
+    "floors": 4,
+    "rates": 1,
+    "checks": 1,
+    "weighted": 1,
+}
 """Cheap parts take more samples."""
 
 

@@ -22,11 +22,11 @@ from cutwise.sklearn import CutoffClassifier
 DOCS = Path(__file__).parent
 GENERATED = "<!-- Written by docs/generate.py. Edit the source, and run that. -->"
 MEMBERS = {
-    cutwise.Curve: "auc average_precision fpr tpr precision cutoffs notes at table",
+    cutwise.Curve: "auc gini ks average_precision fpr tpr precision cutoffs notes at table",
     cutwise.Table: "columns to_pandas to_polars",
     cutwise.Confusion: "fbeta to_dict",
-    cutwise.Choice: "sentence interval nearly_as_good expected auc intervals table habit alternatives rule notes "
-    "report to_dict metrics to_pandas to_polars",
+    cutwise.Choice: "sentence interval nearly_as_good expected auc intervals roc_points table habit alternatives rule "
+    "notes report text to_dict metrics to_pandas to_polars",
     cutwise.Study: "segments on_test",
     cutwise.Curves: "auc",
     cutwise.Plan: "confusion cutoffs zones tested rule notes",
@@ -41,8 +41,8 @@ MEMBERS = {
 SECTIONS = {
     "Curves": "roc roc_by roc_each read Curve Curves Table Confusion",
     "Choosing": "choose Cost Value Choice Study Plan Choices backtest Backtest",
-    "Statistics": "Interval auc_interval cutoff_interval bootstrap_cutoffs delong_variance partial_auc roc_band "
-    "sample_size calibration decision_curve compare Comparison",
+    "Statistics": "Interval auc_interval cutoff_interval bootstrap_cutoffs delong_variance partial_auc roc_point "
+    "roc_band gains Gains two_by_two TwoByTwo sample_size calibration decision_curve compare Comparison",
     "Models and rules": "fit Fit Rule Rules Check Checks CutoffClassifier CutoffScorer",
     "Errors": "CutwiseError UnattainableError CutwiseWarning",
 }
@@ -57,7 +57,7 @@ def commands():
         "input, or 3 when `check` finds a rule broken. Rows without a label or a score are left out and counted. "
         "An option that would have no effect is an error."
     )
-    for name in ("choose", "table", "compare", "fit", "apply", "check", "sql", "sample-size"):
+    for name in ("choose", "table", "compare", "fit", "apply", "check", "sql", "matrix", "sample-size"):
         console = Console(file=io.StringIO(), width=110, color_system=None)
         app.help_print([name], console=console)
         lines = (re.sub(r"^[│╭╰]─?|[ ─]*[│╮╯]$", "", line).rstrip() for line in console.file.getvalue().splitlines())
@@ -114,7 +114,7 @@ def api():
     yield "# Python API"
     yield GENERATED
     yield "The figures, `cutwise.plot`, are in [Figures and reports](reports.md#single-figures)."
-    yield "Every other result has the last five members of [`Choice`](#choice) too."
+    yield "Every other result has the last six members of [`Choice`](#choice) too."
     for section, names in SECTIONS.items():
         yield f"## {section}"
         for name in names.split():

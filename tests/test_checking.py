@@ -84,6 +84,10 @@ def test_the_command_exits_with_3_and_draws_the_periods(tmp_path, monkeypatch):
         (["01/02/2024", "01/12/2023", "01/01/2024"], ["01/12/2023", "01/01/2024", "01/02/2024"]),
         (["Q1 2024", "Q4 2023"], ["Q4 2023", "Q1 2024"]),
         (["March", "January", None], ["January", "March"]),
+        (["01/25", "12/24"], ["12/24", "01/25"]),
+        (["1Q25", "4Q24"], ["4Q24", "1Q25"]),
+        (["W01-25", "W51-24"], ["W51-24", "W01-25"]),
+        (["Jan", "Nov", "Dec"], ["Nov", "Dec", "Jan"]),
         ([10, 9, 11], ["9", "10", "11"]),
     ],
 )
@@ -91,7 +95,9 @@ def test_periods_come_in_order_of_time(values, names):
     assert periods_of({"when": values}, "when").names == names
 
 
-@pytest.mark.parametrize("values", [["spring", "autumn"], ["03/04/2024", "05/06/2024"], ["2024-01"] * 2])
+@pytest.mark.parametrize(
+    "values", [["spring", "autumn"], ["10/11", "11/10"], ["03/04/2024", "05/06/2024"], ["2024-01"] * 2]
+)
 def test_periods_without_a_clear_order_are_refused(values):
     with pytest.raises(CutwiseError, match="'when'"):
         periods_of({"when": values}, "when")
@@ -125,3 +131,16 @@ def test_every_figure_is_for_the_stated_population():
         found = choice.rule.check(table)
         assert (found.verdict, round(found.shift.stability_index, 1)) == ("holds", 0)
     assert calibration(choice.curve, prevalence=share).mean_score == pytest.approx(risks.mean(), rel=0.1)
+
+
+def test_a_period_that_flags_nobody_is_broken():
+    collapsed = MONTHS.with_columns(s=pl.col("s") - 99 * (pl.col("month") == "2025-09"))
+    assert "broken" in repr(rule_for().check(collapsed, period="month")).split("2025-09")[1].splitlines()[0]
+
+
+def test_rows_without_a_score_count_alike_then_and_now():
+    table = rows(0).with_columns(s=pl.when(pl.int_range(pl.len()) % 10 > 0).then("s"))
+    choice = choose(roc("y", "s", data=table, missing="drop"), at_least={"sensitivity": 0.9}, confidence=0.95)
+    found = choice.rule.check(table)
+    assert found.verdict == "holds"
+    assert choice.notes[-1].fields["sensitivity"] == found.findings[0].observed

@@ -117,7 +117,7 @@ def test_the_worked_example(run, shared):
         (f"choose {CHURN} --cutoff 0.5 --smooth", "no effect"),
         (f"choose {CHURN} --band", "only in a --report"),
         (f"choose {CHURN} --sheet x", "no effect"),
-        (f"choose {CHURN} --report x.docx", "must end in"),
+        (f"choose {CHURN} --report x.odt", "must end in"),
         (f"choose {CHURN} --save churn.csv", "is an input"),
         (f"choose {CHURN} --save other.csv", "must end in .json"),
         (f"choose {CHURN} --by churned", "is the label"),
@@ -174,7 +174,7 @@ def test_compare(run):
 
 
 def test_fit_apply_and_check(run, tmp_path):
-    said = run("fit churn.csv --label churned --ignore score --ignore old_score --save rule.json --test churn.csv")
+    said = run("fit churn.csv --label churned --ignore score --ignore old_score --save rule.json --test churn.csv -v")
     assert "contract = two years" in said
     assert max(map(len, said.splitlines())) <= 80
     rows = [

@@ -49,7 +49,7 @@ def test_a_model_decides_blanks_and_unseen_levels(frame, curved):
     of_spend = np.interp(spend, number.knots, number.effects) if curved else number.coefficient * spend
     of_plan = [category.other, category.blank, *(category.levels[each] for each in ["Gold", *PLANS[3:]])]
     risk = 1 / (1 + np.exp(-(rule.terms.scorer.intercept + np.nan_to_num(of_spend, nan=number.blank) + of_plan)))
-    with pytest.warns(CutwiseWarning, match=r"a.b \(1 blank\); plan \(1 blank, 1 rare or unseen, such as 'unseen'\)"):
+    with pytest.warns(CutwiseWarning, match=r"plan \(1 blank, 1 rare or unseen, such as 'unseen'\); a.b \(1 blank\)"):
         found = collected(rule.apply(frame(n=range(600), plan=plans, **{"a.b": spend}))).sort("n")
     np.testing.assert_allclose(found["probability"], risk)
     assert found["flagged"].to_list() == list(risk >= rule.cutoff)

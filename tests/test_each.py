@@ -95,6 +95,8 @@ def test_each_class_has_a_rule_against_the_rest():
 )
 def test_a_classifier_takes_many_labels(estimator):
     model = CutoffClassifier(estimator, "f1").fit(P, Y)
+    lonely = np.column_stack([Y, np.arange(600) == 7])
+    assert CutoffClassifier(estimator, "f1").fit(P, lonely).cutoff_[-1] is None
     assert model.cutoff_ == list(choose(roc_each(Y, model.scores_), "f1").cutoffs.values())
     assert (model.predict(P) == (model.score_samples(P) >= model.cutoff_)).all()
     assert ((model.decision_function(P) > 0) == model.predict(P)).all()

@@ -16,7 +16,7 @@ import cutwise
 from cutwise import Cost, Study, choose, plot, roc, roc_by
 from cutwise.render import poster
 from cutwise.render.plot.sheet import blank_figure
-from cutwise.report.words import cutoff_range
+from cutwise.report.words import rounded_outward
 
 rng = np.random.default_rng(3)
 LABELS = rng.random(400) < 0.3
@@ -130,7 +130,9 @@ def test_each_figure_takes_a_curve_a_choice_or_a_study(name):
         ax = axes()
         assert getattr(plot, name)(result, ax) is ax
         assert "label = True" in ax.get_title("left")
-    assert ("≥ 0.25" in ax.get_title("left")) == (name != "calibration")
+    assert ("≥ 0.25" in ax.get_title("left")) == (
+        name not in ("calibration", "gains", "ks", "lift", "precision_recall_crossing")
+    )
     with pytest.raises(cutwise.CutwiseError, match="not a list"):
         getattr(plot, name)([0, 1], axes())
 
@@ -217,7 +219,8 @@ def test_the_methods_name_what_was_done_and_nothing_else(phrase):
     [(0.29163, 0.32004, "0.291 to 0.321"), (0, 4, "0 to 4"), (-1.2345, 310.5, "-1.3 to 310.5"), (2, 2, "2 to 2")],
 )
 def test_a_range_of_cutoffs_is_rounded_outward(low, high, words):
-    assert cutoff_range(cutwise.Interval(low, low, high, "")) == words
+    ends = rounded_outward(cutwise.Interval(low, low, high, ""))
+    assert f"{ends.low:g} to {ends.high:g}" == words
 
 
 def test_a_curved_fit_draws_each_features_effect():

@@ -30,6 +30,12 @@ def test_the_auc_interval_covers_where_the_usual_one_does_not():
     assert found["AUC, DeLong's Wald (not the default)"] < 0.92
 
 
+def test_points_partial_areas_and_calibration_cover():
+    found = means("parts", 40) | means("calibration", 40)
+    assert min(found.values()) >= 0.9
+    assert 0.93 <= np.mean(list(found.values())) <= 0.98
+
+
 def test_cutoff_intervals_cover():
     found = means("cutoffs", 60)
     assert min(found.values()) >= 0.9

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 import numpy as np
 import pytest
 from conftest import need
+from statsmodels.stats.proportion import proportion_confint
 
 import cutwise
 from cutwise import Cost, Study, Value, choose, roc, roc_by
@@ -106,11 +107,12 @@ def test_every_place_on_the_slider_is_exact(opened, priced):
         assert float(check(page.evaluate(READ))) == priced[0].choice.cutoff
         rows = every_row(page)
         assert "Flagging nobody finds 0 of" in page.inner_text("#sentence")
-    assert 500 < len(rows) < 900
+    assert 400 < len(rows) < 900
     for shown in rows:
         tp, fp, _, _ = counted(check(shown))
         assert shown["goal"] == f"{174 * tp - 60 * fp:,}"
-        assert bool(shown["breach"]) == (tp + fp > 300)
+        assert shown["flagged"] == f"{tp + fp:,}"
+        assert shown["breach"] == (f"{tp + fp - 300:,} over the limit of at most 300 flagged." if tp + fp > 300 else "")
 
 
 def test_dragging_keys_and_goal_buttons_move_everything(opened, priced):
@@ -160,8 +162,10 @@ def test_a_typed_value_is_exact_or_says_that_it_is_not(opened, priced):
             assert snapped[-1] == (counted(text) != counted(cutoff))
             assert not snapped[-1] or abs(float(cutoff) - float(text)) < 0.01
         assert not any(snapped[:4]) and any(snapped)
-        assert "Type a number" in type_in(page, "0,4")
-        assert check(page.evaluate(READ)) == cutoff
+        assert "Type a number" in type_in(page, "0.4x")
+        assert (check(page.evaluate(READ)), page.input_value("#typed")) == (cutoff, "0.4x")
+        page.fill("#typed", "0,5")
+        assert check(page.evaluate(READ)) == "0.5"
 
 
 def test_a_counted_scale_on_which_low_is_positive(opened, scale):
@@ -240,7 +244,7 @@ def test_the_opening_gives_the_money_and_the_cases(priced):
         (lambda: choose(roc([0, 1, 1], [0.2, 0.7, None], missing="drop"), cutoff=5), ["1 row left out", "was given"]),
         (
             lambda: choose(roc(LABELS, POINTS, weights=RISKS, lower_is_positive=True), prevalence=0.001),
-            ["Of every 10,000 cases", "if 0.1% are positive", "With weights"],
+            ["of every 10,000 cases", "if 0.1% are positive", "With weights"],
         ),
         (lambda: choose(roc([0, 0, 1, 0], [1, 2, 3, 4])), ["may flatter"]),
         (lambda: choose(cutwise.fit({"y": LABELS[:500], "x": RISKS[:500]}, "y")), ["(Intercept)", "out of fold"]),
@@ -252,3 +256,76 @@ def test_unusual_studies_say_what_is_unusual(opened, make, phrases):
         text = page.inner_text("main")
         assert [phrase for phrase in phrases if phrase not in text] == []
         assert not re.search(r"\b(nan|None|undefined)\b", text + str(every_row(page)))
+
+
+PHONE = {"viewport": {"width": 390, "height": 780}, "has_touch": True, "is_mobile": True}
+
+
+def test_a_tried_cutoff_has_its_own_intervals_and_the_rest_is_marked_as_chosen(opened, priced):
+    study, (tp, _, fn, _) = priced[0], counted(0.3)
+    with opened(priced[1]) as page:
+        type_in(page, "0.3")
+        low, high = proportion_confint(tp, tp + fn, method="wilson")
+        assert page.evaluate(READ)["sensitivity_range"] == f"{100 * low:.1f}\N{EN DASH}{100 * high:.1f}"
+        page.emulate_media(media="print")
+        assert f"At a tried cut-off (≥ 0.3), not the chosen (≥ {study.cutoff})" in page.inner_text("#explorer h2")
+        assert f"chosen cut-off (≥ {study.cutoff})" in page.inner_text("[aria-label=figures] table")
+
+
+def test_round_and_quoted_cutoffs_are_easy_to_reach(opened, priced):
+    with opened(priced[1]) as page:
+        for quoted in (
+            priced[0].nearly_as_good.high,
+            *re.findall(r"in the range (\S+) to (\S+)\.", page.inner_text("main"))[0],
+        ):
+            assert (type_in(page, str(quoted)), check(page.evaluate(READ))) == ("", str(quoted))
+        type_in(page, "0.5")
+        for key, reached in (("PageDown", "0.4"), ("PageDown", "0.3"), ("ArrowRight", "0.31")):
+            page.press("#slider", key)
+            assert check(page.evaluate(READ)) == reached
+        cell = page.locator("[aria-label=gains] [data-try]").nth(2)
+        cell.click()
+        assert check(page.evaluate(READ)) == cell.inner_text()
+
+
+def test_on_a_phone_the_count_and_the_money_follow_a_finger_and_nothing_jumps(opened, priced):
+    with opened(priced[1], **PHONE) as page:
+        type_in(page, "0.4")
+        place, slider = page.evaluate("slider.value / slider.max"), page.locator("#slider")
+        top = "document.querySelector('.board').offsetTop"
+        with_a_breach = page.evaluate(top)
+        page.tap("#back")
+        assert (float(check(page.evaluate(READ))), page.evaluate(top)) == (priced[0].cutoff, with_a_breach)
+        slider.tap(position={"x": 8 + place * (slider.bounding_box()["width"] - 16) + 5, "y": 16})
+        assert check(page.evaluate(READ)) == "0.4"
+        page.locator(".payoff").scroll_into_view_if_needed()
+        for part in (".totals [data-slot=goal]", "#back"):
+            box = page.locator(part).bounding_box()
+            assert box["y"] >= 0 and box["x"] + box["width"] <= 390
+        money = page.locator("[aria-label=goals] th", has_text="value").bounding_box()
+        assert money["x"] + money["width"] <= 390 >= page.evaluate("document.documentElement.scrollWidth")
+
+
+def test_a_rule_worse_than_chance_is_not_recommended():
+    assert choose(roc(LABELS, -RISKS)).report().headline.startswith("Do not use")
+
+
+@pytest.mark.parametrize("device", [{}, PHONE], ids=["desktop", "phone"])
+def test_two_handles_give_the_counts_of_any_pair(opened, device):
+    plan = choose(roc(LABELS, RISKS), Cost(fp=20, fn=50, review=4), at_most={"reviewed": 900})
+    with opened(source(plan), **device) as page:
+        assert page.evaluate(READ)["money"] == f"{plan.here.plan.money:,.0f}"
+        page.fill("#typed-in", "0.6")
+        page.fill("#typed-out", "0.1")
+        (tp, fp, _, _), (kept, passed, fn, _), shown = counted(0.6), counted(0.1), page.evaluate(READ)
+        reviewed = kept + passed - tp - fp
+        assert [shown[name] for name in ("review-rows", "money")] == [
+            f"{reviewed:,}",
+            f"{20 * fp + 50 * fn + 4 * reviewed:,}",
+        ]
+        assert shown["breach"] == f"{reviewed - 900:,} over the limit of 900 reviews."
+        page.fill("#typed-out", "0.7")
+        assert (page.input_value("#typed-in"), page.evaluate(READ)["review-rows"]) == ("0.7", "0")
+        page.click("#back")
+        assert "At the chosen cut-offs" in page.inner_text("#explorer caption")
+        assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")

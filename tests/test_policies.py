@@ -224,3 +224,30 @@ def test_the_command_goes_from_costs_to_decisions(tmp_path, monkeypatch):
     assert main(["choose", "rows.csv", "--label", "y", "--score", "s", *choosing, "--save", "rule.json"]) == 0
     assert main(["apply", "rule.json", "rows.csv", "-o", "out.csv"]) == 0
     assert pd.read_csv("out.csv").decision.value_counts()["review"] in range(295, 301)
+
+
+@pytest.mark.parametrize(
+    "unlabelled", [pl.col("s").is_between(-0.5, 0.995), (pl.col("s") < -0.5) & (pl.col("amount") > 50)]
+)
+def test_late_labels_do_not_break_a_grey_zone(unlabelled):
+    rule = choose(CURVE, cutoff=(-0.5, 1)).rule
+    found, truth = rule.check(TABLE.with_columns(y=pl.when(~unlabelled).then("y"))), rule.check(TABLE)
+    assert found.verdict != "broken"
+    assert all(
+        each.low <= true.observed <= each.high for each, true in zip(found.findings, truth.findings, strict=True)
+    )
+
+
+def test_a_check_judges_an_even_figure_in_each_segment():
+    later = table(1, 8000).with_columns(s=pl.col("s") - (pl.col("region") == "E") * 0.8)
+    findings = PLANS["even"](CURVE).rule.check(later).findings
+    assert [each.promise.segment for each in findings if each.verdict == "broken" and each.promise.segment] == ["E"]
+
+
+def test_copies_of_a_subject_do_not_make_segments_differ():
+    copies = pl.concat([table(spread=0, rows=300).with_row_index("who")] * 12)
+    spreads = [
+        np.ptp(list(choose(roc("y", "s", data=copies, cluster=each), "f1", per="region", data=copies).cutoffs.values()))
+        for each in ("who", None)
+    ]
+    assert spreads[0] < spreads[1] / 2

@@ -29,6 +29,12 @@ RESULTS = {
     "fit": lambda: fit(TABLE, "y", curved=True, select=True),
     "backtest": lambda: cutwise.backtest(choose(roc("y", "x", data=MONTHS)), "month", data=MONTHS),
     "check by period": lambda: choose(roc("y", "x", data=MONTHS)).rule.check(MONTHS, period="month"),
+    "gains": lambda: cutwise.gains(CURVE),
+    "two by two": lambda: cutwise.two_by_two(tp=4, fp=0, fn=1, tn=9),
+    "markers": lambda: compare(
+        LABELS, {f"m{by}": np.roll(RISKS, by) for by in range(4)}, goal="f1", at={"specificity": 0.9}
+    ),
+    "zones": lambda: choose(CURVE, cutoff=(0.2, 0.5)),
     "check": lambda: choose(CURVE).rule.check(RISKS, LABELS),
 }
 
@@ -41,7 +47,7 @@ def test_every_result_has_the_same_ways_out(kind, tmp_path):
     for name, table in result.report().tables.items():
         assert len(result.to_pandas(name)) == len(result.to_polars(name)) == len(table.rows)
         assert list(result.to_pandas(name)) == [column.key for column in table.flat().columns]
-    for suffix in (".html", ".xlsx"):
+    for suffix in (".html", ".xlsx", ".docx"):
         result.report(tmp_path / f"report{suffix}")
     sheets = openpyxl.load_workbook(tmp_path / "report.xlsx", read_only=True)
     cells = {cell for sheet in sheets for row in sheet.values for cell in row}

@@ -167,7 +167,7 @@ def priced():
     return (
         training()
         .drop(HOSTILE)
-        .with_columns(**{"s": RISKS, "the fee": rng.integers(0, 200, 900), "parts": rng.integers(0, 9, 900)})
+        .with_columns(**{"s": RISKS, "the fee": rng.integers(0, 200, 900), "parts": rng.integers(1, 9, 900)})
     )
 
 
@@ -185,7 +185,9 @@ def priced():
 def test_a_policy(database, options, is_model):
     curve = fit(priced(), "y", features=["s"]) if is_model else roc("y", "s", data=priced())
     rule = choose(curve, data=priced(), **options).rule
-    later = priced().with_columns(priced()["s"].scatter(0, None), priced()["the fee"].scatter(1, None))
+    later = priced().with_columns(
+        priced()["s"].scatter(0, None), priced()["the fee"].scatter(1, None), priced()["parts"].scatter(2, 0)
+    )
     found = rule.decide(later)
     expected = found.decision.tolist() if rule.terms.policy.reviews else decided(rule, later)
     assert len(set(expected) - {None}) == 2 + rule.terms.policy.reviews

@@ -16,9 +16,11 @@ from cutwise.model.fitting import fit
 from cutwise.rule.checking import Check
 from cutwise.rule.many import Checks, Rules
 from cutwise.rule.rule import Rule
-from cutwise.stats.auc import auc_interval, delong_variance, partial_auc, roc_band, sample_size
+from cutwise.stats.auc import auc_interval, delong_variance, roc_band
 from cutwise.stats.calibration import calibration, decision_curve
 from cutwise.stats.interval import Interval
+from cutwise.stats.parts import partial_auc, roc_point
+from cutwise.stats.sizes import sample_size
 from cutwise.study import (
     Backtest,
     Choice,
@@ -32,6 +34,8 @@ from cutwise.study import (
     compare,
     cutoff_interval,
 )
+from cutwise.study.gains_table import Gains, gains
+from cutwise.study.two_by_two import TwoByTwo, two_by_two
 
 __all__ = [
     "Backtest",
@@ -47,12 +51,14 @@ __all__ = [
     "CutwiseError",
     "CutwiseWarning",
     "Fit",
+    "Gains",
     "Interval",
     "Plan",
     "Rule",
     "Rules",
     "Study",
     "Table",
+    "TwoByTwo",
     "UnattainableError",
     "Value",
     "auc_interval",
@@ -65,13 +71,16 @@ __all__ = [
     "decision_curve",
     "delong_variance",
     "fit",
+    "gains",
     "partial_auc",
     "read",
     "roc",
     "roc_band",
     "roc_by",
     "roc_each",
+    "roc_point",
     "sample_size",
+    "two_by_two",
 ]
 
 

@@ -10,13 +10,23 @@ if TYPE_CHECKING:
 class Shown:
     """A result with a report, such as a choice, a comparison, a fit or a check."""
 
-    def report(self, path: str | Path | None = None) -> "Report":
-        """The report. With a path, write it as figures (.png, .svg, .pdf), a page (.html) or a workbook (.xlsx)."""
+    def report(
+        self,
+        path: str | Path | None = None,
+        *,
+        figure: str | None = None,
+        size: str | None = None,
+        dpi: int | None = None,
+    ) -> "Report":
+        """The report. With a path, write it as a page (.html), a workbook (.xlsx), a paper (.docx) or an image.
+
+        An image (.png, .tiff, .svg, .pdf) has all the main figures, or one `figure` at a `size` such as "85x90mm".
+        """
         from cutwise import render, report
 
         made = report.of(self)
         if path is not None:
-            render.write_report(made, Path(path))
+            render.write_report(made, Path(path), render.Picture(figure, size, dpi))
         return made
 
     def to_dict(self) -> dict[str, Any]:
@@ -39,10 +49,14 @@ class Shown:
         """The same as a Polars DataFrame."""
         return self.report().table(table).to_polars()
 
-    def __repr__(self) -> str:
+    def text(self, *, verbose: bool = False) -> str:
+        """What the command prints."""
         from cutwise import render
 
-        return render.to_text(self.report())
+        return render.to_text(self.report(), verbose=verbose)
+
+    def __repr__(self) -> str:
+        return self.text()
 
     def _repr_html_(self) -> str:
         from cutwise import render

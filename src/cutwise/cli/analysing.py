@@ -1,44 +1,47 @@
 """The commands that analyse labelled rows. Their docstrings are the help."""
 
-import math
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import Annotated, Any
 
 from cyclopts import Parameter
 
 from cutwise.cli.console import as_json_text, progress, remark
 from cutwise.cli.inputs import Scored, clustered, many_curves, opened, opened_test, with_label
-from cutwise.cli.lists import column_list, numbers
+from cutwise.cli.lists import column_list, numbers, pairs
 from cutwise.cli.options import (
     OUTPUT,
     AucMethod,
     Choosing,
-    Column,
     ColumnList,
     Detail,
     Direction,
     File,
     Labelling,
+    Levels,
     Modelling,
+    Names,
     Output,
     Reading,
     Save,
     Score,
+    partial_range,
 )
 from cutwise.cli.outputs import deliver, plan, plan_table, show
 from cutwise.core.curve import Curve
 from cutwise.core.errors import CutwiseError
+from cutwise.core.table import Table
 from cutwise.core.text import wrapped
 from cutwise.data.curves import names_of
 from cutwise.data.each import is_pattern
 from cutwise.data.files.output import STANDARD_STREAM
 from cutwise.model import fitting
 from cutwise.render.terminal import note_lines, table_lines
+from cutwise.report import record
 from cutwise.report.cutoffs import in_detail as cutoffs_in_detail
-from cutwise.stats import auc as areas
 from cutwise.study import Choice, Plan, Study, comparison
+from cutwise.study.gains_table import gains
 
 
 def choose(
@@ -46,13 +49,19 @@ def choose(
     score: Score = None,
     labelling: Labelling = Labelling(),
     lower_is_positive: Direction = False,
+    levels: Levels = None,
     choosing: Choosing = Choosing(),
     detail: Detail = Detail(),
     save: Save = None,
     output: Output = Output(),
     reading: Reading = Reading(),
 ) -> None:
-    """Choose a cut-off for a score, and say how far to trust it."""
+    """Choose a cut-off for a score, and say how far to trust it.
+
+    cutwise choose scores.csv --label churned --score score
+    cutwise choose scores.csv --label y --score p --cost fp=1,fn=5 --save rule.json
+    cutwise choose labs.csv --label ill --score crp --goal youden --report a.html
+    """
     plan(output, save, [*files, detail.test], detail)
     named = [*labelling.columns, score, *(detail.by or ()), detail.period, *choosing.columns]
     with progress("Reading") as stage, ExitStack() as stack:
@@ -63,7 +72,7 @@ def choose(
             found = choosing.on(many_curves(data, labelling, score, lower_is_positive), data)
         else:
             by = column_list(detail.by, names_of(data))
-            scored = Scored.of(data, labelling, score, lower_is_positive, *by, detail.period, *choosing.columns)
+            scored = Scored.of(data, labelling, score, lower_is_positive, levels, *by, detail.period, *choosing.columns)
             curve, other = scored.curve(), None
             if detail.test is not None:
                 other = stack.enter_context(opened_test(detail.test, [scored.label, scored.score], reading))
@@ -96,79 +105,123 @@ def table(
     score: Score = None,
     labelling: Labelling = Labelling(),
     lower_is_positive: Direction = False,
+    levels: Levels = None,
     step: float | None = None,
-    cutoffs: Annotated[list[str] | None, Parameter(allow_leading_hyphen=True)] = None,
+    cutoffs: Annotated[Names, Parameter(allow_leading_hyphen=True)] = None,
     every: Annotated[bool, Parameter(name="--all")] = False,
+    quantiles: int | None = None,
     prevalence: float | None = None,
-    output: Annotated[str | None, Parameter(name=["--output", "-o"], group=OUTPUT)] = None,
+    to: Annotated[str | None, Parameter(name=["--output", "-o"], group=OUTPUT)] = None,
+    output: Output = Output(),
     reading: Reading = Reading(),
 ) -> None:
     """Show the counts and figures at each of a range of cut-offs.
+
+    cutwise table scores.csv --label churned --score score --step 0.05
+    cutwise table scores.csv --label churned --score score --quantiles 10
 
     Args:
         step: The distance between cut-offs. By default, about ten round ones.
         cutoffs: Just these, as in 0.25,0.3,0.5.
         every: Every distinct score.
+        quantiles: The gains table, with lift and KS, in this many bands of equal size. --report draws its charts.
         prevalence: Work for a population with this share of positives.
-        output: Write every metric to .csv, .xlsx or .parquet, or as CSV to standard output with -.
+        to: Write every metric to .csv, .xlsx or .parquet, or as CSV to standard output with -.
     """
     from cutwise.data.files import write_table
 
-    if (step is not None) + (cutoffs is not None) + every > 1:
-        raise CutwiseError("--step, --cutoffs and --all each decide the rows. Give only one.")
+    if sum(each is not None for each in (step, cutoffs, quantiles)) + every > 1:
+        raise CutwiseError("--step, --cutoffs, --all and --quantiles each decide the rows. Give only one.")
     if labelling.cluster is not None:
         raise CutwiseError("The table has no intervals, so --cluster would have no effect. Leave it out.")
-    plan_table(output, files)
-    with progress("Reading"), opened(files, [*labelling.columns, score], reading) as data:
-        curve = Scored.of(data, replace(labelling, cluster="none"), score, lower_is_positive).curve()
-        listed = None if cutoffs is None else numbers("--cutoffs", cutoffs)
-        found = curve.table("all" if every else listed, step=step, prevalence=prevalence)
+    if (to is not None and (output.json or output.report)) or (output.report and quantiles is None):
+        raise CutwiseError(
+            "Give one of --output, --json and --report. A report is of --quantiles; choose has the others."
+        )
+    plan_table(to, files)
+    plan(output, None, files)
+    with progress("Reading") as stage, opened(files, [*labelling.columns, score], reading) as data:
+        curve = Scored.of(data, replace(labelling, cluster="none"), score, lower_is_positive, levels).curve()
         notes = note_lines(curve.notes)
-    if output is None:
-        caption = f"Cut-offs on {found.subject.score}, to find {found.subject.outcome}."
-        if prevalence is not None:
-            caption += f" The counts are for as many rows at a prevalence of {100 * prevalence:g}%."
-        print(*wrapped(caption), "", *table_lines(cutoffs_in_detail(found)), *notes, sep="\n")
+        if quantiles is not None:
+            bands = gains(curve, quantiles, prevalence=prevalence)
+            text, columns = deliver(bands, output, None, stage), bands.report().table().to_columns
+        else:
+            listed = None if cutoffs is None else numbers("--cutoffs", cutoffs)
+            found = curve.table("all" if every else listed, step=step, prevalence=prevalence)
+            text, columns = "" if to else _table_text(found, curve, as_json=output.json), found.columns  # type: ignore[assignment]
+    if to is None:
+        show(text, output)
     else:
-        write_table(found.columns(), output)
-        remark(*notes, *([] if output == STANDARD_STREAM else [f"Wrote {output}."]))
+        write_table(columns(), to)
+        remark(*notes, *([] if to == STANDARD_STREAM else [f"Wrote {to}."]))
+
+
+def _table_text(found: Table, curve: Curve, *, as_json: bool) -> str:
+    subject, prevalence = found.subject, found.confusion.prevalence
+    if as_json:
+        about = {"label": subject.label, "score": subject.score, "operator": subject.operator}
+        return as_json_text(record.plain(about | {"table": record.of_table(found), "notes": curve.notes}))
+    caption = f"Cut-offs on {subject.score}, to find {subject.outcome}."
+    if prevalence is not None:
+        caption += f" The counts are for as many rows at a prevalence of {100 * prevalence:g}%."
+    return "\n".join([*wrapped(caption), "", *table_lines(cutoffs_in_detail(found)), *note_lines(curve.notes)])
 
 
 def compare(
     *files: File,
     score: ColumnList = None,
     labelling: Labelling = Labelling(),
-    by: Column = None,
+    by: ColumnList = None,
     lower_is_positive: Direction = False,
     reverse: ColumnList = None,
+    goal: str | None = None,
+    cutoff: Annotated[Names, Parameter(allow_leading_hyphen=True)] = None,
+    at: Names = None,
+    partial_auc: str | None = None,
+    reference: str | None = None,
     auc_method: AucMethod = "newcombe",
     output: Output = Output(),
     reading: Reading = Reading(),
 ) -> None:
-    """Test whether several scores' AUCs differ, or one score's across groups.
+    """Compare several scores on the same rows, or one score across groups.
+
+    cutwise compare labs.csv --label ill --score crp,esr --report paper.docx
+    cutwise compare labs.csv --label ill --score crp --by sex
 
     Args:
-        score: A column of scores. Give two or more, or one with --by.
+        score: Two or more columns of scores, or a pattern such as 'm_*'. With --by, one.
         by: The column of groups.
-        reverse: A score that runs the other way from the rest. May be repeated.
+        reverse: A score that runs the other way from the rest.
+        goal: Choose each one's cut-off for this, as in youden, and give the table of markers.
+        cutoff: A cut-off for each instead, as in 37,35. They are compared by McNemar's exact test.
+        at: Also compare them at a point, as in specificity=0.9.
+        partial_auc: Also compare the areas over a range, as in specificity=0.8,1.
+        reference: Test each against this one, not in every pair. Past 20, it is by default the best.
         auc_method: The AUCs' intervals. delong is the one that pROC gives.
     """
-    scores = score or []
-    if by and len(scores) != 1:
-        raise CutwiseError("--by compares one score across groups. Give --score once.")
     plan(output, None, files)
-    with (
-        progress("Reading") as stage,
-        opened(files, [labelling.label, *scores, by], reading, may_stream=bool(by)) as data,
-    ):
-        data, label = with_label(data, labelling, [*scores, by])
+    named = [labelling.label, *(score or ()), *(by or ())]
+    with progress("Reading") as stage, opened(files, named, reading, may_stream=bool(by)) as data:
+        scores, groups, reversed_scores = (column_list(each, names_of(data)) for each in (score, by, reverse))
+        if groups and len(scores) != 1:
+            raise CutwiseError("--by compares one score across groups. Give --score once.")
+        data, label = with_label(data, labelling, [*scores, *groups])
         stage("Comparing")
-        options: dict[str, Any] = clustered(data, labelling, [label, *scores, by]) | {
-            "lower_is_positive": lower_is_positive,
-            "auc_method": auc_method,
-        }
         found = comparison.compare(
-            label, scores[0] if by else scores, by=by, data=data, reverse=reverse or (), **options
+            label,
+            scores[0] if groups else scores,
+            by=groups or None,
+            data=data,
+            reverse=reversed_scores,
+            auc_method=auc_method,
+            lower_is_positive=lower_is_positive,
+            goal=goal,
+            cutoffs=numbers("--cutoff", cutoff) or None,
+            at=pairs("--at", at),
+            partial=partial_range(partial_auc) if partial_auc else None,
+            reference=reference,
+            **clustered(data, labelling, [label, *scores, *groups]),
         )
         text = deliver(found, output, None, stage)
     show(text, output)
@@ -184,7 +237,11 @@ def fit(
     output: Output = Output(),
     reading: Reading = Reading(),
 ) -> None:
-    """Fit a logistic model to a raw table, then choose its cut-off."""
+    """Fit a logistic model to a raw table, then choose its cut-off.
+
+    cutwise fit customers.csv --label churned --save rule.json
+    cutwise fit customers.csv --label y --value tp=174,fp=-60 --at-most flagged=300
+    """
     plan(output, save, [*files, detail.test], detail)
     with progress("Reading") as stage, ExitStack() as stack:
         data = stack.enter_context(
@@ -201,20 +258,3 @@ def fit(
         study = _in_detail(choosing.on(fitted, data), detail, data, other, fitted.by, fitted.on, stage)
         text = deliver(study, output, save, stage)
     show(text, output, save)
-
-
-def sample_size(
-    *, auc: float, power: float = 0.8, alpha: float = 0.05, negatives_per_positive: float = 1, json: bool = False
-) -> None:
-    """Say how many rows it takes to show that an AUC is above 0.5.
-
-    Args:
-        auc: The AUC that the score is expected to have.
-        power: The chance of showing it; 0.8 by default.
-        alpha: The two-sided significance level; 0.05 by default.
-        negatives_per_positive: 1 by default.
-        json: Print JSON instead of text.
-    """
-    size = areas.sample_size(auc, power=power, alpha=alpha, negatives_per_positive=negatives_per_positive)
-    needed = f"{math.ceil(size.positives):,} positives and {math.ceil(size.negatives):,} negatives are needed."
-    print(as_json_text(asdict(size)) if json else needed)

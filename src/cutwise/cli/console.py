@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from cutwise import render
 from cutwise.core.text import printable
 
 
@@ -29,8 +28,8 @@ def as_json_text(record: dict[str, Any]) -> str:
     return json.dumps(record, indent=2, allow_nan=False)
 
 
-def rendered(result: Any, *, as_json: bool) -> str:
-    return as_json_text(result.to_dict()) if as_json else render.to_text(result.report())
+def rendered(result: Any, *, as_json: bool, verbose: bool) -> str:
+    return as_json_text(result.to_dict()) if as_json else str(result.text(verbose=verbose))
 
 
 def remark(*lines: str) -> None:

@@ -41,10 +41,14 @@ def apply(
     capacity: int | None = None,
     tie_break: str | None = None,
     force: bool = False,
+    verbose: Annotated[bool, Parameter(name=["--verbose", "-v"], group=OUTPUT)] = False,
     score: Renamed = None,
     reading: Reading = Reading(),
 ) -> None:
     """Copy a table, adding the column "flagged": 1, 0, or empty where a row cannot be scored.
+
+    cutwise apply rule.json new.csv -o decided.csv
+    cutwise apply rule.json new.csv -o calls.xlsx --capacity 300
 
     A grey zone adds "decision" (yes, review, no), and many labels add "flagged_<label>" for each.
 
@@ -53,6 +57,7 @@ def apply(
         capacity: Flag at most this many, the highest first.
         tie_break: Among rows that tie for the last places, take the highest in this column. Else a fixed draw decides.
         force: Decide although a column has plainly changed its meaning since the rule was made.
+        verbose: List every column that has blanks or unseen levels, and all that is amiss for each label.
     """
     from cutwise.data.dataset import stream_to
     from cutwise.data.files import Sheet, write_with
@@ -68,8 +73,14 @@ def apply(
         else:
             (frame, counts), notes = rule.on_lazy(data, **options), ()
             stream_to(frame, output)
-    said = [f"{label}: {count}" for label, count in counts.items()]
-    lines = [*wrapped(*([str(counts[None]), rule.terms.sentence] if None in counts else said)), *note_lines(notes)]
+    if None in counts:
+        said = [" ".join(counts[None].sentences(verbose=verbose)), rule.terms.sentence]
+    elif verbose:
+        said = [f"{label}: {count}" for label, count in counts.items()]
+    else:
+        said = [f"Flagged {', '.join(f'{count.flagged:,} for {label}' for label, count in counts.items())}."]
+        said += [f"{label}: {count.surprises}" for label, count in counts.items() if count.surprises]
+    lines = [*wrapped(*said), *note_lines(notes)]
     if output == STANDARD_STREAM:
         remark(*lines)
     else:
@@ -92,6 +103,9 @@ def check(
     reading: Reading = Reading(),
 ) -> int:
     """Say whether a rule still does on new rows what it was chosen for. Exits with 3 if it is broken.
+
+    cutwise check rule.json outcomes.csv
+    cutwise check rule.json outcomes.csv --period month --report months.html
 
     Args:
         label: The column of true outcomes, if it is not named as in the rule.
@@ -117,6 +131,8 @@ def check(
 
 def sql(rule_file: RulePath, /, *, dialect: str | None = None, score: Renamed = None) -> None:
     """Print a rule as a SQL expression for the decision that apply adds, in UTF-8.
+
+    cutwise sql rule.json --dialect postgres
 
     Args:
         dialect: postgres, mysql, spark, bigquery, snowflake, tsql, duckdb or sqlite. Without it, a longer expression

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from cutwise.cli.console import remark
+from cutwise.cli.lists import Texts, items
 from cutwise.cli.options import Labelling, Reading
 from cutwise.core.columns import Columns, has_column
 from cutwise.core.curve import Curve
@@ -94,7 +95,13 @@ class Scored:
 
     @classmethod
     def of(
-        cls, data: Any, labelling: Labelling, score: str | None, lower_is_positive: bool, *others: str | None
+        cls,
+        data: Any,
+        labelling: Labelling,
+        score: str | None,
+        lower_is_positive: bool,
+        levels: Texts,
+        *others: str | None,
     ) -> "Scored":
         """The table with the columns that were named, or else guessed."""
         data, label = with_label(data, labelling, [score, *others])
@@ -105,7 +112,8 @@ class Scored:
             data,
             label,
             score,
-            clustered(data, labelling, [label, score, *others]) | {"lower_is_positive": lower_is_positive},
+            clustered(data, labelling, [label, score, *others])
+            | {"lower_is_positive": lower_is_positive, "levels": items(levels)},
         )
 
     def curve(self) -> Curve:

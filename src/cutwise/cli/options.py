@@ -1,5 +1,6 @@
 """The options that commands share, and their meaning as library arguments."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -7,7 +8,7 @@ from typing import Annotated, Any, Literal
 
 from cyclopts import Group, Parameter
 
-from cutwise.cli.lists import column_list, number_or_text, numbers, pairs, texts_by_name
+from cutwise.cli.lists import column_list, items, number_or_text, numbers, pairs, texts_by_name
 from cutwise.core.curve import Curve
 from cutwise.core.errors import CutwiseError, unknown
 from cutwise.core.goals import Cost, GoalLike, Payoff, Value
@@ -15,13 +16,14 @@ from cutwise.core.metrics import COUNTS
 from cutwise.core.wording.options import option
 from cutwise.data.each import Curves
 from cutwise.data.subjects import declines
-from cutwise.stats.auc import PartialAuc, partial_auc
+from cutwise.stats.parts import PartialAuc, partial_auc
 from cutwise.study import Choice, Study, backtest, choose
 
-COLUMNS, MODELLING, CHOOSING, DETAIL, OUTPUT, READING = (
-    Group(name, sort_key=place)
-    for place, name in enumerate(["Columns", "The model", "Choosing", "More detail", "Output", "Reading the file"])
+_GROUPS = ["Columns", "Choosing", "Output", "The model", "Beyond one cut-off", "More detail", "The rows", "One figure"]
+COLUMNS, CHOOSING, OUTPUT, MODELLING, BEYOND, DETAIL, ROWS, FIGURE, READING = (
+    Group(name, sort_key=place) for place, name in enumerate([*_GROUPS, "Reading the file"])
 )
+"""The help shows them in this order, so that the common options come first."""
 
 Names = list[str] | None
 Column = Annotated[str | None, Parameter(group=COLUMNS)]
@@ -33,6 +35,9 @@ File = Annotated[
     Parameter(
         name="FILE", help="A table, - for standard input, a Delta Lake folder, or Parquet or Arrow files or folders."
     ),
+]
+Levels = Annotated[
+    ColumnList, Parameter(help="For a score in words, their order from the lowest up, as in low,medium,high.")
 ]
 RulePath = Annotated[Path, Parameter(name="RULE", help="A rule from --save.")]
 Save = Annotated[Path | None, Parameter(group=OUTPUT, help="Write the rule to this JSON file, for apply and check.")]
@@ -62,11 +67,11 @@ class Labelling:
     """The column of true outcomes."""
     positive: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None
     """The label to look for. Not needed for 0/1, +1/-1, true/false, yes/no, Y/N, T/F, positive/negative."""
-    counts: str | None = None
+    counts: Annotated[str | None, Parameter(group=ROWS)] = None
     """A column that says how many rows each row stands for."""
-    weights: str | None = None
+    weights: Annotated[str | None, Parameter(group=ROWS)] = None
     """A column of sampling weights."""
-    cluster: str | None = None
+    cluster: Annotated[str | None, Parameter(group=ROWS)] = None
     """The column of subjects, where one has several rows, or none. By default, an identifier that repeats."""
 
     @property
@@ -138,13 +143,13 @@ class Choosing:
     """Choose on a smoothed risk curve, which tends to do better on new data."""
     prevalence: float | None = None
     """Work for a population with this share of positives."""
-    rule_out: Names = None
+    rule_out: Annotated[Names, Parameter(group=BEYOND)] = None
     """With --rule-in, choose two cut-offs and a grey zone. The floor for the first, as in sensitivity=0.95."""
-    rule_in: Names = None
+    rule_in: Annotated[Names, Parameter(group=BEYOND)] = None
     """The floor for the second, as in specificity=0.95."""
-    per: str | None = None
+    per: Annotated[str | None, Parameter(group=BEYOND)] = None
     """Give each segment of this column its own cut-off."""
-    equal: str | None = None
+    equal: Annotated[str | None, Parameter(group=BEYOND)] = None
     """With --per, make this even across the segments: sensitivity, specificity or flag_rate."""
 
     def __post_init__(self) -> None:
@@ -159,7 +164,7 @@ class Choosing:
         return [*(goal.columns if isinstance(goal, Payoff) else ()), self.per]
 
     def on(self, curve: Curve | Curves, data: Any) -> Any:
-        cutoffs = numbers("--cutoff", self.cutoff or ())
+        cutoffs = [number_or_text(each) for each in items(self.cutoff)]
         return choose(
             curve,
             self._goal(),
@@ -236,13 +241,15 @@ class Detail:
         )
 
     def _partial(self, curve: Curve) -> PartialAuc | None:
-        if self.partial_auc is None:
-            return None
-        over, _, ends = self.partial_auc.partition("=")
-        if over not in ("specificity", "sensitivity") or ends.count(",") != 1:
-            raise CutwiseError(f"--partial-auc takes a range such as specificity=0.8,1, not {self.partial_auc!r}.")
-        low, high = numbers("--partial-auc", [ends])
-        return partial_auc(curve, **{over: (low, high)})
+        return partial_auc(curve, **partial_range(self.partial_auc)) if self.partial_auc else None
+
+
+def partial_range(text: str) -> dict[str, tuple[float, float]]:
+    over, _, ends = text.partition("=")
+    if over not in ("specificity", "sensitivity") or ends.count(",") != 1:
+        raise CutwiseError(f"--partial-auc takes a range such as specificity=0.8,1, not {text!r}.")
+    low, high = numbers("--partial-auc", [ends])
+    return {over: (low, high)}
 
 
 @Parameter(name="*", group=OUTPUT)
@@ -250,7 +257,20 @@ class Detail:
 class Output:
     """Where the results go."""
 
-    report: list[Path] | None = None
-    """Write a page (.html), a workbook (.xlsx) or figures (.png, .svg, .pdf)."""
+    report: Names = None
+    """Write a page (.html), a workbook (.xlsx), a paper (.docx) or figures (.png, .tiff, .svg, .pdf)."""
+    figure: Annotated[str | None, Parameter(group=FIGURE)] = None
+    """In an image, draw only this figure, without a headline, as in roc."""
+    size: Annotated[str | None, Parameter(group=FIGURE)] = None
+    """That figure's width and height, as in 85x90mm, 9x9cm or 4x4in."""
+    dpi: Annotated[int | None, Parameter(group=FIGURE)] = None
+    """An image's resolution."""
     json: bool = False
     """Print JSON instead of text."""
+    verbose: Annotated[bool, Parameter(name=["--verbose", "-v"])] = False
+    """Print all the detail."""
+
+    @property
+    def reports(self) -> list[Path]:
+        """A comma parts two of them only after an extension."""
+        return [Path(each) for text in self.report or () for each in re.split(r"(?:(?<=\.\w{3})|(?<=\.\w{4})),", text)]

@@ -14,8 +14,16 @@ from cutwise.data.files.output import check_outputs, together
 
 def plan(output: Output, save: Path | None, inputs: Sequence[str | None], detail: Detail | None = None) -> None:
     """Refuse reports and a rule file that could not be written."""
-    for path in output.report or ():
+    if output.json and output.verbose:
+        raise CutwiseError("The JSON has everything, so --verbose would have no effect. Leave it out.")
+    for path in output.reports:
         render.check_report(path)
+    if render.Picture(output.figure, output.size, output.dpi) != render.Picture() and not any(
+        map(_is_image, output.reports)
+    ):
+        raise CutwiseError(
+            f"--figure, --size and --dpi are for an image. Add one, as in {option('report', 'roc.tiff')}."
+        )
     if detail and detail.band and not (output.report or output.json):
         raise CutwiseError(
             f"{option('band')} shows only in a {option('report')} or in {option('json')}. Add one, or leave it out."
@@ -37,11 +45,12 @@ def plan_table(output: str | None, inputs: Sequence[str | Path]) -> None:
 def deliver(result: Any, output: Output, save: Path | None, stage: Callable[[str], object]) -> str:
     """Write the reports and the rule, all or none, and give the text to print."""
     stage("Working out the intervals")
-    text = rendered(result, as_json=output.json)
+    text = rendered(result, as_json=output.json, verbose=output.verbose)
     with together():
-        for path in output.report or ():
+        for path in output.reports:
             stage(f"Writing {path}")
-            result.report(path)
+            picture = {"figure": output.figure, "size": output.size, "dpi": output.dpi} if _is_image(path) else {}
+            result.report(path, **picture)
         if save:
             result.rule.save(save)
     return text
@@ -56,4 +65,8 @@ def show(text: str, output: Output, save: Path | None = None) -> None:
 
 
 def _files(output: Output, save: Path | None) -> list[Path]:
-    return [path for path in (*(output.report or ()), save) if path]
+    return [path for path in (*output.reports, save) if path]
+
+
+def _is_image(path: Path) -> bool:
+    return path.suffix.lower() in render.IMAGES

@@ -34,7 +34,10 @@ def evaluated(amount: Amount, column: Callable[[str], Any], divide: Callable[[An
                 return value(operand) * _SIGNS[type(sign)]
             case ast.BinOp(left=left, op=ast.Div(), right=right):
                 divisor = value(right)
-                return value(left) / divisor if isinstance(divisor, float) else divide(value(left), divisor)
+                if not isinstance(divisor, float):
+                    return divide(value(left), divisor)
+                if divisor:
+                    return value(left) / divisor
             case ast.BinOp(left=left, op=sign, right=right) if type(sign) in _OPERATORS:
                 return _OPERATORS[type(sign)](value(left), value(right))
         raise _not_arithmetic(str(amount))

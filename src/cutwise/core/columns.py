@@ -76,6 +76,10 @@ class Columns(ABC):
         """False if a quick look shows that hardly any value comes twice."""
         return True
 
+    def ordered_levels(self, name: str) -> Sequence[str]:
+        """The words of a column whose type gives them an order, from the lowest up."""
+        return ()
+
     def sides(self, name: str) -> Ints | None:
         """-1 where a number is only known to be below a limit, as <0.1 is, and 1 where above. None if all are exact."""
         return None

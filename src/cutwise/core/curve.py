@@ -1,6 +1,7 @@
 """The ROC curve, and what any cut-off on it gives."""
 
 import math
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -11,7 +12,7 @@ import numpy as np
 
 from cutwise.core.arrays import Bools, Floats, Ints
 from cutwise.core.clusters import Clusters
-from cutwise.core.decimals import grid, round_step
+from cutwise.core.decimals import grid, round_step, shortest_between
 from cutwise.core.errors import CutwiseError
 from cutwise.core.metrics import Confusion, Number
 from cutwise.core.sample import Sample, Subject
@@ -24,6 +25,10 @@ from cutwise.core.wording.note import Note
 from cutwise.core.wording.options import option
 from cutwise.core.wording.rows import below_chance, clustered, constant_score, other_direction, two_scores
 
+_NAMES_A_PROBABILITY = re.compile(
+    r"prob|score|risk|pred|propensity|likelihood|hat$|(^|[^a-z])pd?($|[^a-z])", re.IGNORECASE
+)
+FEW_SCORES = 12
 FEW_STEPS = 12_000
 """Up to this many steps, looking at all is quicker than opening an outline."""
 
@@ -98,6 +103,38 @@ class Curve(Displayed):
         """Whether the scores could be the probabilities of being positive."""
         return 0 <= self.tally.low[-1] <= self.tally.high[0] <= 1 and not self.subject.lower_is_positive
 
+    @cached_property
+    def seems_probability(self) -> bool:
+        """Whether they also are named so, or are about right as probabilities. A concentration in 0 to 1 is neither."""
+        if not self.is_probability or _NAMES_A_PROBABILITY.search(self.subject.score):
+            return self.is_probability
+        scores, (hits, misses) = (self.outline.high + self.outline.low) / 2, self.outline.steps[:2]
+        total, squares = self.positives + self.negatives, hits @ (1 - scores) ** 2 + misses @ scores**2
+        bias = abs(scores @ (hits + misses) - self.positives)
+        return bool(
+            squares < self.positives * self.negatives / total and bias < min(self.positives, self.negatives) / 8
+        )
+
+    @property
+    def gini(self) -> float:
+        """Twice the AUC, less 1."""
+        return 2 * self.auc - 1
+
+    @cached_property
+    def ks(self) -> float:
+        """Kolmogorov and Smirnov's statistic: the widest gap between the two classes' shares that are flagged."""
+
+        def gaps(tally: Tally) -> tuple[Floats, Floats]:
+            """At each split, and the widest that each step could hold."""
+            tpr, fpr = tally.tp / tally.positives, tally.fp / tally.negatives
+            return np.abs(tpr - fpr), np.maximum(tpr[1:] - fpr[:-1], fpr[1:] - tpr[:-1])
+
+        return (
+            float(gaps(self.zoomed(lambda tally: gaps(tally)[1] > gaps(tally)[0].max()))[0].max())
+            if self.has_both_classes
+            else math.nan
+        )
+
     @property
     def is_complete(self) -> bool:
         """Whether the tally has every distinct score. That of a curve left in an engine is an outline."""
@@ -138,6 +175,11 @@ class Curve(Displayed):
             return self.tally.confusion(np.zeros(1, int), prevalence)[0]
         return self.table([cutoff], prevalence=prevalence).confusion[0]
 
+    def with_unscored(self, at: Confusion) -> Confusion:
+        """Some counts of this curve, with the labelled rows that had no score among those not flagged."""
+        left, unit = self.subject.left_out, at.total / self.subject.rows if self.tally.weighted else 1
+        return replace(at, fn=at.fn + unit * left.positives, tn=at.tn + unit * left.negatives)
+
     def table(
         self,
         cutoffs: Iterable[float] | Literal["all"] | None = None,
@@ -151,10 +193,30 @@ class Curve(Displayed):
         if isinstance(cutoffs, str) and cutoffs == "all":
             tally = self.zoomed(lambda tally: tally.wide)
             return self.rows(tally, prevalence=prevalence)[:: -self.subject.sign]
-        values = self.grid(step) if cutoffs is None else _checked(cutoffs)
+        values = _checked(cutoffs) if cutoffs is not None else self.round_cutoffs() if step is None else self.grid(step)
         signed = self.signed_all(values)
         tally = self.split_at(signed)
         return Table(self.subject, values, tally.confusion(tally.splits(signed), prevalence))
+
+    def round_cutoffs(self) -> Floats:
+        """About ten that suit the scale: even steps, every level of a short scale, or round deciles of a skewed one."""
+        even, outline, sign = self.grid(), self.outline, self.subject.sign
+        if self.seems_probability or not self.has_both_classes:
+            return even
+        if len(outline) <= min(FEW_SCORES, self.subject.rows / 2) and not outline.wide.any():
+            return np.sort(self.as_decimals(sign * outline.low) + 0.0)
+        if not (outline.low % 1).any() and even[1] - even[0] < 1:
+            return self.grid(1)
+        # Each class counts for half, so that a rare one is not squeezed out of sight.
+        passed = (outline.tp[1:] / outline.positives + outline.fp[1:] / outline.negatives) / 2
+        marks = np.sort(sign * outline.low[np.searchsorted(passed, np.linspace(0.05, 0.95, 10))])
+        if len(outline) <= FEW_SCORES or np.bincount(np.searchsorted(even, marks, "right")).max() <= 5:
+            return even
+        marks = np.unique(marks)
+        inner = shortest_between(marks[:-1], marks[1:])
+        return np.unique(
+            np.concatenate([even[:1] if sign > 0 else even[-1:], inner if len(inner) > 3 else [*inner, *even]])
+        )
 
     def grid(self, step: float | None = None) -> Floats:
         """Round cut-offs that span the scores: the multiples of `step`, or about ten."""

@@ -1,6 +1,6 @@
 """Labels, scores and weights that have been checked, and what they are about."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import reduce
 from typing import Any, Literal, TypeAlias
@@ -8,13 +8,13 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 
 from cutwise.core.arrays import Array, Bools, Floats, Ints
-from cutwise.core.censoring import ranked_scores
 from cutwise.core.checks import HUGE, INFINITE, Failures, Inspection, Part, ValueCheck, require_rows, run_checks
 from cutwise.core.clusters import subject_codes
 from cutwise.core.columns import Columns
 from cutwise.core.errors import CutwiseError
 from cutwise.core.labels import Classes, find_classes
-from cutwise.core.text import amount, exactly
+from cutwise.core.ranking import Ranked, ranked_scores
+from cutwise.core.text import amount, as_level
 from cutwise.core.widths import Width, width_of
 from cutwise.core.wording.note import Note
 from cutwise.core.wording.options import option
@@ -60,6 +60,8 @@ class Subject:
     width: Width = "float64"
     """What the scores were stored in. A cut-off is rounded to it before it is compared with them."""
     cluster: str | None = None
+    levels: tuple[str, ...] = ()
+    """If the scores are ordered words, those that stand for 1, 2, 3 and so on."""
 
     @property
     def operator(self) -> Literal[">=", "<="]:
@@ -75,7 +77,7 @@ class Subject:
         return f"{self.label} = {self.classes.positive}"
 
     def flagging(self, cutoff: float | None) -> str:
-        return "nobody" if cutoff is None else f"rows with {self.score} {self.operator} {exactly(cutoff)}"
+        return "nobody" if cutoff is None else f"rows with {self.score} {self.operator} {as_level(cutoff, self.levels)}"
 
 
 @dataclass(frozen=True)
@@ -93,10 +95,15 @@ class Roles:
     """The width that the scores were stored in, if they have been widened since."""
     cluster: str | None = None
     """The column that says which rows are one subject's."""
+    levels: Sequence[str] = ()
 
     def __post_init__(self) -> None:
         if self.missing not in ("raise", "drop"):
             raise CutwiseError(f"{option('missing')} takes 'raise' or 'drop', not {str(self.missing)!r}.")
+
+    @property
+    def columns(self) -> list[str | None]:
+        return [self.label, self.score, self.counts, self.weights, self.cluster]
 
     def names(self, find: Callable[[str], str], *, has_score: bool = True) -> dict[Part, str]:
         """The column of each part, as `find` spells it. Without `has_score`, the score is not a column."""
@@ -229,7 +236,10 @@ def take_sample(columns: Columns, roles: Roles, scores: Floats | None = None) ->
     """
     names = roles.names(columns.find, has_score=scores is None)
     classes, is_positive, labelled = read_labels(columns, names["label"], roles.positive)
-    scores, width, notes = ranked_scores(columns, names["score"]) if scores is None else (scores, width_of(scores), ())
+    ranked = (
+        ranked_scores(columns, names["score"], roles.levels) if scores is None else Ranked(scores, width_of(scores))
+    )
+    scores = ranked.scores
     multipliers: dict[Part, Floats] = {
         part: columns.numbers(name).astype(np.float64, copy=False)
         for part, name in names.items()
@@ -248,7 +258,8 @@ def take_sample(columns: Columns, roles: Roles, scores: Floats | None = None) ->
         dropped = Dropped(positions, is_positive[positions], labelled[positions], sizes)
     size = len(scores) if counts is None else int(counts.sum())
     left_out = dropped.left_out() if dropped else LeftOut()
-    subject = roles.subject(names, classes, width, size, left_out, (*columns.notes, *notes))
+    subject = roles.subject(names, classes, ranked.width, size, left_out, (*columns.notes, *ranked.notes))
+    subject = replace(subject, levels=ranked.levels) if ranked.levels else subject
     sample = Sample(subject, is_positive, scores, counts, numbers.get("weights"))
     if roles.cluster is not None:
         cluster = columns.find(roles.cluster)

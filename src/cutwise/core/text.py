@@ -62,6 +62,11 @@ def exactly(cutoff: float | None) -> str:
     return repr(float(cutoff) + 0.0).removesuffix(".0")
 
 
+def as_level(cutoff: float | None, levels: Sequence[str]) -> str:
+    """A cut-off as the ordered word that it stands for, if it does."""
+    return levels[int(cutoff) - 1] if cutoff in range(1, len(levels) + 1) else exactly(cutoff)  # type: ignore[arg-type]
+
+
 def width(text: str) -> int:
     """How many terminal columns the text takes."""
     if text.isascii():

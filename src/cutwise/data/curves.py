@@ -26,6 +26,7 @@ def roc(
     weights: Any = None,
     missing: Missing = "raise",
     cluster: Any = None,
+    levels: Sequence[str] = (),
 ) -> Curve:
     """The exact ROC curve of `scores` against `labels`.
 
@@ -41,13 +42,16 @@ def roc(
         weights: Sampling weights.
         missing: "drop" leaves out rows with a missing value, and counts them.
         cluster: Each row's subject, such as a customer or a patient, where one has several rows.
+        levels: For scores that are words, their order from the lowest up. An ordered categorical has its own.
 
     >>> roc([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8]).auc
     0.75
     """
     given = {"label": labels, "score": scores, "counts": counts, "weights": weights, "cluster": cluster}
     source, names = _source(data, given)
-    return curve_of(source, Roles(**names, positive=positive, lower_is_positive=lower_is_positive, missing=missing))
+    return curve_of(
+        source, Roles(**names, positive=positive, lower_is_positive=lower_is_positive, missing=missing, levels=levels)
+    )
 
 
 def roc_by(
@@ -62,6 +66,7 @@ def roc_by(
     weights: Any = None,
     missing: Missing = "raise",
     cluster: Any = None,
+    levels: Sequence[str] = (),
 ) -> dict[str, Curve]:
     """A curve for each value of `by`, which is given as the labels are. The other arguments are `roc`'s.
 
@@ -74,7 +79,7 @@ def roc_by(
     given = {"label": labels, "score": scores, "counts": counts, "weights": weights, "cluster": cluster}
     source, names = _source(data, given | ({"segment": by} if data is None else {}))
     segments = names.pop("segment", by)
-    roles = Roles(**names, positive=positive, lower_is_positive=lower_is_positive, missing=missing)
+    roles = Roles(**names, positive=positive, lower_is_positive=lower_is_positive, missing=missing, levels=levels)
     return curves_by(source, roles, segments)
 
 
@@ -132,6 +137,7 @@ def curve_of(source: Any, roles: Roles) -> Curve:
 
 
 def any_curve(source: Any, roles: Roles) -> Curve:
+    source = collected(source, roles.columns) if roles.levels else source
     if isinstance(source, Columns):
         return Curve.of(take_sample(source, roles))
     from cutwise.data.engine import engine_curve
@@ -143,7 +149,7 @@ def roles_of(curve: Curve) -> Roles:
     """How to take other rows as a curve's own were."""
     each = curve.subject
     roles = Roles(each.label, each.score, each.classes, each.lower_is_positive, each.counts, each.weights, "drop")
-    return replace(roles, cluster=each.cluster)
+    return replace(roles, cluster=each.cluster, levels=each.levels)
 
 
 def curve_like(curve: Curve, source: Any) -> Curve:
@@ -157,10 +163,13 @@ def curves_by(source: Any, roles: Roles, by: By) -> dict[str, Curve]:
     if not isinstance(source, Columns):
         from cutwise.data.engine import engine_curves_by, has_many_numbers
 
-        if len(wanted) == 1 and not wanted[0].edges and not has_many_numbers(source, wanted[0].column, FEW_NUMBERS):
+        if (
+            len(wanted) == 1
+            and not (wanted[0].edges or roles.levels)
+            and not has_many_numbers(source, wanted[0].column, FEW_NUMBERS)
+        ):
             return engine_curves_by(source, roles, wanted[0].column)
-        needed = (roles.label, roles.score, roles.counts, roles.weights, roles.cluster)
-        source = collected(source, [*needed, *(each.column for each in wanted)])
+        source = collected(source, [*roles.columns, *(each.column for each in wanted)])
     return dict(split_sample(take_sample(source, roles), *segment_column(source, wanted, roles.label)))
 
 

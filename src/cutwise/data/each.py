@@ -20,6 +20,8 @@ from cutwise.core.labels import Classes, meaning, plain
 from cutwise.core.sample import Missing, Roles, Sample, take_sample
 from cutwise.core.sorting import tally_of
 from cutwise.core.text import Displayed, Grid, amount, counted, listed
+from cutwise.core.wording.choosing import paired_by_order
+from cutwise.core.wording.note import Note
 from cutwise.data.curves import any_curve, collected, is_lazy, names_of
 from cutwise.data.frames import Frame, as_columns, gather
 from cutwise.data.subjects import declines
@@ -34,6 +36,7 @@ class Curves(Displayed, Mapping[Any, Curve]):
 
     curves: dict[Any, Curve]
     pairwise: dict[str, float] = field(default_factory=dict)
+    notes: tuple[Note, ...] = ()
 
     def __getitem__(self, label: Any) -> Curve:
         return self.curves[label]
@@ -113,7 +116,7 @@ def roc_each(
     curves = _curves(source, [replace(roles, label=label, score=score) for label, score in pairs])
     if not any(each.has_both_classes for each in curves):
         raise CutwiseError("No label has both classes. Check the labels and the positive one.")
-    return Curves(dict(zip(label_keys, curves, strict=True)))
+    return Curves(dict(zip(label_keys, curves, strict=True)), notes=_on_pairing(label_names, curves))
 
 
 def is_pattern(name: str | None, names: Sequence[str]) -> bool:
@@ -213,7 +216,14 @@ def _of_classes(columns: Columns, roles: Roles, scores: Sequence[str]) -> Curves
     ]
     curves = dict(zip(classes, map(Curve.of, samples), strict=True))
     have_same_rows = all(np.array_equal(each.kept, samples[0].kept) for each in samples)  # type: ignore[arg-type]
-    return Curves(curves, _pairwise(samples) if have_same_rows and len(samples) <= MOST_CLASSES_IN_PAIRS else {})
+    pairwise = _pairwise(samples) if have_same_rows and len(samples) <= MOST_CLASSES_IN_PAIRS else {}
+    return Curves(curves, pairwise, _on_pairing(list(map(str, classes)), list(curves.values())))
+
+
+def _on_pairing(labels: Sequence[str], curves: Sequence[Curve]) -> tuple[Note, ...]:
+    scores = [each.subject.score for each in curves]
+    pairs = [f"{score} for {label}" for label, score in zip(labels, scores, strict=True)]
+    return () if _stems(labels) == _stems(scores) else (paired_by_order(pairs),)
 
 
 def _pairwise(samples: Sequence[Sample]) -> dict[str, float]:

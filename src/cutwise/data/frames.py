@@ -54,6 +54,18 @@ class Frame(Columns):
         values = as_array(column, name)
         return self._numbers(name, values, lenient=False), "bfloat16" if _is_bfloat16(column) else width_of(values)
 
+    def ordered_levels(self, name: str) -> Sequence[str]:
+        column = self._column(name)
+        if isinstance(column, np.ndarray) or not is_text(column):
+            return ()
+        import narwhals as nw
+
+        from cutwise.data.files import numerals
+
+        series = nw.from_native(column, series_only=True, pass_through=True)
+        kind = getattr(series, "dtype", None)
+        return numerals.if_words(list(kind.categories)) if isinstance(kind, nw.Enum) else ()
+
     def sides(self, name: str) -> Ints | None:
         column = self._column(name)
         if not is_text(column) and (values := as_array(column, name)).dtype.kind in "biuf":

@@ -88,6 +88,11 @@ def _grouped(column: str, values: Sequence[Any]) -> dict[str, list[int]]:
         keys: list[Any] = [names[day] for day in dates]
     else:
         keys = [_place_in_time(column, text) for text in texts.values()]
+        if all(text.rstrip(".").isalpha() for text in texts.values()):
+            # Months without a year start after their longest gap, as October to March do.
+            months = sorted({key[0] for key in keys})
+            first = max(months, key=lambda month: (month - months[months.index(month) - 1]) % 12, default=0)
+            keys = [(key[0] - first) % 12 for key in keys]
     for place, key in zip(texts, keys, strict=True):
         groups[key].append(place)
     if not 2 <= len(groups) <= MOST_PERIODS:
@@ -120,7 +125,11 @@ def _dates(column: str, texts: Sequence[str]) -> list[date] | None:
                 f"In {column!r}, {listed(texts, 2)} could have the day or the month first. Write them as 2024-01-31."
             )
         return monthly[0]
-    return day_first or month_first or read(_DAYS) or read(_MONTHS, day="1 ")
+    if found := day_first or month_first or read(_DAYS) or read(_MONTHS, day="1 "):
+        return found
+    # In 10/11 either number may be the month, and then the order is not clear.
+    short = [each for each in (read([form], day="1 ") for form in ("%m %y", "%y %m")) if each]
+    return short[0] if len(short) == 1 and bare.str.contains(r"^\d\d? \d\d?$").all() else None
 
 
 def _place_in_time(column: str, text: str) -> tuple[float, ...]:
@@ -129,9 +138,13 @@ def _place_in_time(column: str, text: str) -> tuple[float, ...]:
         return (_MONTH_NAMES.index(text[:3].casefold()),)
     if re.fullmatch(r"-?\d+(\.\d+)?", text):
         return (float(text),)
-    quarter = re.fullmatch(r"[QH](\d)\W*(\d\d)", text, re.IGNORECASE)
-    numbers = [quarter[2], quarter[1]] if quarter else re.findall(r"\d+", text)
-    if not 1 <= len(numbers) <= 2 or re.search("|".join(_MONTH_NAMES), text, re.IGNORECASE):
+    if found := re.fullmatch(r"(?:[QHWMP](\d\d?)\W+|(\d)[QH]\W*|[QH](\d))(?:FY)?(\d\d)", text, re.IGNORECASE):
+        return float(found[4]), float(found[1] or found[2] or found[3])
+    numbers = re.findall(r"\d+", text)
+    has_year = any(len(each) == 4 for each in numbers) or re.fullmatch(r"(FY)?\d\d\W*[QHWMP]\d\d?", text, re.IGNORECASE)
+    if not (len(numbers) == 1 or (len(numbers) == 2 and has_year)) or re.search(
+        "|".join(_MONTH_NAMES), text, re.IGNORECASE
+    ):
         raise CutwiseError(
             f"The order of the periods in {column!r} is not clear from {text!r}. Write them all in one way, as "
             "dates such as 2024-01 or as numbers."

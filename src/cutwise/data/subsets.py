@@ -46,6 +46,9 @@ class Subset(Columns):
         scores, width = self._once("scores", name)
         return scores[self.rows], width
 
+    def ordered_levels(self, name: str) -> Sequence[str]:
+        return self.whole.ordered_levels(name)
+
     def sides(self, name: str) -> Ints | None:
         sides: Ints | None = self._once("sides", name)
         return None if sides is None else sides[self.rows]

@@ -49,6 +49,10 @@ class ModelCurve(Curve):
         """Two scores are no sign of hard predictions here: a feature of two levels gives them."""
         return tuple(note for note in super().notes if note != two_scores())
 
+    @property
+    def seems_probability(self) -> bool:
+        return True
+
     def _below_chance(self) -> str:
         return no_better_than_chance()
 

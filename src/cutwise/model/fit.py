@@ -128,5 +128,8 @@ class Fit(Shown, ModelCurve):
     def _of(self, log_odds: Curve) -> ModelCurve:
         return ModelCurve.of_log_odds(log_odds, self.model, self.prevalence)
 
+    def __repr__(self) -> str:
+        return self.text(verbose=True)
+
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"held_out": None}

@@ -5,13 +5,15 @@ from pathlib import Path
 
 from cutwise.core.errors import CutwiseError
 from cutwise.data.files.output import replacing
+from cutwise.render.picture import Picture
 from cutwise.render.terminal import to_text
 from cutwise.report.blocks import Report
 
-__all__ = ["check_report", "to_notebook", "to_text", "write_report"]
+__all__ = ["IMAGES", "Picture", "check_report", "to_notebook", "to_text", "write_report"]
 
-_WRITERS = {".html": "page", ".xlsx": "workbook", ".png": "poster", ".svg": "poster", ".pdf": "poster"}
-"""The module that writes each kind of file, by its `to_bytes(report, suffix)`."""
+IMAGES = (".png", ".svg", ".pdf", ".tif", ".tiff")
+_WRITERS = {".html": "page", ".xlsx": "workbook", ".docx": "word", **dict.fromkeys(IMAGES, "poster")}
+"""The module that writes each kind of file, by its `to_bytes(report, suffix)`. That of images takes a `Picture` too."""
 
 
 def check_report(path: Path) -> None:
@@ -19,10 +21,13 @@ def check_report(path: Path) -> None:
         raise CutwiseError(f"The report {path} must end in one of {', '.join(_WRITERS)}.")
 
 
-def write_report(report: Report, path: Path) -> None:
+def write_report(report: Report, path: Path, picture: Picture) -> None:
     check_report(path)
     suffix = path.suffix.lower()
-    content = import_module(f"cutwise.render.{_WRITERS[suffix]}").to_bytes(report, suffix)
+    if picture != Picture() and suffix not in IMAGES:
+        raise CutwiseError(f"One figure, its size and its resolution are for an image: {', '.join(IMAGES)}.")
+    writer = import_module(f"cutwise.render.{_WRITERS[suffix]}")
+    content = writer.to_bytes(report, suffix, *([picture] if suffix in IMAGES else []))
     with replacing(path) as temporary:
         temporary.write_bytes(content)
 

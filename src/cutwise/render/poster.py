@@ -1,12 +1,13 @@
-"""The relevant figures on one sheet, as PNG, SVG or PDF."""
+"""The relevant figures on one sheet, or one alone, as PNG, TIFF, SVG or PDF."""
 
 from collections.abc import Iterator
 from string import ascii_uppercase
 
 from matplotlib.figure import Figure
 
-from cutwise.core.errors import CutwiseError
+from cutwise.core.errors import CutwiseError, unknown
 from cutwise.render.colours import INK
+from cutwise.render.picture import Picture
 from cutwise.render.plot import FIGURES
 from cutwise.render.plot.frame import GREY, TEXT_SIZE
 from cutwise.render.plot.lettering import literal, wrapped
@@ -15,15 +16,31 @@ from cutwise.report import blocks
 from cutwise.report.blocks import Explorer, Report, Sentence
 from cutwise.report.words import brief
 
+ROOMY_INCHES = 3.6
 MARGIN = 0.25
 LEADING = 1.4
 MOST_NOTE_LETTERS = 600
 
 
-def to_bytes(report: Report, suffix: str) -> bytes:
+def to_bytes(report: Report, suffix: str, picture: Picture = Picture()) -> bytes:  # noqa: B008
+    if picture.figure is None:
+        with blank_figure() as figure:
+            draw(report, figure)
+            return saved(figure, suffix, picture.dpi or 200)
+    named = {each.key: each for each in report.figures}
+    if picture.figure not in named:
+        raise unknown("figure", picture.figure, named)
+    return alone(named[picture.figure], suffix, picture)
+
+
+def alone(block: blocks.Figure, suffix: str, picture: Picture) -> bytes:
+    """One figure without a title, as a journal takes it. A small one is drawn larger, and shrunk to fit."""
+    (width, height), dpi = picture.inches, picture.dpi or 300
+    enlarged = max(ROOMY_INCHES / min(width, height), 1) if suffix in (".png", ".tif", ".tiff") else 1
     with blank_figure() as figure:
-        draw(report, figure)
-        return saved(figure, suffix.removeprefix("."))
+        figure.set(size_inches=(width * enlarged, height * enlarged), layout_engine="constrained")
+        take_title(FIGURES[block.name](block.result, figure.add_subplot()))
+        return saved(figure, suffix, dpi / enlarged, stated_dpi=dpi)
 
 
 def draw(report: Report, figure: Figure) -> None:
@@ -35,7 +52,7 @@ def draw(report: Report, figure: Figure) -> None:
         letter = ascii_uppercase[place] if len(panels) <= len(ascii_uppercase) else place + 1
         name = f"{letter}   {take_title(ax)}"
         literal(ax.set_title(name, loc="left", family="sans-serif", size=10.5, weight="bold", color=INK, pad=8))
-    columns = max(min(len(panels), 3), 2) if len(panels) <= 6 or len(panels) == 9 else 4
+    columns = (2 if len(panels) in (1, 2, 4) else 3) if len(panels) <= 6 or len(panels) == 9 else 4
     width = columns * PANEL_WIDTH - 2 * MARGIN
 
     def block(paragraphs: list[str], size: float) -> tuple[str, float, float]:

@@ -12,8 +12,8 @@ NARROWEST_TEXT = 14
 MOST_LETTERS = 2000
 
 
-def to_text(report: Report) -> str:
-    sections = _joined([section.blocks for section in report.in_medium("brief")])
+def to_text(report: Report, *, verbose: bool = False) -> str:
+    sections = _joined([section.blocks for section in report.in_medium("brief" if verbose else "glance")])
     paragraphs = ("\n".join(_lines(blocks)) for blocks in sections)
     return "\n\n".join(filter(None, paragraphs))
 

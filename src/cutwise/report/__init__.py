@@ -6,11 +6,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from cutwise.model.fit import Fit
-from cutwise.report import backtest, check, choice, comparison, each, fit, plan, record
+from cutwise.report import backtest, check, choice, comparison, each, fit, gains, plan, record, two_by_two
 from cutwise.report.blocks import Report
 from cutwise.rule.checking import Check
 from cutwise.rule.many import Checks
 from cutwise.study import Backtest, Choice, Choices, Comparison, Plan
+from cutwise.study.gains_table import Gains
+from cutwise.study.two_by_two import TwoByTwo
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,8 @@ _VIEWS = {
     Checks: _Views(each.report_of_checks, record.of_checks, each.metrics_of_checks),
     Comparison: _Views(comparison.report, record.of_comparison, comparison.metrics),
     Backtest: _Views(backtest.report, record.of_backtest, backtest.metrics),
+    Gains: _Views(gains.report, gains.record, gains.metrics),
+    TwoByTwo: _Views(two_by_two.report, two_by_two.record, two_by_two.metrics),
     Fit: _Views(fit.report, record.of_fit, fit.metrics),
     Check: _Views(check.report, record.of_check, check.metrics),
 }

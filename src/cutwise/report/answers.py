@@ -81,7 +81,7 @@ def sections(choice: Choice) -> Iterator[Section]:
 def _outcomes(choice: Choice) -> Section:
     batch, sought = Batch.of(choice.confusion), outcome(choice.curve)
     flagged = f"about {batch.flagged:,}" if choice.confusion.flagged else "none"
-    title = f"Of every {batch.size:,} cases like these, {flagged} are flagged"
+    title = f"At the chosen cut-off, of every {batch.size:,} cases like these, {flagged} are flagged"
     if choice.prevalence is not None:
         title += f" (if {100 * choice.prevalence:g}% are positive)"
     parts = [
@@ -95,7 +95,7 @@ def _outcomes(choice: Choice) -> Section:
 
 def _answers(choice: Choice) -> Iterator[tuple[str, str]]:
     questions = {
-        "Why this cut-off?": _reason(choice),
+        "Why the chosen cut-off?": _reason(choice),
         "How sure is this?": _certainty(choice),
         "What does it cost?" if isinstance(choice.goal, Cost) else "What is it worth?": _money(choice),
         "Why not 0.5?": _against_habit(choice),
@@ -114,7 +114,7 @@ def _reason(choice: Choice) -> Iterator[str]:
     yield from _criterion(choice.criterion)
     if (near := choice.nearly_as_good) and near.low < near.high:
         rounder = "" if near.roundest == choice.cutoff else f"; the roundest is {exactly(near.roundest)}"
-        yield f"Any cut-off from {exactly(near.low)} to {exactly(near.high)} does nearly as well here{rounder}."
+        yield f"Any cut-off from {cutoff_range(choice, near)} does nearly as well here{rounder}."
 
 
 def _criterion(criterion: Criterion) -> Iterator[str]:
@@ -165,7 +165,7 @@ def _certainty(choice: Choice) -> Iterator[str]:
         floors = " and ".join(limit_in_words(each) for each in choice.limits if as_floor(each))
         yield f"There is {100 * choice.confidence:g}% confidence of {floors} beyond these rows."
     if choice.interval and choice.cutoff is not None:
-        yield f"The truly best cut-off is likely in the range {cutoff_range(choice.interval)}."
+        yield f"The truly best cut-off is likely in the range {cutoff_range(choice)}."
     if test := choice.on_test:
         at = test.confusion
         yield (

@@ -1,6 +1,7 @@
 """What a report is made of: sections of sentences, tables and figures. Cells are unformatted."""
 
 import math
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import cached_property
@@ -9,11 +10,20 @@ from typing import Any, Literal, TypeAlias
 from cutwise.core.errors import unknown
 from cutwise.core.metrics import Scale
 from cutwise.stats.interval import Interval
-from cutwise.study import Choice
+from cutwise.study import Choice, Plan
 
-Medium: TypeAlias = Literal["brief", "full"]
-"""The terminal and a sheet of figures are brief; a page and a workbook are full."""
-Shown: TypeAlias = Medium | Literal["everywhere", "nowhere"]
+Medium: TypeAlias = Literal["glance", "brief", "full"]
+"""The terminal is a glance, or with --verbose is brief, as a sheet of figures is. A page and a workbook are full."""
+Shown: TypeAlias = Literal["everywhere", "glance", "brief", "verbose", "detail", "full", "nowhere"]
+_MEDIA: dict[Shown, tuple[Medium, ...]] = {
+    "everywhere": ("glance", "brief", "full"),
+    "glance": ("glance",),
+    "brief": ("glance", "brief"),
+    "verbose": ("brief",),
+    "detail": ("brief", "full"),
+    "full": ("full",),
+    "nowhere": (),
+}
 Kind: TypeAlias = Scale | Literal["text", "cutoff", "fine share", "change", "coefficient", "odds", "p", "vif"]
 Cell: TypeAlias = Interval | float | str | None
 """None is a figure that is undefined, and "" one that does not apply."""
@@ -45,6 +55,7 @@ class Column:
     spelt_out: str | None = None
     short: str | None = None
     interval: Literal["bounds", "both"] | None = None
+    in_paper: bool = True
     shown: Shown = "everywhere"
 
 
@@ -61,13 +72,17 @@ class Row:
 
 @dataclass(frozen=True)
 class Table:
-    """Rows under columns. Where room is tight, one that `continues` the last table goes under it with that label."""
+    """Rows under columns. Where room is tight, one that `continues` the last table goes under it with that label.
+
+    On a page, its `caption` says what a copy of it would need.
+    """
 
     name: str
     columns: Sequence[Column]
     rows: Sequence[Row]
     _: KW_ONLY
     continues: str | None = None
+    caption: str = ""
     shown: Shown = "everywhere"
 
     def in_medium(self, medium: Medium) -> "Table":
@@ -138,6 +153,11 @@ class Figure:
     _: KW_ONLY
     shown: Shown = "everywhere"
 
+    @property
+    def key(self) -> str:
+        """What to ask for it by. One that is drawn from plain series goes by its title."""
+        return re.sub(r"\W+", "_", getattr(self.result, "title", self.name).casefold()).strip("_")
+
 
 @dataclass(frozen=True)
 class Timeline:
@@ -191,6 +211,15 @@ class Explorer:
     shown: Shown = "everywhere"
 
 
+@dataclass(frozen=True, eq=False)
+class TwoHandles:
+    """A grey zone whose two cut-offs the reader may move, on a page."""
+
+    plan: Plan
+    _: KW_ONLY
+    shown: Shown = "full"
+
+
 @dataclass(frozen=True)
 class Outcomes:
     """A round number of cases by what becomes of them: each outcome's key, count, name and meaning."""
@@ -200,7 +229,7 @@ class Outcomes:
     shown: Shown = "full"
 
 
-Block: TypeAlias = Sentence | Table | Figure | Explorer | Outcomes
+Block: TypeAlias = Sentence | Table | Figure | Explorer | TwoHandles | Outcomes
 
 
 @dataclass(frozen=True)
@@ -234,10 +263,18 @@ class Report:
     main_part: str = "Findings"
     caption: str = ""
     """What a sheet of figures needs under it to stand alone."""
+    for_paper: Mapping[str, str] | None = None
+    """The captions of what a paper has, by a table's name or as "figure roc". By default it has them all."""
 
     @property
     def tables(self) -> dict[str, Table]:
         return {block.name: block for each in self.sections for block in each.blocks if isinstance(block, Table)}
+
+    @property
+    def figures(self) -> list[Figure]:
+        blocks = [block for each in self.sections for block in each.blocks]
+        found = (block.figures if isinstance(block, Explorer) else [block] for block in blocks)
+        return [each for figures in found for each in figures if isinstance(each, Figure)]
 
     def table(self, name: str | None = None) -> Table:
         tables, name = self.tables, name or self.main_table
@@ -259,7 +296,7 @@ class Report:
 
 
 def _shows(item: Block | Section | Column | Row, medium: Medium) -> bool:
-    return item.shown in ("everywhere", medium)
+    return medium in _MEDIA[item.shown]
 
 
 def lead_in(text: str) -> Sentence:

@@ -17,7 +17,10 @@ def cell_text(cell: Cell, column: Column, row: Row, *, tight: bool = False) -> s
     if column.interval == "bounds":
         return f"{low}-{high}" if tight and kind == "odds" else f"{low} to {high}"
     if tight and kind == "share":
-        return f"{number_text(cell.value, kind)} ({100 * cell.low:.0f}-{100 * cell.high:.0f})"
+        between = " to " if cell.low < 0 else "-"
+        return f"{number_text(cell.value, kind)} ({100 * cell.low:z.0f}{between}{100 * cell.high:z.0f})"
+    if tight and kind == "index" and cell.low >= 0:
+        return f"{number_text(cell.value, kind)} ({low}-{high})"
     return f"{number_text(cell.value, kind)} ({low} to {high})"
 
 

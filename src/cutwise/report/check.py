@@ -51,7 +51,8 @@ def report(check: Check) -> Report:
 def _tolerance(check: Check) -> str:
     return (
         f"Broken means surely worse than then by over {100 * check.tolerance:g}% of the errors or the money, which is "
-        f"past the limit. Holds means surely worse by under {100 * most_to_hold(check.tolerance):.0f}%, if at all."
+        f"past the limit. Holds means surely worse by under {100 * most_to_hold(check.tolerance):.0f}%, if at all. "
+        "Both allow for chance in the figure then, as the range does not."
     )
 
 
@@ -112,9 +113,12 @@ def _periods(check: Check) -> Iterator[Block]:
         key = (
             each.metric
             if [other.metric for other in promises].count(each.metric) == 1
-            else f"{each.metric} {each.operator}"
+            else f"{each.title} {each.operator}"
         )
-        columns.append(Column(key, SHORT_TITLES.get(each.metric, each.title), _kind(each), spelt_out=each.title))
+        title = each.segment or SHORT_TITLES.get(each.metric, each.title)
+        columns.append(
+            Column(key, title, _kind(each), spelt_out=each.title, shown="full" if each.segment else "everywhere")
+        )
     rows = [
         Row(
             [
@@ -140,7 +144,8 @@ def _other(period: Period, name: str) -> float | None:
         return period.flag_rate
     if at is None:
         return None
-    return float(at.positives / at.total if name == "prevalence" else at.precision)
+    share: float | None = at.positives / at.total if name == "prevalence" else at.precision
+    return share
 
 
 def _observed(period: Period, promises: int) -> list[Cell]:

@@ -4,9 +4,11 @@ from collections.abc import Iterator
 from typing import Any
 
 from cutwise.core.goals import Crossing, Payoff
-from cutwise.core.metrics import METRICS, Metric
-from cutwise.core.text import counted, exactly
-from cutwise.report import answers, backtest, cutoffs, fit, other_rows, paper, probabilities, words
+from cutwise.core.metrics import METRICS, Confusion, Metric
+from cutwise.core.table import MAIN_METRICS
+from cutwise.core.text import counted, percent
+from cutwise.core.wording.options import either
+from cutwise.report import answers, backtest, cutoffs, fit, gains, other_rows, paper, probabilities, words
 from cutwise.report.blocks import Column, Explorer, Figure, Report, Row, Section, Sentence, Shown, Table, lead_in
 from cutwise.report.closing import closing, warnings
 from cutwise.report.glossary import of_choice
@@ -25,6 +27,7 @@ def report(choice: Choice) -> Report:
         list(_sections(choice)),
         main_table="cutoffs",
         caption=paper.caption(choice),
+        for_paper=paper.captions(choice),
     )
 
 
@@ -40,6 +43,7 @@ def _sections(choice: Choice) -> Iterator[Section]:
     if choice.backtest:
         yield backtest.section(choice.backtest)
     yield from probabilities.sections(choice)
+    yield Section("For scorecards and campaigns", gains.blocks_of(choice), shown="full")
     if choice.fit:
         yield from fit.sections(choice.fit)
     yield from closing(
@@ -48,35 +52,50 @@ def _sections(choice: Choice) -> Iterator[Section]:
         in_short=_methods_in_short(choice),
         terms=of_choice(choice),
         methods=paper.of_choice(choice),
+        about=f", on {words.chosen(choice)}",
+    )
+    rest = "the coefficients, other goals" if choice.fit else "other goals"
+    yield Section(
+        "",
+        [Sentence(f"For {rest} and more figures, add {either(python='.text(verbose=True)', command='--verbose')}.")],
+        shown="glance",
     )
 
 
 def _summary(choice: Choice) -> Iterator[str]:
-    yield choice.sentence
+    if words.is_worse_than_chance(choice):
+        yield "Do not use this rule: it does worse than chance."
+    yield f"{choice.sentence} {words.count_and_money(choice)}"
     if choice.criterion:
         yield f"Goal: {choice.criterion.description}."
-    auc, rows = choice.auc, counted(choice.curve.subject.rows, "row")
+    curve, auc, rows = choice.curve, choice.auc, counted(choice.curve.subject.rows, "row")
     if choice.fit:
         rows += ", out of fold"
-    yield f"AUC {auc.value:.3f} (95% interval {auc.low:.3f} to {auc.high:.3f}) on {rows}."
-    if choice.partial:
-        yield _partial_area(choice)
+    yield (
+        f"AUC {auc.value:.3f} (95% interval {auc.low:.3f} to {auc.high:.3f}), Gini {curve.gini:z.3f}, KS "
+        f"{curve.ks:.3f}, on {rows}."
+    )
+    yield from _parts_of_the_curve(choice)
     places, near = [], choice.nearly_as_good
     if choice.interval:
-        places.append(f"Cut-off's 95% interval: {words.cutoff_range(choice.interval)}.")
+        places.append(f"Cut-off's 95% interval: {words.cutoff_range(choice)}.")
     if near and near.low < near.high:
-        places.append(f"Nearly as good: {exactly(near.low)} to {exactly(near.high)}.")
+        places.append(f"Nearly as good: {words.cutoff_range(choice, near)}.")
     if places:
         yield " ".join(places)
 
 
-def _partial_area(choice: Choice) -> str:
-    part = choice.partial
-    assert part is not None
-    return (
-        f"Partial AUC over {part.over} {part.low:g} to {part.high:g}: {part.raw:.4f} raw, "
-        f"{part.mcclish:.3f} by McClish."
-    )
+def _parts_of_the_curve(choice: Choice) -> Iterator[str]:
+    for floor, point in choice.roc_points.items():
+        other = "specificity" if floor.metric.name == "sensitivity" else "sensitivity"
+        yield (
+            f"On the curve at {100 * floor.bound:g}% {floor.metric.name}, as papers report it, {other} is "
+            f"{words.with_interval(point, percent)}. The table's interval is for the chosen cut-off, held fixed."
+        )
+    if part := choice.partial:
+        raw = words.with_interval(part.interval, "{:.4f}".format)
+        standard = words.with_interval(part.mcclish_interval, "{:.3f}".format)
+        yield f"Partial AUC over {part.over} {part.low:g} to {part.high:g}: {raw} raw, {standard} by McClish."
 
 
 def _charts(choice: Choice) -> list[Figure]:
@@ -85,48 +104,58 @@ def _charts(choice: Choice) -> list[Figure]:
     return [Figure(name, choice) for name in names]
 
 
+def matrix_of(at: Confusion, shown: Shown) -> Table:
+    columns = [
+        Column("truth", ""),
+        Column("flagged", "flagged", "count"),
+        Column("not_flagged", "not", "count", spelt_out="not flagged"),
+    ]
+    return Table("confusion", columns, [Row(["positive", at.tp, at.fn]), Row(["negative", at.fp, at.tn])], shown=shown)
+
+
 def _estimates(choice: Choice) -> Section:
-    at = choice.confusion.restated
-    matrix = Table(
-        "confusion",
-        [Column("truth", ""), Column("flagged", "flagged", "count"), Column("not_flagged", "not", "count")],
-        [Row(["positive", at.tp, at.fn]), Row(["negative", at.fp, at.tn])],
-        shown="brief",
-    )
+    matrix = matrix_of(choice.confusion.restated, "brief")
     columns = [
         Column("figure", ""),
-        Column("value", "here", None, spelt_out="on these rows"),
+        Column("value", "here", None, spelt_out="estimate"),
         Column("expected", "new data", None, shown="everywhere" if choice.expected else "nowhere"),
         Column("", "95% interval", None, interval="bounds"),
-        Column("method", "method", shown="full"),
+        Column("method", "method", shown="full", in_paper=False),
     ]
-    lead = (
-        f"For {words.outcome(choice.curve)} at the cut-off ({words.condition(choice)}).{words.for_population(choice)}"
-    )
+    lead = f"For {words.outcome(choice.curve)} at {words.chosen(choice)}.{words.for_population(choice)}"
     if choice.expected:
         lead += ' "New data" is corrected for the cut-off having been chosen on these rows.'
-    if choice.partial:
-        lead += f" {_partial_area(choice)}"
-    return Section("The figures in full", [lead_in(lead), matrix, Table("figures", columns, list(_figures(choice)))])
+    lead = " ".join([lead, *_parts_of_the_curve(choice)])
+    table = Table("figures", columns, list(_figures(choice)), caption=f"At {words.chosen(choice)}")
+    return Section("The chosen cut-off in full", [lead_in(lead), matrix, table])
 
 
 def _figures(choice: Choice) -> Iterator[Row]:
     def row(metric: Metric, shown: Shown = "everywhere") -> Row:
         interval = choice.intervals.get(metric.name) if metric in METRICS.values() else None
         expected = metric(choice.expected) if choice.expected else ""
-        cells = [metric.title, metric(choice.confusion), expected, interval or "", interval.method if interval else ""]
+        cells = [
+            words.in_both_vocabularies(metric),
+            metric(choice.confusion),
+            expected,
+            interval or "",
+            interval.method if interval else "",
+        ]
         return Row(cells, kind=metric.scale, shown=shown)
 
     metrics = [METRICS[name] for name in WITH_INTERVALS]
-    yield from map(row, metrics)
     if choice.goal and not isinstance(choice.goal, Crossing) and choice.goal.metric not in metrics:
         yield row(choice.goal.metric)
+    asked = {each.metric for each in choice.limits} | {choice.goal and choice.goal.metric}
+    yield from (row(each, "everywhere" if each in (*MAIN_METRICS, *asked) else "detail") for each in metrics)
     yield row(METRICS["flag_rate"], "full")
     if choice.interval:
-        ends = words.rounded_outward(choice.interval)
+        ends = words.cutoff_interval(choice)
         yield Row(["cut-off", choice.cutoff, "", ends, ends.method], kind="cutoff", shown="full")
     yield Row(["AUC", choice.auc.value, "", choice.auc, choice.auc.method], kind="index", shown="full")
-    yield Row(["average precision", choice.curve.average_precision, "", "", ""], kind="index", shown="full")
+    curve = choice.curve
+    for title, value in (("Gini", curve.gini), ("KS", curve.ks), ("average precision", curve.average_precision)):
+        yield Row([title, value, "", "", ""], kind="index", shown="full")
 
 
 def _methods_in_short(choice: Choice) -> str:
@@ -143,7 +172,7 @@ def _methods_in_short(choice: Choice) -> str:
 def metrics(choice: Choice) -> dict[str, Any]:
     found = {"cutoff": choice.cutoff, "rows": choice.curve.subject.rows, **choice.confusion.to_dict()}
     found |= {"auc": choice.auc.value, "auc_low": choice.auc.low, "auc_high": choice.auc.high}
-    found["average_precision"] = choice.curve.average_precision
+    found |= {name: getattr(choice.curve, name) for name in ("average_precision", "gini", "ks")}
     if choice.goal:
         found["goal_value"] = choice.goal.metric(choice.confusion)
     for prefix, at in (("expected", choice.expected), ("test", choice.on_test and choice.on_test.confusion)):

@@ -7,10 +7,16 @@ from cutwise.report.blocks import Section, Sentence
 
 SHOWN_AS_A_TABLE = ("set_aside",)
 """The codes of the notes that a section of their own repeats."""
+ABOUT_COEFFICIENTS = ("collinear_terms", "one_class", "separated")
+"""Those that matter only where the coefficients are shown."""
 
 
 def _as_notes(notes: Sequence[Note]) -> list[Sentence]:
-    return [Sentence(note, "note") for note in notes if note.code not in SHOWN_AS_A_TABLE]
+    return [
+        Sentence(note, "note", shown="detail" if note.code in ABOUT_COEFFICIENTS else "everywhere")
+        for note in notes
+        if note.code not in SHOWN_AS_A_TABLE
+    ]
 
 
 def warnings(notes: Sequence[Note], preparation: Collection[Note] = ()) -> Section:
@@ -25,10 +31,15 @@ def closing(
     in_short: str = "",
     terms: Mapping[str, str] | None = None,
     methods: str = "",
+    about: str = "",
 ) -> Iterator[Section]:
     """A brief report ends with its methods `in_short` and all its notes, and a full one with the rest."""
-    yield Section("Notes", [*([Sentence(in_short, "aside")] if in_short else []), *_as_notes(notes)], shown="brief")
+    yield Section(
+        "Notes",
+        [*([Sentence(in_short, "aside", shown="detail")] if in_short else []), *_as_notes(notes)],
+        shown="brief",
+    )
     yield Section("How the rows were prepared", [Sentence(each.text) for each in _as_notes(preparation)], shown="full")
     definitions = [Sentence(meaning, "definition", term) for term, meaning in (terms or {}).items()]
     yield Section("What the terms mean", definitions, shown="full")
-    yield Section("Methods, for a paper", [Sentence(methods, "quotable")] if methods else [], shown="full")
+    yield Section(f"Methods, for a paper{about}", [Sentence(methods, "quotable")] if methods else [], shown="full")

@@ -1,15 +1,45 @@
 """The report of a comparison."""
 
+from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
+from cutwise.core.metrics import METRICS
 from cutwise.core.text import exactly
 from cutwise.report import paper, words
-from cutwise.report.blocks import Cell, Column, Explorer, Figure, Report, Row, Section, Sentence, Table, lead_in
+from cutwise.report.blocks import (
+    Block,
+    Cell,
+    Column,
+    Explorer,
+    Figure,
+    Kind,
+    Report,
+    Row,
+    Section,
+    Sentence,
+    Shown,
+    Table,
+    lead_in,
+)
 from cutwise.report.closing import closing, warnings
 from cutwise.report.glossary import of_comparison
+from cutwise.stats.auc import auc_test
 from cutwise.stats.differences import Difference
 from cutwise.study import Choice, Comparison
+from cutwise.study.contrasts import Contrast
 
+MOST_DRAWN = 7
+MOST_SIDE_BY_SIDE = 3
+MOST_BRIEF_ROWS = 20
+MARKER_FIGURES = {
+    "sensitivity": "sens",
+    "specificity": "spec",
+    "precision": "PPV",
+    "npv": "NPV",
+    "lr_positive": "LR+",
+    "lr_negative": "LR-",
+}
 ABOUT_THE_AUC = (
     "The AUC says how well a score ranks the cases sought before the others, whatever the cut-off: 0.5 is no better "
     "than a coin toss, and 1 is perfect. The nearer a curve runs to the top left corner, the better."
@@ -23,15 +53,18 @@ def report(comparison: Comparison) -> Report:
         headline = (
             f"How well {words.brief(curve.subject.score)} finds {words.outcome(curve)}, by {words.brief(comparison.by)}"
         )
-    charts = [Figure(name, comparison) for name in ("roc", "areas", "differences")]
+    drawn = comparison.leading(MOST_DRAWN) if comparison.reference else comparison
+    charts = [Figure(name, drawn) for name in ("roc", "areas", "differences")]
     aucs = "; ".join(dict.fromkeys(each.auc.method for each in comparison.studies.values()))
     tests = "; ".join(dict.fromkeys(each.difference.method for each in comparison.differences))
     sections = [
         Section("The finding", [Sentence(comparison.sentence)], shown="brief"),
         warnings(comparison.notes),
-        Section("", [lead_in(ABOUT_THE_AUC), Explorer(comparison.studies, charts)]),
+        Section("", [lead_in(ABOUT_THE_AUC), Explorer(drawn.studies, charts)]),
         _curves(comparison, words.outcome(curve)),
+        Section("The table of markers", _markers(comparison)),
         _pairs(comparison),
+        *(_contrast(place, each) for place, each in enumerate(comparison.contrasts, 1)),
         *closing(
             comparison.notes,
             in_short=f"Intervals: {aucs}. Differences: {tests}.",
@@ -45,9 +78,10 @@ def report(comparison: Comparison) -> Report:
         headline,
         lead,
         sections,
-        main_table="curves",
+        main_table="markers" if has_markers(comparison) else "curves",
         main_part="Comparison",
         caption=caption,
+        for_paper=paper.comparison_captions(comparison),
     )
 
 
@@ -74,7 +108,99 @@ def _curves(comparison: Comparison, sought: str) -> Section:
         return Row([name, choice.curve.subject.rows, choice.auc.value, choice.auc, *cutoff, *shares])
 
     lead = lead_in(f"Each at the cut-off for {sought} where sensitivity meets specificity.")
-    return Section("Each curve", [lead, Table("curves", columns, [row(*each) for each in comparison.studies.items()])])
+    table = Table("curves", columns, _first_few([row(*each) for each in comparison.studies.items()]))
+    return Section("Each curve", [lead, table], shown="nowhere" if has_markers(comparison) else "everywhere")
+
+
+def has_markers(comparison: Comparison) -> bool:
+    return comparison.goal is not None or comparison.cutoffs is not None
+
+
+def _first_few(rows: list[Row]) -> list[Row]:
+    return [replace(row, shown="full") if place >= MOST_BRIEF_ROWS else row for place, row in enumerate(rows)]
+
+
+def _markers(comparison: Comparison) -> Iterator[Block]:
+    """A row for each, or with a few of them a column for each."""
+    columns = [
+        Column("name", comparison.by or "marker"),
+        Column("rows", "n", "count", shown="full"),
+        Column("auc", "AUC", "index", interval="both"),
+        Column("auc_se", "SE", "index", spelt_out="standard error", shown="full"),
+        Column("auc_p", "p", "p", spelt_out="p against 0.5"),
+        Column("operator", "positive if", shown="nowhere"),
+        Column("cutoff", "cut-off", "cutoff"),
+    ]
+    for name, short in MARKER_FIGURES.items():
+        metric = METRICS[name]
+        shown: Shown = "everywhere" if name in ("sensitivity", "specificity") else "full"
+        columns.append(
+            Column(
+                name, short, metric.scale, spelt_out=words.in_both_vocabularies(metric), interval="both", shown=shown
+            )
+        )
+    rows = [
+        Row(
+            [
+                name,
+                each.curve.subject.rows,
+                each.auc,
+                *auc_test(each.curve),
+                each.operator,
+                each.cutoff,
+                *map(each.intervals.get, MARKER_FIGURES),
+            ]
+        )
+        for name, each in comparison.studies.items()
+    ]
+    yield Table("markers", columns, rows, shown="nowhere")
+    if not has_markers(comparison):
+        return
+    first = next(iter(comparison.studies.values()))
+    how = f"chosen for {first.criterion.description}" if first.criterion else "given"
+    widened = ", widened for that choice" if first.expected else ""
+    yield Sentence(f"Each cut-off was {how}. Brackets are 95% intervals{widened}.", "aside")
+    rows = [
+        replace(row, cells=[*row.cells[:6], words.condition(each), *row.cells[7:]])
+        for row, each in zip(rows, comparison.studies.values(), strict=True)
+    ]
+    if len(rows) > MOST_SIDE_BY_SIDE:
+        yield Table("markers_shown", columns, _first_few(rows))
+        return
+    across = [Column("figure", ""), *(Column(name, name, None, interval="both") for name in comparison.curves)]
+    down = [(place, column) for place, column in enumerate(columns) if place and column.shown != "nowhere"]
+    yield Table(
+        "markers_shown",
+        across,
+        [
+            Row([column.spelt_out or column.title, *(row.cells[place] for row in rows)], kind=column.kind or "ratio")
+            for place, column in down
+        ],
+    )
+
+
+def _contrast(place: int, found: Contrast) -> Section:
+    kind: Kind = "share" if found.is_share else "index"
+    values = Table(
+        f"contrast_{place}_values",
+        [Column("name", ""), Column("value", found.title, kind, interval="both", short="")],
+        _first_few([Row(each) for each in found.values.items()]),
+    )
+    has_counts = found.differences[0].only_first is not None
+    columns = [Column("pair", "pair"), Column("difference", "difference", kind, interval="both")]
+    columns += [
+        Column(name, name.replace("_", " "), "count", shown="everywhere" if has_counts else "nowhere", short=name[5:])
+        for name in ("only_first", "only_second")
+    ]
+    columns += [
+        Column("p", "p", "p"),
+        Column("p_holm", "Holm p", "p", shown="everywhere" if len(found.differences) > 1 else "nowhere"),
+    ]
+    rows = [
+        Row([f"{each.first} - {each.second}", each.difference, each.only_first, each.only_second, each.p, each.p_holm])
+        for each in found.differences
+    ]
+    return Section(words.capitalised(found.title), [values, Table(f"contrast_{place}", columns, _first_few(rows))])
 
 
 def _pairs(comparison: Comparison) -> Section:
@@ -84,7 +210,7 @@ def _pairs(comparison: Comparison) -> Section:
         Column("", "95% interval", "index", interval="bounds"),
         Column("p", "p", "p"),
         Column("p_holm", "Holm p", "p"),
-        Column("verdict", "verdict", shown="full"),
+        Column("verdict", "verdict", shown="full", in_paper=False),
     ]
 
     def row(each: Difference) -> Row:
@@ -97,7 +223,21 @@ def _pairs(comparison: Comparison) -> Section:
         "A difference in AUC is called clear when Holm's p, which allows for the number of pairs, is under 0.05. The "
         "intervals are not adjusted."
     )
-    return Section("Each pair", [lead, Table("differences", columns, [row(each) for each in comparison.differences])])
+    blocks: list[Block] = [
+        lead,
+        Table("differences", columns, _first_few([row(each) for each in comparison.differences])),
+    ]
+    if len(comparison.curves) > MOST_BRIEF_ROWS:
+        blocks.append(
+            Sentence(
+                f"The first {MOST_BRIEF_ROWS} of {len(comparison.curves):,} are shown. A report has them all.",
+                "aside",
+                shown="brief",
+            )
+        )
+    if test := comparison.all_equal:
+        blocks.append(Sentence(f"All AUCs equal: chi-square {test.chi2:.2f} on {test.df} df, {words.p_value(test.p)}."))
+    return Section(f"Each against {comparison.reference}" if comparison.reference else "Each pair", blocks)
 
 
 def metrics(comparison: Comparison) -> dict[str, Any]:

@@ -1,11 +1,11 @@
 """The sections on other cut-offs: round ones, those of other goals, and those of other assumptions."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from cutwise.core.goals import Goal, Payoff
 from cutwise.core.metrics import COUNTS, METRICS, Confusion
 from cutwise.core.table import Table as CutoffTable
-from cutwise.core.text import exactly
+from cutwise.core.text import as_level, exactly
 from cutwise.report import words
 from cutwise.report.answers import OUTCOMES, named_choices, room_in_words
 from cutwise.report.blocks import Cell, Column, Row, Section, Shown, Table, lead_in
@@ -21,10 +21,12 @@ def sections(choice: Choice) -> Iterator[Section]:
     reading = f"A row is flagged for {words.outcome(choice.curve)} when {test}.{words.for_population(choice)}"
     yield Section("The cut-off table", [lead_in(reading), _round_cutoffs(choice)])
     limits = ", without the limits" if choice.limits else ""
-    yield Section("Other goals", [lead_in(f"What other common goals would choose{limits}."), _other_goals(choice)])
+    yield Section(
+        "Other goals", [lead_in(f"What other common goals would choose{limits}."), _other_goals(choice)], shown="detail"
+    )
     if choice.other_amounts or choice.other_capacities:
         lead = lead_in("The best cut-off when one assumption is changed.")
-        yield Section("If things were different", [lead, _other_assumptions(choice)])
+        yield Section("If things were different", [lead, _other_assumptions(choice)], shown="detail")
 
 
 def _columns(choice: Choice) -> list[Column]:
@@ -38,16 +40,22 @@ def _columns(choice: Choice) -> list[Column]:
     columns = [
         Column("cutoff", f"cut-off {choice.operator}", "cutoff", spelt_out=f"cut-off {words.SIGNS[choice.operator]}")
     ]
+    columns += [Column(goal.name, goal.name, "count")] if isinstance(goal, Payoff) else []
+    columns.append(Column("flagged", "flagged", "count", shown="full"))
     columns += [
         Column(name, name, "count", spelt_out=title, shown=shown(name)) for name, title in OUTCOME_TITLES.items()
     ]
-    columns += [Column(name, name, "share", short=short, shown=shown(name)) for name, short in RATES.items()]
-    return [*columns, Column(goal.name, goal.name, "count")] if isinstance(goal, Payoff) else columns
+    columns += [
+        Column(name, name, "share", short=short, spelt_out=words.in_both_vocabularies(METRICS[name]), shown=shown(name))
+        for name, short in RATES.items()
+    ]
+    return columns
 
 
-def _cells(cutoff: float | None, at: Confusion, goal: Goal | None) -> list[Cell]:
+def _cells(cutoff: float | None, at: Confusion, goal: Goal | None, levels: Sequence[str]) -> list[Cell]:
     money = [goal.metric(at)] if isinstance(goal, Payoff) else []
-    return [cutoff, *at.restated.counts, *(METRICS[name](at) for name in RATES), *money]
+    shown = as_level(cutoff, levels) if levels else cutoff
+    return [shown, *money, at.flagged, *at.restated.counts, *(METRICS[name](at) for name in RATES)]
 
 
 def _round_cutoffs(choice: Choice) -> Table:
@@ -55,18 +63,22 @@ def _round_cutoffs(choice: Choice) -> Table:
     chosen = {} if choice.cutoff is None else {choice.cutoff: choice.confusion}
     rows = [
         Row(
-            _cells(cutoff, confusion, choice.goal),
+            _cells(cutoff, confusion, choice.goal, choice.curve.subject.levels),
             marked=cutoff in chosen,
             shown="everywhere" if cutoff in at else "full",
         )
         for cutoff, confusion in sorted((at | chosen).items())
     ]
-    return Table("cutoffs", _columns(choice), rows)
+    return Table("cutoffs", _columns(choice), rows, caption=f"The bold row is {words.chosen(choice)}")
 
 
 def _named(key: str, title: str, other: Choice, goal: Goal | None, *, chosen: bool = False, brief: bool = True) -> Row:
     shown: Shown = "everywhere" if brief and not chosen else "full"
-    return Row([key, title, *_cells(other.cutoff, other.confusion, goal)], marked=chosen, shown=shown)
+    return Row(
+        [key, title, *_cells(other.cutoff, other.confusion, goal, other.curve.subject.levels)],
+        marked=chosen,
+        shown=shown,
+    )
 
 
 def _other_goals(choice: Choice) -> Table:
@@ -102,5 +114,8 @@ def in_detail(table: CutoffTable) -> Table:
     return Table(
         "cutoffs",
         columns,
-        [Row([cutoff, *at.restated.counts, *(METRICS[name](at) for name in rates)]) for cutoff, at in table],
+        [
+            Row([as_level(cutoff, table.subject.levels), *at.restated.counts, *(METRICS[name](at) for name in rates)])
+            for cutoff, at in table
+        ],
     )

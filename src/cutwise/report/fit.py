@@ -17,7 +17,7 @@ from cutwise.report.glossary import OF_A_MODEL
 from cutwise.stats.interval import Interval
 
 PART = "Model"
-MOST_NAMES = 40
+MOST_NAMES, MOST_AT_A_GLANCE = 40, 3
 MOST_BRIEF_TERMS = 60
 MOST_DRAWN = 36
 KINDS = ("number", "category", "set aside")
@@ -37,11 +37,12 @@ def report(fit: Fit) -> Report:
 
 def sections(fit: Fit) -> Iterator[Section]:
     advice = Sentence(wording.how_to_overrule(), "aside")
-    yield Section("How each column was taken", [_columns_in_short(fit), _columns(fit), advice], part=PART)
-    yield Section("The model", list(_model(fit)), part=PART)
+    in_short = [_columns_in_short(fit, "glance", MOST_AT_A_GLANCE), _columns_in_short(fit, "verbose", MOST_NAMES)]
+    yield Section("How each column was taken", [*in_short, _columns(fit), advice], part=PART)
+    yield Section("The model", list(_model(fit)), part=PART, shown="detail")
     shrunk = {term.feature for term in fit.terms if term.shrunk}
     if shrunk:
-        yield Section("Each feature's effect", list(_effects(fit, shrunk)), part=PART)
+        yield Section("Each feature's effect", list(_effects(fit, shrunk)), part=PART, shown="detail")
     if fit.dropped:
         yield _dropped(fit)
 
@@ -52,17 +53,18 @@ def _columns(fit: Fit) -> Table:
     return Table("columns", [*columns, Column("reason", "why")], rows, shown="full")
 
 
-def _columns_in_short(fit: Fit) -> Table:
+def _columns_in_short(fit: Fit, shown: Shown, most: int) -> Table:
     groups: dict[tuple[str, str], list[Taken]] = defaultdict(list)
     for each in sorted(fit.columns, key=lambda each: (KINDS.index(each.kind), bool(each.reason))):
         groups[each.kind, each.reason or ""].append(each)
     rows = []
     for (kind, reason), members in groups.items():
         names = [f"{each.name} ({each.blanks:,} blank)" if each.blanks else each.name for each in members]
-        if len(names) > MOST_NAMES:
-            names[MOST_NAMES:] = [f"{len(names) - MOST_NAMES:,} more"]
+        kept = max(most, 2 * MOST_AT_A_GLANCE) if reason else most
+        if len(names) > kept + 1:
+            names[kept:] = [f"{len(names) - kept:,} more"]
         rows.append(Row([kind, f"{', '.join(names)}: {reason}" if reason else ", ".join(names)]))
-    return Table("column_groups", [Column("taken_as", "taken as"), Column("columns", "columns")], rows, shown="brief")
+    return Table("column_groups", [Column("taken_as", "taken as"), Column("columns", "columns")], rows, shown=shown)
 
 
 def _model(fit: Fit) -> Iterator[Block]:

@@ -44,7 +44,8 @@ def of_choice(choice: Choice) -> dict[str, str]:
         terms["new data"] = "The figure corrected for the cut-off having been chosen on these rows."
     if choice.prevalence is not None:
         terms["prevalence"] = "The share of all cases that are positive."
-    if (choice.test or choice.curve).is_probability:
+    if choice.with_calibration or (choice.test or choice.curve).seems_probability:
+        terms["calibration slope"] = "1 if the probabilities are as extreme as they should be, and less if too extreme."
         terms["Brier score"] = "The mean squared gap between the probability and the outcome. Lower is better."
         terms["net benefit"] = "Positives found per row, less the false alarms weighted by the threshold's odds."
     if choice.fit:

@@ -23,7 +23,10 @@ def _test(choice: Choice, test: Performance) -> Section:
     at = test.confusion
     counts = ", ".join(f"{name} {amount(count)}" for name, count in zip(COUNTS, at.counts, strict=True))
     rows = [Row(["AUC", test.auc.value, test.auc], kind="index")] if test.auc else []
-    rows += [Row([METRICS[name].title, METRICS[name](at), test.intervals.get(name)], kind="share") for name in SHARES]
+    rows += [
+        Row([words.in_both_vocabularies(METRICS[name]), METRICS[name](at), test.intervals.get(name)], kind="share")
+        for name in SHARES
+    ]
     if isinstance(choice.goal, Payoff):
         rows.append(Row([choice.goal.name, choice.goal.metric(at), ""], kind="count"))
     for name in ("flag_rate", "lr_positive", "lr_negative"):
@@ -32,7 +35,10 @@ def _test(choice: Choice, test: Performance) -> Section:
     columns = [Column("figure", ""), Column("value", "test", None), Column("", "95% interval", None, interval="bounds")]
     restated = f" The figures below are for a prevalence of {100 * at.prevalence:g}%." if at.prevalence else ""
     opening = Sentence(f"On the {counted(test.curve.subject.rows, 'test row')}: {counts}.{restated}")
-    return Section("On rows that played no part in the choice", [opening, Table("test", columns, rows)])
+    return Section(
+        "On rows that played no part in the choice",
+        [opening, Table("test", columns, rows, caption=f"The test rows, at {words.chosen(choice)}")],
+    )
 
 
 def _segments(choice: Choice) -> Section:
@@ -56,9 +62,9 @@ def _segments(choice: Choice) -> Section:
         auc = each.auc.value if each.auc else None
         return Row([each.name, each.curve.subject.rows, at.tp, at.positives, at.fp, *shares, auc, each.auc, own])
 
-    lead = f"How the one cut-off ({words.condition(choice)}) finds {words.outcome(choice.curve)} in each segment."
+    lead = f"How {words.chosen(choice)} finds {words.outcome(choice.curve)} in each segment."
     as_they_are = [Sentence("Segments are counted as their rows are.", "aside")] if choice.population else []
-    table = Table("segments", columns, [row(each) for each in choice.segments])
+    table = Table("segments", columns, [row(each) for each in choice.segments], caption=f"At {words.chosen(choice)}")
     return Section(
         f"By {words.brief(by)}", [lead_in(lead), table, *as_they_are, Figure("segments", choice, shown="brief")]
     )

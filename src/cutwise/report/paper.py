@@ -1,21 +1,24 @@
 """What was done, as a paper would say it: the methods paragraph, and a figure's caption."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from importlib.metadata import version
 
 from cutwise.core.curve import Curve
 from cutwise.core.goals import Cost, Crossing, Custom, Payoff
 from cutwise.core.metrics import COUNTS
-from cutwise.core.text import amount, counted, exactly, percent
+from cutwise.core.text import amount, as_level, counted, exactly, percent
 from cutwise.core.wording import methods
 from cutwise.criterion import Criterion
 from cutwise.model.fit import Fit
-from cutwise.report.words import brief, cutoff_range, outcome, p_value
+from cutwise.report.words import brief, capitalised, condition, cutoff_range, outcome, p_value
 from cutwise.stats.floors import as_floor
 from cutwise.stats.inference import Inference
 from cutwise.stats.interval import Interval
 from cutwise.study import Choice, Choices, Comparison, Plan
+from cutwise.study.two_by_two import TwoByTwo
 
+MOST_NAMED = 40
+MOST_QUOTED = 6
 BRACKETS = "Brackets and bars are 95% intervals."
 
 
@@ -26,7 +29,7 @@ def comparison_caption(comparison: Comparison) -> str:
 def caption(choice: Choice) -> str:
     how = f"Goal: {choice.criterion.description}." if choice.criterion else "The cut-off was given."
     if choice.interval and choice.cutoff is not None:
-        how += f" The best cut-off's 95% interval is {cutoff_range(choice.interval)}."
+        how += f" The best cut-off's 95% interval is {cutoff_range(choice)}."
     if expected := choice.expected:
         how += (
             f" Expected on new data: sensitivity {percent(expected.sensitivity)}, "
@@ -35,6 +38,46 @@ def caption(choice: Choice) -> str:
     if choice.fit:
         how = f"The probabilities are out of fold. {how}"
     return f"{_rows(choice.curve)}. {how} {BRACKETS}"
+
+
+def captions(choice: Choice) -> dict[str, str]:
+    score, sought = "the model" if choice.fit else brief(choice.curve.subject.score), outcome(choice.curve)
+    corrected = ' "New data" is corrected for the choice of cut-off by cross-validation.' if choice.expected else ""
+    found = {
+        "figures": f"Accuracy of {score} for {sought}, at the cut-off {condition(choice)}.{corrected}",
+        "test": "The same cut-off in the test set.",
+        "segments": "The same cut-off in each subgroup.",
+        "coefficients": f"The logistic model for {sought}.",
+        "figure roc": f"ROC curve of {score} for {sought}. {caption(choice)}",
+    }
+    return found | (
+        {"figure calibration": "Calibration.", "figure decision_curve": "Decision curve."}
+        if choice.with_calibration
+        else {}
+    )
+
+
+def comparison_captions(comparison: Comparison) -> dict[str, str]:
+    first = next(iter(comparison.curves.values()))
+    accuracy = f"Accuracy for {outcome(first)}. Brackets are 95% confidence intervals."
+    found = {
+        "curves": accuracy,
+        "markers_shown": accuracy,
+        "differences": "Differences in the area under the curve (AUC).",
+    }
+    for place, each in enumerate(comparison.contrasts, 1):
+        found |= {
+            f"contrast_{place}_values": f"{capitalised(each.title)}.",
+            f"contrast_{place}": f"Differences in {each.title}.",
+        }
+    return found | {"figure roc": f"ROC curves for {outcome(first)}. Brackets are 95% confidence intervals."}
+
+
+def of_counts(found: TwoByTwo) -> str:
+    sources = f"Shares have {methods.WILSON.source}, and likelihood ratios have intervals by {methods.MOVER.source}."
+    return _paragraph(
+        [f"Among {amount(found.confusion.total)} observations, the test gave {_shares(found.intervals)}.", sources]
+    )
 
 
 def of_choice(choice: Choice) -> str:
@@ -82,7 +125,9 @@ def of_choices(found: Choices) -> str:
 def of_model(fit: Fit) -> Iterator[str]:
     features = counted(len(fit.model.features), "predictor")
     terms = counted(len(fit.terms) - 1, "term")
-    yield f"We fitted a logistic regression on {features}, with {terms} besides the intercept."
+    names = [brief(each) for each in fit.model.inputs]
+    named = ", ".join(names if len(names) <= MOST_NAMED else [*names[:MOST_NAMED], "and others"])
+    yield f"We fitted a logistic regression on {features} ({named}), with {terms} besides the intercept."
     if fit.incomplete:
         yield "Only complete cases were used."
     elif any(each.blanks for each in fit.columns):
@@ -149,8 +194,15 @@ def _choice_methods(choice: Choice) -> Iterator[str]:
     )
     if part := choice.partial:
         yield (
-            f"The partial AUC over {part.over} {part.low:g} to {part.high:g} was {part.raw:.3f}, or "
-            f"{part.mcclish:.3f} as standardised by McClish (1989)."
+            f"The partial AUC over {part.over} {part.low:g} to {part.high:g} was "
+            f"{_in_a_paper(part.interval, '{:.3f}'.format)}, or "
+            f"{part.mcclish:.3f} as standardised by McClish (1989), with {part.interval.method.source}."
+        )
+    for floor, point in choice.roc_points.items():
+        other = "specificity" if floor.metric.name == "sensitivity" else "sensitivity"
+        yield (
+            f"At {100 * floor.bound:g}% {floor.metric.name}, the curve's {other} was {_in_a_paper(point)}, "
+            f"from {point.method.source}."
         )
     if choice.with_band:
         yield "The band around the curve is a pointwise 95% envelope of Wilson ellipses."
@@ -173,6 +225,8 @@ def _choosing(criterion: Criterion, curve: Curve) -> Iterator[str]:
     if isinstance(goal, Payoff):
         amounts = (f"{exactly(each)} per {COUNTS[name].title[:-1]}" for name, each in goal.amounts.items())
         aim = f"for the {'lowest' if isinstance(goal, Cost) else 'highest'} total {goal.name} ({', '.join(amounts)})"
+    if goal.name == "youden":
+        aim += " (Youden 1950)"
     if limits:
         aim += f", subject to {' and '.join(map(str, limits))}"
     yield f"The cut-off was chosen among {among}, {aim}."
@@ -187,6 +241,13 @@ def _choosing(criterion: Criterion, curve: Curve) -> Iterator[str]:
         yield (f"{tests} required {floors} to hold in the population with {100 * criterion.confidence:g}% confidence.")
 
 
+def _shares(intervals: Mapping[str, Interval]) -> str:
+    titles = {"precision": "positive predictive value", "npv": "negative predictive value"}
+    shown = [name for name in ("sensitivity", "specificity", "precision", "npv") if name in intervals]
+    *first, last = (f"{titles.get(name, name)} {_in_a_paper(intervals[name])}" for name in shown)
+    return f"{', '.join(first)} and {last}" if first else last
+
+
 def _outcome_of_choosing(choice: Choice, score: str) -> Iterator[str]:
     intervals = choice.intervals
     if choice.cutoff is None:
@@ -194,13 +255,13 @@ def _outcome_of_choosing(choice: Choice, score: str) -> Iterator[str]:
     else:
         side = "below" if choice.curve.subject.lower_is_positive else "above"
         where = choice.interval
-        located = f" (95% CI for the optimum {cutoff_range(where)}; {where.method})" if where else ""
-        yield f"Observations were classed as positive with {score} at or {side} {exactly(choice.cutoff)}{located}."
-    titles = {"precision": "positive predictive value", "npv": "negative predictive value"}
-    shown = [name for name in ("sensitivity", "specificity", "precision", "npv") if name in intervals]
-    figures = [f"{titles.get(name, name)} {_in_a_paper(intervals[name])}" for name in shown]
-    yield f"This gave {', '.join(figures[:-1])} and {figures[-1]}."
-    intervals_are = "These are Wilson score intervals"
+        located = f" (95% CI for the optimum {cutoff_range(choice)}, by {where.method.source})" if where else ""
+        yield (
+            f"Observations were classed as positive with {score} at or {side} "
+            f"{as_level(choice.cutoff, choice.curve.subject.levels)}{located}."
+        )
+    yield f"This gave {_shares(intervals)}."
+    intervals_are = "These are Wilson (1927) score intervals at the fixed cut-off"
     if choice.prevalence is not None:
         intervals_are += ", combined for predictive values as by Donner and Zou (2012)"
     if choice.expected:
@@ -218,9 +279,8 @@ def _outcome_of_choosing(choice: Choice, score: str) -> Iterator[str]:
 
 def _further_checks(choice: Choice) -> Iterator[str]:
     if test := choice.on_test:
-        shown = [name for name in ("sensitivity", "specificity") if name in test.intervals]
-        figures = " and ".join(f"{name} {_in_a_paper(test.intervals[name])}" for name in shown)
-        yield f"In a separate test set of {_rows(test.curve)}, the same rule gave {figures}."
+        area = f"the AUC was {_in_a_paper(test.auc, '{:.3f}'.format)}, and " if test.auc else ""
+        yield f"In a separate test set of {_rows(test.curve)}, {area}the same rule gave {_shares(test.intervals)}."
     if choice.segments:
         by = brief(choice.segments[0].curve.subject.segmented_by or "segment")
         yield f"The same rule was assessed in {counted(len(choice.segments), 'subgroup')} by {by}."
@@ -230,6 +290,9 @@ def _further_checks(choice: Choice) -> Iterator[str]:
             f"Calibration was assessed{where} by isotonic regression and the Brier score "
             f"({choice.calibration.brier:.3g}), and utility by net benefit (Vickers and Elkin 2006)."
         )
+        if (slope := choice.calibration.slope) and (intercept := choice.calibration.intercept):
+            terms = (_in_a_paper(each, "{:z.2f}".format) for each in (slope, intercept))
+            yield f"The calibration slope (Cox 1958) was {' and the intercept '.join(terms)}."
 
 
 def _compared(comparison: Comparison) -> Iterator[str]:
@@ -244,9 +307,10 @@ def _compared(comparison: Comparison) -> Iterator[str]:
     else:
         yield f"We compared the empirical ROC curves of {len(curves)} scores in the same {_rows(first)}."
     low = [brief(name) for name, curve in curves.items() if curve.subject.lower_is_positive]
-    yield f"{'Low' if len(low) == len(curves) else 'High'} scores were taken as positive" + (
-        f", except for {', '.join(low)}." if 0 < len(low) < len(curves) else "."
-    )
+    exceptions = f", except for {', '.join(low)}" if 0 < len(low) < len(curves) else ""
+    yield f"{'Low' if len(low) == len(curves) else 'High'} scores were taken as positive{exceptions}."
+    if comparison.reference:
+        yield f"Each was tested against {brief(comparison.reference)}, on the observations that had both."
     test = methods.UNPAIRED_DELONG.source if comparison.by else methods.PAIRED_DELONG.source
     pairs = sum(each.p is not None for each in comparison.differences)
     adjusted = f"; p-values, but not intervals, are adjusted for {pairs} pairs (Holm 1979)" if pairs > 1 else ""
@@ -259,14 +323,48 @@ def _comparison_methods(comparison: Comparison) -> Iterator[str]:
     if comparison.one_class:
         yield f"We left out {counted(len(comparison.one_class), 'group')} with only one class."
     aucs = {name: choice.auc for name, choice in comparison.studies.items()}
-    areas = "; ".join(f"{brief(name)}, {_in_a_paper(auc, '{:.3f}'.format)}" for name, auc in aucs.items())
+    areas = "; ".join(
+        f"{brief(name)}, {_in_a_paper(auc, '{:.3f}'.format)}" for name, auc in list(aucs.items())[:MOST_NAMED]
+    )
     sources = dict.fromkeys(auc.method.source for auc in aucs.values())
-    yield f"The areas under the curve (AUC) were: {areas}. Each uses {' or '.join(sources)}."
+    yield (
+        f"The{' highest' if len(aucs) > MOST_NAMED else ''} areas under the curve (AUC) were: {areas}. Each "
+        f"uses {' or '.join(sources)}."
+    )
+    if test := comparison.all_equal:
+        yield (
+            f"The test that all AUCs are equal gave a chi-square of {test.chi2:.2f} on {test.df} degrees of "
+            f"freedom, {p_value(test.p)}."
+        )
+    yield from _markers(comparison)
     yield from _differences(comparison)
 
 
+def _markers(comparison: Comparison) -> Iterator[str]:
+    first = next(iter(comparison.studies.values()))
+    if comparison.goal is not None and first.criterion:
+        yield from _choosing(first.criterion, first.curve)
+    if comparison.goal is not None or comparison.cutoffs:
+        widened = ", widened to cover those of the cross-validated counts" if first.expected else ""
+        yield (
+            f"Shares have {methods.WILSON.source}{widened}, and likelihood ratios have intervals by "
+            f"{methods.MOVER.source}."
+        )
+        yield "Each AUC was tested against 0.5 with DeLong's standard error."
+    for each in comparison.contrasts:
+        pair = each.differences[0]
+        test = methods.MCNEMAR.source if pair.only_first is not None else methods.MOVER.source
+        yield (
+            f"The {each.title} has intervals from {next(iter(each.values.values())).method.source}, and was "
+            f"compared by {test}."
+        )
+        if len(each.differences) == 1:
+            difference = _in_a_paper(pair.difference, percent if each.is_share else "{:z.3f}".format)
+            yield f"That of {brief(pair.first)} less that of {brief(pair.second)} was {difference}, {p_value(pair.p)}."
+
+
 def _differences(comparison: Comparison) -> Iterator[str]:
-    if len(comparison.differences) <= 6:
+    if len(comparison.differences) <= MOST_QUOTED:
         for each in comparison.differences:
             difference = _in_a_paper(each.difference, "{:z.3f}".format)
             pair = f"{brief(each.first)} less that of {brief(each.second)}"

@@ -21,14 +21,15 @@ from cutwise.report.blocks import (
     Section,
     Sentence,
     Table,
+    TwoHandles,
     lead_in,
 )
 from cutwise.report.closing import closing, warnings
 from cutwise.rule.outcome import Outcome
-from cutwise.rule.policies import PerSegment
+from cutwise.rule.policies import PerSegment, Zones
 from cutwise.study import Plan
-from cutwise.study.gains import Boundary
 from cutwise.study.plan import Pair
+from cutwise.study.pricing import Boundary
 
 AMOUNTS_SHOWN = 7
 
@@ -41,7 +42,8 @@ def report(plan: Plan) -> Report:
         Section("The decision", list(map(Sentence, opening)), shown="brief"),
         Section("Is it worth having?", [*(Sentence(each, shown="full") for each in _worth(plan)), _beside(plan)]),
         warnings(plan.notes, preparation),
-        Section("The three zones", _zones(plan)),
+        Section("", [TwoHandles(plan)] if isinstance(plan.policy, Zones) else (), shown="full"),
+        Section("The three zones, as chosen", _zones(plan)),
         Section("The cut-off at each amount", _boundary(plan, plan.boundary) if plan.boundary else ()),
         Section("Each segment", _segments(plan)),
         Section("The scores", [Figure("roc", plan)]),
@@ -120,7 +122,7 @@ def _beside(plan: Plan) -> Table:
     ]
     shares = [METRICS["sensitivity"], METRICS["specificity"], *([] if plan.policy.reviews else [METRICS["precision"]])]
     rows += map(of_metric, dict.fromkeys([*shares, *filter(None, [plan.yardstick])]))
-    return Table("beside", columns, rows)
+    return Table("beside", columns, rows, caption=f"As chosen: flag {plan.policy.condition(plan.rule.terms.scorer)}")
 
 
 def _zones(plan: Plan) -> Iterator[Block]:
@@ -135,7 +137,12 @@ def _zones(plan: Plan) -> Iterator[Block]:
         Column("likelihood_ratio", "likelihood ratio", "ratio", interval="both"),
     ]
     yield lead_in("A review is taken to decide its row rightly. Brackets are 95% intervals.")
-    yield Table("zones", columns, [Row(list(vars(each).values())) for each in plan.zones])
+    yield Table(
+        "zones",
+        columns,
+        [Row(list(vars(each).values())) for each in plan.zones],
+        caption=f"As chosen: flag {plan.policy.condition(plan.rule.terms.scorer)}",
+    )
     if plan.cutoffs:
         yield Figure("zones", plan)
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from cutwise.core.text import exactly, percent
 from cutwise.report.blocks import Block, Column, Figure, Row, Section, Sentence, Table, lead_in
+from cutwise.report.words import with_interval
 from cutwise.stats.calibration import Calibration, DecisionCurve
 from cutwise.study import Choice
 
@@ -16,6 +17,8 @@ def sections(choice: Choice) -> Iterator[Section]:
 
 
 def _blocks(choice: Choice) -> Iterator[Block]:
+    if not (choice.with_calibration or (choice.test or choice.curve).seems_probability):
+        return
     found, benefit = choice.calibration, choice.decision_curve
     if found is None or benefit is None:
         return
@@ -26,6 +29,8 @@ def _blocks(choice: Choice) -> Iterator[Block]:
         f"Calibration{where}: the mean score is {percent(found.mean_score)} and {percent(found.prevalence)} are "
         f"positive. Brier score {found.brier:.4f}, against {found.brier_without_scores:.4f} without scores."
     )
+    for name, interval in (("Slope", found.slope), ("Intercept", found.intercept)):
+        summary += f" {name} {with_interval(interval, '{:z.2f}'.format)}." if interval else ""
     lead = (
         "Only where rows turn out positive as often as predicted. A lower Brier score is better. The scores are worth "
         "acting on where their net benefit is above that of flagging everybody, and above 0."

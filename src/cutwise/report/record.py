@@ -11,12 +11,13 @@ import numpy as np
 from cutwise.core.curve import Curve
 from cutwise.core.metrics import COUNTS, Confusion
 from cutwise.core.table import Table
+from cutwise.core.text import as_level
 from cutwise.model.fit import Fit
 from cutwise.report import paper
 from cutwise.rule.checking import Check
 from cutwise.rule.many import Checks
 from cutwise.rule.outcome import Outcome
-from cutwise.stats.auc import delong_variance
+from cutwise.stats.auc import auc_test, delong_variance
 from cutwise.study import Backtest, Choice, Choices, Comparison, Performance, Plan, WhatIf
 
 MOST_TIES = 1000
@@ -56,7 +57,7 @@ def _rows(curve: Curve) -> dict[str, Any]:
     }
 
 
-def _table(table: Table) -> list[dict[str, Any]]:
+def of_table(table: Table) -> list[dict[str, Any]]:
     return [{"cutoff": cutoff, **at.to_dict()} for cutoff, at in table]
 
 
@@ -65,6 +66,7 @@ def _cutoff(choice: Choice) -> dict[str, Any]:
     return {
         "operator": choice.operator,
         "cutoff": choice.cutoff,
+        **({"level": as_level(choice.cutoff, choice.curve.subject.levels)} if choice.curve.subject.levels else {}),
         "positive": choice.curve.subject.classes.positive,
         **choice.confusion.to_dict(),
         "goal": goal and goal.name,
@@ -105,7 +107,8 @@ def _model(fit: Fit) -> dict[str, Any]:
 
 
 def _auc(choice: Choice) -> dict[str, Any]:
-    return {**_fields(choice.auc), "delong_variance": delong_variance(choice.curve)}
+    error, p = auc_test(choice.curve)
+    return {**_fields(choice.auc), "delong_variance": delong_variance(choice.curve), "std_error": error, "p": p}
 
 
 def of_choice(choice: Choice) -> dict[str, Any]:
@@ -131,8 +134,13 @@ def of_choice(choice: Choice) -> dict[str, Any]:
         "rows": _rows(choice.curve),
         "auc": _auc(choice),
         "average_precision": choice.curve.average_precision,
+        "gini": choice.curve.gini,
+        "ks": choice.curve.ks,
         "choice": {
             **_cutoff(choice),
+            "roc_points": [
+                {floor.metric.name: floor.bound, "interval": each} for floor, each in choice.roc_points.items()
+            ],
             "criterion": choice.criterion and choice.criterion.description,
             "confidence": choice.criterion and choice.criterion.confidence,
             "prevalence": choice.prevalence,
@@ -146,7 +154,7 @@ def of_choice(choice: Choice) -> dict[str, Any]:
             "nearly_as_good": choice.nearly_as_good,
             "supported_floors": supported,
         },
-        "table": _table(choice.table),
+        "table": of_table(choice.table),
         "alternatives": [_cutoff(each) for each in (choice.habit, *choice.alternatives.values()) if each],
         **{name: part for name, part in on_request.items() if part},
         "methods": paper.of_choice(choice),
@@ -161,10 +169,15 @@ def of_comparison(comparison: Comparison) -> dict[str, Any]:
         "positive": subject.classes.positive,
         "by": comparison.by,
         "curves": [
-            {"name": name, "rows": _rows(choice.curve), "auc": _auc(choice), "choice": _cutoff(choice)}
+            {
+                "name": name,
+                "rows": _rows(choice.curve),
+                "auc": _auc(choice),
+                "choice": _cutoff(choice) | {"intervals": choice.intervals},
+            }
             for name, choice in comparison.studies.items()
         ],
-        "differences": comparison.differences,
+        **{name: getattr(comparison, name) for name in ("differences", "all_equal", "reference", "contrasts")},
         "methods": paper.of_comparison(comparison),
         "notes": comparison.notes,
     }

@@ -5,8 +5,11 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from cutwise.core.curve import Curve
-from cutwise.core.text import UNDEFINED, amount, counted, exactly, percent, printable
+from cutwise.core.goals import Payoff
+from cutwise.core.metrics import Metric
+from cutwise.core.text import UNDEFINED, amount, as_level, counted, percent, printable
 from cutwise.stats.interval import Interval
+from cutwise.stats.location import NearlyAsGood
 from cutwise.study import Choice
 
 SIGNS = {">=": "\N{GREATER-THAN OR EQUAL TO}", "<=": "\N{LESS-THAN OR EQUAL TO}"}
@@ -23,7 +26,11 @@ def outcome(curve: Curve) -> str:
 
 
 def condition(choice: Choice) -> str:
-    return "nobody" if choice.cutoff is None else f"{SIGNS[choice.operator]} {exactly(choice.cutoff)}"
+    return (
+        "nobody"
+        if choice.cutoff is None
+        else f"{SIGNS[choice.operator]} {as_level(choice.cutoff, choice.curve.subject.levels)}"
+    )
 
 
 def with_interval(interval: Interval | None, show: Callable[[float], str]) -> str:
@@ -47,27 +54,75 @@ def rounded_outward(interval: Interval) -> Interval:
     return replace(interval, low=float(f"{math.floor(low)}e{power}"), high=float(f"{math.ceil(high)}e{power}"))
 
 
-def cutoff_range(interval: Interval) -> str:
-    ends = rounded_outward(interval)
-    return f"{exactly(ends.low)} to {exactly(ends.high)}"
+def cutoff_interval(choice: Choice) -> Interval:
+    """The cut-off's interval as it is shown, with both its ends inside it.
+
+    The score at one end would flag more rows than any cut-off in it. On a whole scale, the next number takes its place.
+    """
+    interval, curve = choice.interval, choice.curve
+    assert interval is not None
+    if (curve.outline.low % 1).any() or interval.high - interval.low > 1000:
+        return rounded_outward(interval)
+    if curve.subject.lower_is_positive:
+        return replace(
+            interval,
+            low=math.ceil(interval.low),
+            high=max(math.ceil(interval.high) - 1, -math.inf if choice.cutoff is None else choice.cutoff),
+        )
+    return replace(
+        interval,
+        low=min(math.floor(interval.low) + 1, math.inf if choice.cutoff is None else choice.cutoff),
+        high=math.floor(interval.high),
+    )
+
+
+def cutoff_range(choice: Choice, ends: Interval | NearlyAsGood | None = None) -> str:
+    """That interval in words, or some other `ends`."""
+    ends, levels = ends or cutoff_interval(choice), choice.curve.subject.levels
+    return f"{as_level(ends.low, levels)} to {as_level(ends.high, levels)}"
+
+
+def in_both_vocabularies(metric: Metric) -> str:
+    return {"precision": "precision (PPV)", "sensitivity": "sensitivity (recall)"}.get(metric.name, metric.title)
+
+
+def chosen(choice: Choice) -> str:
+    return f"the chosen cut-off ({condition(choice)})"
+
+
+def is_worse_than_chance(choice: Choice) -> bool:
+    return bool(choice.confusion.youden < 0)
 
 
 def headline(choice: Choice) -> str:
     score = brief(choice.curve.subject.score)
     if choice.cutoff is None:
         return f"Flag nobody on {score} for {outcome(choice.curve)}"
+    if is_worse_than_chance(choice):
+        return f"Do not use {score} {condition(choice)}: it finds {outcome(choice.curve)} worse than chance"
     return f"Flag rows with {score} {condition(choice)} to find {outcome(choice.curve)}"
+
+
+def count_and_money(choice: Choice) -> str:
+    at, goal = choice.confusion.restated, choice.goal
+    flagged = f"That is {amount(at.flagged)} of {counted(at.total, 'row')} ({percent(at.flag_rate)})"
+    return (
+        f"{flagged}, for a total {goal.name} of {amount(goal.metric(at))}."
+        if isinstance(goal, Payoff)
+        else f"{flagged}."
+    )
 
 
 def finding(choice: Choice) -> str:
     at, sought = choice.confusion.restated, outcome(choice.curve)
-    this = f"In {choice.population}, this" if choice.population else "This"
-    if choice.cutoff is None:
-        return f"{this} misses all {amount(at.positives)} with {sought}, and raises no false alarms."
-    return (
-        f"{this} finds {amount(at.tp)} of the {amount(at.positives)} with {sought} ({percent(at.sensitivity)}), "
-        f"at {counted(at.fp, 'false alarm')} among the other {amount(at.negatives)} ({percent(at.fpr)})."
-    )
+    this = f"In {choice.population}, it" if choice.population else "It"
+    found = f"misses all {amount(at.positives)} with {sought}, and raises no false alarms"
+    if choice.cutoff is not None:
+        found = (
+            f"finds {amount(at.tp)} of the {amount(at.positives)} with {sought} ({percent(at.sensitivity)}), "
+            f"at {counted(at.fp, 'false alarm')} among the other {amount(at.negatives)} ({percent(at.fpr)})"
+        )
+    return f"{count_and_money(choice)} {this} {found}."
 
 
 def capitalised(text: str) -> str:

@@ -144,7 +144,7 @@ def _notes(
     if decided and decided.subject.left_out.total:
         yield decided.subject.left_out.note
     if evidence and evidence.is_uneven:
-        yield wording.uneven_labels(*evidence.labelled_shares)
+        yield wording.uneven_labels(*evidence.labelled_shares.tolist())
     if decided and decided.cluster_note:
         yield decided.cluster_note
     if scored.left_out.total:

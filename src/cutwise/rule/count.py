@@ -12,6 +12,8 @@ from cutwise.rule.format import RuleFile
 from cutwise.rule.survey import Gaps, Survey
 from cutwise.scoring.backend import Values
 
+MOST_GAPS = 3
+
 
 def is_stray(rule: RuleFile, scores: Values) -> Values:
     """Which scores are beyond the range that the rule was chosen on, by as much again."""
@@ -56,7 +58,7 @@ class Count:
     def __str__(self) -> str:
         return " ".join(self.sentences())
 
-    def sentences(self) -> Iterator[Note]:
+    def sentences(self, *, verbose: bool = False) -> Iterator[Note]:
         """All that `apply` prints."""
         yield wording.flagged(self.flagged, self.rows)
         if self.rule.policy.reviews:
@@ -67,23 +69,30 @@ class Count:
             yield wording.passed(self.past_cutoff, scored, self.rule.scores.flag_rate if comparable else None)
         if self.capacity and self.past_cutoff > self.flagged and not self.tie:
             yield wording.capacity_filled(self.capacity.places)
-        yield from self._surprises(self.gaps)
+        yield from self._surprises(self.gaps, len(self.gaps) if verbose else MOST_GAPS)
+
+    @property
+    def surprises(self) -> str:
+        """All that the rows which made the rule did not foreshadow."""
+        unforeseen = [each for each in self.gaps if not each.foreseen or self.undecided > len(self.totals)]
+        return " ".join(self._surprises(tuple(unforeseen), len(unforeseen)))
 
     def warn(self) -> None:
-        """Say what a bare frame or array cannot: all that the rows which made the rule did not foreshadow."""
-        unforeseen = [each for each in self.gaps if not each.foreseen or self.undecided > len(self.totals)]
-        if surprises := " ".join(self._surprises(tuple(unforeseen))):
-            warnings.warn(surprises, CutwiseWarning, stacklevel=3)
+        """Say what a bare frame or array cannot."""
+        if self.surprises:
+            warnings.warn(self.surprises, CutwiseWarning, stacklevel=3)
 
-    def _surprises(self, gaps: tuple[Gaps, ...]) -> Iterator[Note]:
+    def _surprises(self, gaps: tuple[Gaps, ...], most: int) -> Iterator[Note]:
         if self.tie and self.capacity:
             yield wording.tie_filled(self.tie.rows, self.tie.places, self.tie.drawn, self.capacity.tie_break)
         if self.totals:
             yield wording.totals(self.totals)
         found = [
             wording.gaps_in(each.column, each.blank, each.unlisted, () if each.foreseen else each.examples)
-            for each in gaps
+            for each in sorted(gaps, key=lambda each: (each.foreseen, -each.blank - each.unlisted))
         ]
+        if len(found) > most:
+            found[most:] = [wording.more_gaps(len(found) - most)]
         if self.undecided > len(self.totals):
             yield wording.undecided(self.undecided - len(self.totals), found)
         elif found:

@@ -56,7 +56,7 @@ class Decisions:
 def measured(rule: RuleFile, columns: Columns, rows: InMemory) -> Floats:
     """The scorer's measure. A score such as <0.5 has none if the decision depends on how far below that it is."""
     measure: Floats = rule.scorer.measure(rows)
-    sides = None if rule.scorer.adds_scores else columns.sides(rule.scorer.column)
+    sides = columns.sides(rule.scorer.stored_in) if rule.scorer.stored_in else None
     if sides is None:
         return measure
     far = np.where(sides != 0, sides * FAR / 2, measure)

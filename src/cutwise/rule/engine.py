@@ -204,7 +204,7 @@ class LazyTable:
             frame = source.select(**others, **{roles.score: scores, roles.label: labels})
             return engine_curve(frame, replace(roles, **changes))
 
-        width = None if rule.scorer.adds_scores else width_in(source, roles.score)
+        width = width_in(source, roles.score) if rule.scorer.stored_in else None
         scored = curve(scores, nw.lit(False), positive=True, width=width, cluster=None)
         if not has_column(self.names, roles.label):
             return Observed.of(rule, roles, rows, flags, scored, None)

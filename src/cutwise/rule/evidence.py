@@ -1,9 +1,9 @@
 """What some labelled rows say of a rule, in a form that periods can pool."""
 
-import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from functools import cached_property
+from itertools import permutations, product
 
 import numpy as np
 
@@ -17,22 +17,20 @@ UNEVEN_Z = 2.58
 UNEVEN_RATIO = 1.05
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Evidence:
-    """The labelled rows' counts, in which a review decides rightly, and the `grey` counts of who is reviewed.
+    """The `masses` of the flagged, the reviewed and the other rows: those positive, negative and unlabelled.
 
-    `labelled` and `unlabelled` are the masses of the rows that are flagged or reviewed, and of the others.
-    `efficiency` has, for each figure, what a unit of mass is worth in independent rows. With a `prevalence` in the
-    counts, the rows are a sample that stands for such a population.
+    `efficiency` has, for each figure, what a unit of mass is worth in independent rows. With a `prevalence`, the rows
+    are a sample that stands for such a population. `segments` has the masses of any that are promised for.
     """
 
-    at: Confusion
-    grey: Confusion
-    labelled: tuple[float, float]
-    unlabelled: tuple[float, float]
+    masses: Floats
+    prevalence: float | None
     takings: Floats | None
     efficiency: dict[str, float]
     rows: int
+    segments: dict[str, Floats]
 
     @classmethod
     def of(cls, rule: RuleFile, observed: Observed, prevalence: float | None) -> "Evidence | None":
@@ -40,69 +38,79 @@ class Evidence:
         if decided is None:
             return None
         outcome = Outcome.of(decided)
-        at = replace(outcome.resolved, prevalence=prevalence if decided.has_both_classes else None)
+        known = np.array([outcome.flagged.counts[:2], outcome.reviewed.counts[:2], outcome.passed.counts[2:]])
+        every = np.array([observed.flagged, observed.reviewed, observed.mass - observed.flagged - observed.reviewed])
+        unlabelled = (every - known.sum(axis=1)).clip(0) if decided.subject.left_out.unlabelled else known[:, 0] * 0
+        at = _resolved(known, prevalence)
         efficiency = efficiencies(decided, at, next((each.cells for each in rule.promises if each.cells), None))
-        passed, unlabelled = outcome.passed.flagged, (0.0, 0.0)
-        if decided.subject.left_out.unlabelled:
-            every = observed.flagged + observed.reviewed
-            unlabelled = max(every - passed, 0), max(observed.mass - every - (at.total - passed), 0)
-        labelled = passed, at.total - passed
-        return cls(at, outcome.reviewed, labelled, unlabelled, observed.takings, efficiency, decided.subject.rows)
+        masses = np.column_stack([known, unlabelled])
+        return cls(masses, prevalence, observed.takings, efficiency, decided.subject.rows, observed.segments)
 
     def pooling(self, parts: Sequence["Evidence"]) -> "Evidence":
         """Some of this one's periods together. They may share subjects, so each row is worth what it is here."""
-
-        def total(part: Callable[[Evidence], Any]) -> Any:
-            return np.sum([part(each) for each in parts], axis=0)
-
-        at, grey = Confusion(*total(lambda each: each.at.counts)), Confusion(*total(lambda each: each.grey.counts))
-        return Evidence(
-            replace(at, prevalence=self.at.prevalence if at.positives and at.negatives else None),
-            grey,
-            tuple(total(lambda each: each.labelled)),
-            tuple(total(lambda each: each.unlabelled)),
-            None if self.takings is None else total(lambda each: each.takings),
-            self.efficiency,
-            sum(each.rows for each in parts),
+        return replace(
+            self,
+            masses=np.sum([each.masses for each in parts], axis=0),
+            takings=None if self.takings is None else np.array([each.takings for each in parts]).sum(axis=0),
+            rows=sum(each.rows for each in parts),
+            segments={name: np.sum([each.segments[name] for each in parts], axis=0) for name in self.segments},
         )
 
-    @property
-    def labelled_shares(self) -> tuple[float, float]:
-        """The shares of the flagged and of the unflagged that have a label."""
-        flagged, unflagged = (
-            labelled / (labelled + rest) if labelled + rest else math.nan
-            for labelled, rest in zip(self.labelled, self.unlabelled, strict=True)
-        )
-        return flagged, unflagged
+    def on_segment(self, name: str) -> "Evidence":
+        return replace(self, masses=self.segments[name])
+
+    def on_decisions(self, zone: int) -> "Evidence":
+        """That in which a zone's rows are the flagged. Their share needs no labels."""
+        sizes, masses = self.masses.sum(axis=1), np.zeros((3, 3))
+        masses[[0, 2], 0] = sizes[zone], sizes.sum() - sizes[zone]
+        return replace(self, masses=masses)
 
     @property
+    def at(self) -> Confusion:
+        """The labelled rows' counts, in which a review decides rightly."""
+        return _resolved(self.masses[:, :2], self.prevalence)
+
+    @property
+    def labelled_shares(self) -> Floats:
+        """Each zone's share that has a label; NaN for an empty one."""
+        with np.errstate(invalid="ignore"):
+            return np.asarray(self.masses[:, :2].sum(axis=1) / self.masses.sum(axis=1))
+
+    @cached_property
     def is_uneven(self) -> bool:
-        """Whether one side of the cut-off has more of its labels, by enough to matter and beyond chance."""
-        at, (flagged, unflagged) = self.at, self.labelled_shares
-        if not max(flagged, unflagged) > UNEVEN_RATIO * min(flagged, unflagged) or math.isnan(flagged + unflagged):
+        """Whether one zone has more of its labels than another, by enough to matter and beyond chance."""
+        shares = self.labelled_shares
+        if not self.masses[:, 2].any() or not self.at.total:
             return False
-        sides = np.add(self.labelled, self.unlabelled) * self.rows / at.total
-        share = self.rows / sides.sum()
-        return bool((flagged - unflagged) ** 2 > UNEVEN_Z**2 * share * (1 - share) * (1 / sides).sum())
+        sizes = self.masses.sum(axis=1) * self.rows / self.at.total
+        overall = self.rows / sizes.sum()
+        return any(
+            shares[more] > UNEVEN_RATIO * shares[less]
+            and (shares[more] - shares[less]) ** 2
+            > UNEVEN_Z**2 * overall * (1 - overall) * (1 / sizes[[more, less]]).sum()
+            for more, less in permutations(np.flatnonzero(sizes), 2)
+        )
 
     @property
     def estimate(self) -> Confusion | None:
-        """The counts if the unlabelled rows are like the labelled on their side. None if a side has no labels."""
+        """The counts if the unlabelled rows are like the labelled in their zone. None if a zone has no labels."""
         if not self.is_uneven:
             return self.at
-        at, (flagged, unflagged) = self.at, self.labelled_shares
-        if not flagged * unflagged:
-            return None
-        return Confusion(at.tp / flagged, at.fp / flagged, at.fn / unflagged, at.tn / unflagged, at.prevalence)
+        shares = np.nan_to_num(self.labelled_shares, nan=1)
+        return _resolved(self.masses[:, :2] / shares[:, None], self.prevalence) if shares.all() else None
 
-    @property
+    @cached_property
     def extremes(self) -> list[Confusion]:
-        """The counts, or with uneven labels those if each side's unlabelled rows were all of one class."""
-        at, (flagged, unflagged) = self.at, self.unlabelled
+        """The counts, or with uneven labels those if each zone's unlabelled rows were all of one class."""
         if not self.is_uneven:
-            return [at]
-        return [
-            Confusion(at.tp + tp, at.fp + flagged - tp, at.fn + fn, at.tn + unflagged - fn, at.prevalence)
-            for tp in (0, flagged)
-            for fn in (0, unflagged)
-        ]
+            return [self.at]
+        ways = (np.eye(2)[list(classes)] for classes in product((0, 1), repeat=3))
+        return list(
+            dict.fromkeys(_resolved(self.masses[:, :2] + way * self.masses[:, 2:], self.prevalence) for way in ways)
+        )
+
+
+def _resolved(masses: Floats, prevalence: float | None) -> Confusion:
+    (flagged, alarms), (found, cleared), (missed, others) = masses.tolist()
+    at = Confusion(flagged + found, alarms, missed, others + cleared)
+    return replace(at, prevalence=prevalence) if at.positives and at.negatives else at

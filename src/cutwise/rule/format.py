@@ -39,7 +39,9 @@ class Promise(Stored, frozen=True, omit_defaults=True):
 
     `bound` is what the data supported, and `asked` any limit that was asked for. The figure that is expected rested on
     so many effective `cases`. A floor that was guaranteed has none, as it is the floor itself that is promised. Money
-    has the mean amount of each of the four outcomes in `cells`, and the variance within those in `scatter`.
+    has the mean amount of each of the four outcomes in `cells`, and the variance within those in `scatter`. A promise
+    for one
+    `segment` has its own figure `then`.
     """
 
     metric: Promised
@@ -49,6 +51,8 @@ class Promise(Stored, frozen=True, omit_defaults=True):
     cases: Annotated[float, Meta(gt=0)] | None = None
     cells: tuple[float, float, float, float] | None = None
     scatter: Annotated[float, Meta(ge=0)] = 0
+    segment: str | None = None
+    then: Share | None = None
 
     @property
     def is_share(self) -> bool:
@@ -58,6 +62,8 @@ class Promise(Stored, frozen=True, omit_defaults=True):
     def title(self) -> str:
         if self.metric == "review_rate":
             return "share reviewed"
+        if self.segment is not None:
+            return f"{METRICS[self.metric].title}, {self.segment}"
         return METRICS[self.metric].title if self.is_share else f"{self.metric} a row"
 
 
@@ -114,6 +120,8 @@ class RuleFile(Record, frozen=True, kw_only=False):
     def __post_init__(self) -> None:
         for promise in self.promises:
             expected = self.expected.get(promise.metric)
+            if promise.segment is not None and promise.segment not in getattr(self.policy, "cutoffs", ()):
+                raise ValueError(f"the policy has no segment {promise.segment}")
             if promise.cases and expected is None:
                 raise ValueError(f"no {promise.metric} is expected")
             if promise.is_share and not (0 <= promise.bound <= 1 and 0 <= (expected or 0) <= 1):

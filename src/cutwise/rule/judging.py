@@ -7,7 +7,7 @@ the fall in its successes. Money's is its loss as a fraction of what it was. Bot
 import math
 from bisect import bisect_left
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -86,11 +86,19 @@ _Reader: TypeAlias = Callable[[Confusion, float, float], _Reading]
 
 def judge(rule: RuleFile, promise: Promise, evidence: Evidence, tolerance: float, risk: float) -> Finding:
     """With uneven labels, a verdict stands only if it would whatever the missing ones are."""
-    then = promise.bound if promise.cases is None else rule.expected[promise.metric]
+    then = (
+        promise.bound
+        if promise.cases is None
+        else rule.expected[promise.metric]
+        if promise.then is None
+        else promise.then
+    )
     assert then is not None
     metric, efficiency, is_floor = promise.metric, evidence.efficiency[promise.metric], promise.operator == ">="
-    if metric == "review_rate":
-        metric, evidence = "flag_rate", replace(evidence, at=evidence.grey, unlabelled=(0, 0))
+    if promise.segment is not None:
+        evidence = evidence.on_segment(promise.segment)
+    if metric in ("flag_rate", "review_rate"):
+        metric, evidence = "flag_rate", evidence.on_decisions(int(metric == "review_rate"))
     amounts, scatter = None if promise.is_share else np.array(promise.cells), 0.0
     if amounts is None:
         reader, scale = _of_share(rule, promise, metric, then)
@@ -193,7 +201,11 @@ def deciding(findings: tuple[Finding, ...]) -> list[Finding]:
     for_money = not all(each.promise.is_share for each in findings)
 
     def may_stay_open(promise: Promise) -> bool:
-        return for_money and promise.asked is None and promise.metric in ("sensitivity", "specificity")
+        return (
+            for_money
+            and (promise.asked, promise.segment) == (None, None)
+            and promise.metric in ("sensitivity", "specificity")
+        )
 
     return [each for each in findings if each.verdict != "too early" or not may_stay_open(each.promise)]
 

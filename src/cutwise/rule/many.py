@@ -27,6 +27,7 @@ class Checks(Shown):
     """Each label's `Check`. They share the risk of a false alarm."""
 
     checks: dict[str, Check]
+    without_a_cutoff: tuple[str, ...]
 
     def labels(self, verdict: Verdict | None) -> list[str]:
         """Those with this verdict."""
@@ -44,7 +45,8 @@ class Checks(Shown):
             return "These rows have none of the rule's labels, so there is no verdict."
         broken = f"The rule is broken for {listed(self.labels('broken'))}. It" if self.labels("broken") else "The rule"
         early = f", and it is too early to tell for {len(self.labels('too early'))}" if self.labels("too early") else ""
-        return f"{broken} holds for {len(self.labels('holds'))} of {counted(len(self.checks), 'label')}{early}."
+        idle = f" It has no cut-off for {len(self.without_a_cutoff)} more." if self.without_a_cutoff else ""
+        return f"{broken} holds for {len(self.labels('holds'))} of {counted(len(self.checks), 'label')}{early}.{idle}"
 
 
 @dataclass(frozen=True, repr=False)
@@ -93,9 +95,9 @@ class Rules(Deployable):
                 f"Leave out the label and {option('period')}."
             )
         source, options = data if is_lazy(data) else self._columns(data), (counts, weights, cluster, None, tolerance)
-        return Checks(
-            {name: each.check_among(len(self.parts), source, None, *options) for name, each in self.parts.items()}
-        )
+        rules = {name: each for name, each in self.parts.items() if each.cutoff is not None}
+        checks = {name: each.check_among(len(rules), source, None, *options) for name, each in rules.items()}
+        return Checks(checks, tuple(name for name in self.parts if name not in rules))
 
     def _columns(self, data: Any) -> Any:
         return as_columns(

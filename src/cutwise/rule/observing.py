@@ -16,10 +16,11 @@ from cutwise.data.frames import gather
 from cutwise.data.subjects import Clustering, cluster_column
 from cutwise.rule.deciding import measured
 from cutwise.rule.format import RuleFile
-from cutwise.rule.policies import REVIEW
+from cutwise.rule.policies import REVIEW, PerSegment
 from cutwise.rule.survey import Countable
 from cutwise.scoring.amounts import as_takings
 from cutwise.scoring.backend import InMemory, Values
+from cutwise.scoring.effects import Category
 
 UNSCORED = 0
 """A row that gets no decision is not found, and so counts as not flagged."""
@@ -43,7 +44,8 @@ class Observed:
     """The curve of every row's score, and that of the labelled rows' decisions, if there are any.
 
     The masses are those of all rows, of the `decidable`, the `flagged` and the `reviewed`. Where the money does not
-    follow from the counts, `takings` has its sums.
+    follow from the counts, `takings` has its sums. `segments` has the masses of `Evidence` for any that are promised
+    for.
     """
 
     scored: Curve
@@ -53,6 +55,7 @@ class Observed:
     flagged: float
     reviewed: float
     takings: Floats | None
+    segments: dict[str, Floats]
 
     @classmethod
     def of(
@@ -74,15 +77,41 @@ class Observed:
         marks = {"mass": 1.0, "decidable": flags * 0.0 + 1.0, "flagged": filled - is_reviewed * REVIEW}
         terms: dict[Any, Values] = {name: masses * each for name, each in (marks | {"reviewed": is_reviewed}).items()}
         pricing = rule.pricing if decided and rule.pricing and not rule.pricing.is_plain else None
-        if pricing and labelled:
-            terms |= pricing.takings(rows, filled, labelled.look_up(_IsPositive(roles.label, roles.positive)), masses)
+        segments = [each.segment for each in rule.promises if each.segment is not None and decided]
+        if labelled and (pricing or segments):
+            is_positive = labelled.kept(labelled.look_up(_IsPositive(roles.label, roles.positive)))
+            terms |= pricing.takings(rows, filled, is_positive, masses) if pricing else {}
+            terms |= _by_segment(rule, rows, segments, filled, is_positive, masses)
         sums = rows.sums(terms)
         takings = as_takings(sums) if pricing else None
-        return cls(scored, decided, sums["mass"], sums["decidable"], sums["flagged"], sums["reviewed"], takings)
+        of_each = {
+            name: np.array([[sums.get((name, zone, kind), 0) for kind in range(3)] for zone in range(3)])
+            for name in segments
+        }
+        return cls(
+            scored, decided, sums["mass"], sums["decidable"], sums["flagged"], sums["reviewed"], takings, of_each
+        )
 
     @property
     def flag_rate(self) -> float | None:
         return self.flagged / self.decidable if self.decidable else None
+
+
+def _by_segment(
+    rule: RuleFile, rows: Countable, segments: Sequence[str], flags: Values, is_positive: Values, masses: Values
+) -> dict[tuple[str, int, int], Values]:
+    terms: dict[tuple[str, int, int], Values] = {}
+    for name in segments:
+        assert isinstance(rule.policy, PerSegment)
+        marks = {level: float(level == name) for level in rule.policy.cutoffs}
+        own = rows.kept(masses * Category(rule.policy.column, marks, 0, 0).on(rows))
+        kinds = (is_positive, 1 - is_positive, rows.fill(is_positive * 0.0, 1))
+        terms |= {
+            (name, zone, kind): own * side * each
+            for zone, side in ((0, flags), (2, 1 - flags))
+            for kind, each in enumerate(kinds)
+        }
+    return terms
 
 
 def roles_in(
@@ -146,7 +175,7 @@ class InMemoryTable:
     def observed(self, rule: RuleFile, roles: Roles) -> Observed:
         rows, measure = self.rows, measured(rule, self.columns, self.rows)
         scores, flags = rule.scorer.scores(rows, measure), rule.policy.flags(rule.scorer, rows, measure)
-        width = None if rule.scorer.adds_scores else rows.width(roles.score)
+        width = rows.width(roles.score) if rule.scorer.stored_in else None
         masses = {name: self.columns.numbers(name) for name in (roles.counts, roles.weights) if name}
         unlabelled = replace(gather({roles.label: np.zeros(len(scores), bool), **masses}), notes=self.columns.notes)
         scored = Curve.of(take_sample(unlabelled, replace(roles, positive=True, width=width, cluster=None), scores))

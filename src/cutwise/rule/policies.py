@@ -3,7 +3,7 @@
 import math
 from typing import ClassVar, TypeAlias
 
-from cutwise.core.text import exactly
+from cutwise.core.text import as_level, exactly
 from cutwise.scoring.amounts import Amounts
 from cutwise.scoring.backend import Backend, Values
 from cutwise.scoring.effects import Category, Effect, check_knots, interpolated
@@ -49,7 +49,11 @@ class Cutoff(_Policy, frozen=True, tag="cutoff"):
 
     def condition(self, scorer: Scorer) -> str:
         """Whom it flags, in words."""
-        return "nobody" if self.cutoff is None else f"{scorer.column} {scorer.operator} {exactly(self.cutoff)}"
+        return (
+            "nobody"
+            if self.cutoff is None
+            else f"{scorer.column} {scorer.operator} {as_level(self.cutoff, scorer.levels)}"
+        )
 
 
 class Zones(_Policy, frozen=True, tag="zones"):

@@ -106,7 +106,7 @@ class Amounts(Stored, frozen=True):
         self, rows: Backend, flags: Values, is_positive: Values, masses: Values
     ) -> dict[tuple[int, int], Values]:
         """The terms whose sums `stats.money.cell_amounts` takes, by power and by cell. A review decides rightly."""
-        is_positive, is_reviewed = rows.kept(is_positive), rows.kept(flags * (1 - flags) * 4.0)
+        is_reviewed = rows.kept(flags * (1 - flags) * 4.0)
         acted = rows.kept(flags + is_reviewed * (is_positive - 0.5))
         cells = [side * kind for side in (acted, 1 - acted) for kind in (is_positive, 1 - is_positive)]
         of_review = is_reviewed * self.on(rows, "review", believable=True)

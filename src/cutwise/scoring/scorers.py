@@ -10,34 +10,41 @@ from typing import ClassVar, Literal, TypeAlias
 from cutwise.core.columns import has_column
 from cutwise.core.widths import rounded_to
 from cutwise.scoring.backend import Backend, Values
-from cutwise.scoring.effects import Effect, Slope
+from cutwise.scoring.effects import Category, Effect, Slope
 from cutwise.scoring.stored import Stored
 
 
-class ScoreColumn(Stored, frozen=True, tag="column"):
-    """Scores that the table already has."""
+class ScoreColumn(Stored, frozen=True, tag="column", omit_defaults=True):
+    """Scores that the table already has. If they are words, the `levels` stand for 1, 2, 3 and so on."""
 
     column: str
     operator: Literal[">=", "<="]
+    levels: tuple[str, ...] = ()
 
     adds_scores: ClassVar[bool] = False
 
     @property
     def features(self) -> tuple[Effect, ...]:
-        return (Slope(self.column, 1),)
+        ranks = {level: float(rank) for rank, level in enumerate(self.levels, 1)}
+        return (Category(self.column, ranks) if ranks else Slope(self.column, 1),)
 
     @property
     def inputs(self) -> list[str]:
         return [self.column]
 
+    @property
+    def stored_in(self) -> str:
+        """The column whose own numbers are the measure, if there is one."""
+        return "" if self.levels else self.column
+
     def measure(self, rows: Backend) -> Values:
-        return rows.number(self.column, lenient=False)
+        return self.features[0].on(rows) if self.levels else rows.number(self.column, lenient=False)
 
     def scores(self, rows: Backend, measure: Values) -> Values:
         return measure
 
     def passes(self, rows: Backend, measure: Values, cutoff: float) -> Values:
-        return rows.reaches(measure, cutoff, from_below=self.operator == ">=", stored_in=self.column)
+        return rows.reaches(measure, cutoff, from_below=self.operator == ">=", stored_in=self.stored_in)
 
     def threshold(self, cutoff: float) -> float:
         """The measure at a cut-off. A short one reaches to its float32 neighbour, which a column may hold for it."""
@@ -54,6 +61,8 @@ class Model(Stored, frozen=True, tag="model"):
 
     adds_scores: ClassVar[bool] = True
     operator: ClassVar[Literal[">="]] = ">="
+    levels: ClassVar[tuple[str, ...]] = ()
+    stored_in: ClassVar[str] = ""
 
     @property
     def inputs(self) -> list[str]:

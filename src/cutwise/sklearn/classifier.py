@@ -135,6 +135,7 @@ class CutoffClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  # t
         else:
             strata = target.strata(y) if target.is_many else y
             splits = list(splitter(self.cv, strata, split_params.get("groups")).split(X, strata, **split_params))
+            splits = [target.with_every_label(y, *each) for each in splits]
             estimator = clone(self.estimator).fit(X, y, **fit_params)
             scores = self._out_of_fold(X, y, fit_params, splits)
 

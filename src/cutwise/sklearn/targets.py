@@ -8,7 +8,7 @@ from sklearn.utils import assert_all_finite
 from sklearn.utils.multiclass import check_classification_targets, is_multilabel
 from sklearn.utils.validation import column_or_1d
 
-from cutwise.core.arrays import Array, Bools, Floats
+from cutwise.core.arrays import Array, Bools, Floats, Ints
 from cutwise.core.errors import CutwiseError
 from cutwise.core.labels import Classes, plain
 from cutwise.data.curves import roc
@@ -46,6 +46,10 @@ class Target:
         """The rows to spread evenly over the folds."""
         return np.asarray(y == self.classes[self.positive])
 
+    def with_every_label(self, y: Array, rest: Ints, held_out: Ints) -> tuple[Ints, Ints]:
+        """A split in which the estimator can be fitted."""
+        return rest, held_out
+
     def scores(self, estimator: Any, X: Any) -> Floats:
         return scores_of(estimator, X, self.classes, self.positive)
 
@@ -72,6 +76,11 @@ class ManyLabels(Target):
         """Those of the rarest label that could reach five folds."""
         sizes = y.sum(axis=0)
         return np.asarray(y[:, np.argmin(np.where(sizes >= 5, sizes, np.inf))] == 1)
+
+    def with_every_label(self, y: Array, rest: Ints, held_out: Ints) -> tuple[Ints, Ints]:
+        """A rare label's last positive is not held out."""
+        needed = np.unique(y[held_out].argmax(axis=0)[y[held_out].any(axis=0) & ~y[rest].any(axis=0)])
+        return np.append(rest, held_out[needed]), np.delete(held_out, needed)
 
     def scores(self, estimator: Any, X: Any) -> Floats:
         found = (estimator.predict_proba if hasattr(estimator, "predict_proba") else estimator.decision_function)(X)

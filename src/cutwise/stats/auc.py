@@ -1,4 +1,4 @@
-"""The area under the curve: its variance and interval, partial areas, a band, and the sample size."""
+"""The area under the curve: its variance, interval and test; and a band around the curve."""
 
 import math
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from cutwise.core.curve import Curve
 from cutwise.core.errors import CutwiseError, unknown
 from cutwise.core.wording import methods
 from cutwise.stats.inference import Inference
-from cutwise.stats.interval import NORMAL, Interval, bisected, check_probability, wilson, z_for
+from cutwise.stats.interval import Interval, bisected, wilson, z_for
 
 AucMethod = Literal["newcombe", "delong"]
 
@@ -71,45 +71,14 @@ def auc_interval(curve: Curve, method: AucMethod = "newcombe", *, level: float =
     return Interval(auc, bisected(plausible, auc, 0), bisected(plausible, auc, 1), Inference(curve).clustered(name))
 
 
-@dataclass(frozen=True)
-class PartialAuc:
-    """The area over a range of specificity or sensitivity.
+def auc_test(curve: Curve) -> tuple[float | None, float]:
+    """The AUC's standard error by DeLong, and the two-sided p-value against 0.5.
 
-    `raw` is at most the range's width, `scaled` is that divided by the width, and `mcclish` runs from 0.5 for
-    the diagonal to 1 for a perfect score (McClish 1989).
+    Where that error is 0 or unknown, the test takes the variance of Mann and Whitney's statistic.
     """
-
-    over: str
-    low: float
-    high: float
-    raw: float
-    scaled: float
-    mcclish: float
-
-
-def partial_auc(
-    curve: Curve,
-    *,
-    specificity: tuple[float, float] | None = None,
-    sensitivity: tuple[float, float] | None = None,
-) -> PartialAuc:
-    """The area over one range, such as specificity=(0.8, 1). The curve is interpolated at its ends."""
-    span = specificity or sensitivity
-    if span is None or (specificity and sensitivity):
-        raise CutwiseError("Give one range, of specificity or of sensitivity, such as (0.8, 1).")
-    low, high = sorted(span)
-    if not 0 <= low < high <= 1:
-        raise CutwiseError(f"The range must lie within 0 to 1 and have some width, unlike {low} to {high}.")
-    at = curve.tally.confusion()
-    x, y = (at.specificity[::-1], at.sensitivity[::-1]) if specificity else (at.sensitivity, at.specificity)
-    inside = np.flatnonzero((x[1:] > x[:-1]) & (x[1:] > low) & (x[:-1] < high))
-    x0, x1, y0, y1 = x[inside], x[inside + 1], y[inside], y[inside + 1]
-    start, end = np.maximum(x0, low), np.minimum(x1, high)
-    raw = float(np.sum((end - start) * (y0 + (y1 - y0) * ((start + end) / 2 - x0) / (x1 - x0))))
-    width = high - low
-    by_chance = width * (1 - (low + high) / 2)
-    mcclish = (1 + (raw - by_chance) / (width - by_chance)) / 2
-    return PartialAuc("specificity" if specificity else "sensitivity", low, high, raw, raw / width, mcclish)
+    variance, (positives, negatives) = delong_variance(curve), Inference(curve).class_sizes()
+    error = math.sqrt(variance or (positives + negatives + 1) / (12 * positives * negatives))
+    return variance and math.sqrt(variance), max(math.erfc(abs(curve.auc - 0.5) / error / math.sqrt(2)), 1e-300)
 
 
 @dataclass(frozen=True, eq=False)
@@ -134,28 +103,3 @@ def roc_band(curve: Curve, *, level: float = 0.95) -> Band:
         high = np.maximum(high, np.interp(fpr, left, above))
         low = np.minimum(low, np.interp(-fpr, -right[::-1], below[::-1]))
     return Band(fpr, low, high)
-
-
-@dataclass(frozen=True)
-class SampleSize:
-    """The rows needed of each class, before rounding up."""
-
-    positives: float
-    negatives: float
-
-
-def sample_size(
-    auc: float, *, power: float = 0.8, alpha: float = 0.05, negatives_per_positive: float = 1
-) -> SampleSize:
-    """The rows needed to show, two-sided, that an AUC this high is above 0.5 (Obuchowski et al. 2004)."""
-    check_probability("power", power)
-    check_probability("alpha", alpha)
-    if not 0.5 < auc < 1:
-        raise CutwiseError(f"The target AUC must lie between 0.5 and 1, not {auc}.")
-    if not 0 < (ratio := negatives_per_positive) < math.inf:
-        raise CutwiseError(f"The negatives per positive must be above 0, not {ratio}.")
-    square = (1.414 * NORMAL.inv_cdf(auc)) ** 2
-    variance = 0.0099 * math.exp(-square / 2) * (5 * square + 8 + (square + 8) / ratio)
-    reach = z_for(1 - alpha) * math.sqrt(0.0792 * (1 + 1 / ratio)) + NORMAL.inv_cdf(power) * math.sqrt(variance)
-    positives = (reach / (auc - 0.5)) ** 2
-    return SampleSize(positives, positives * ratio)

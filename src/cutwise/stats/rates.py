@@ -83,9 +83,10 @@ def rate_intervals(
     for metric, (low, high) in ranges.items():
         if (value := METRICS[metric](at)) is not None:
             direct = metric in ("sensitivity", "specificity") or (metric in PROPORTIONS and prevalence is None)
-            method = inference.qualified(methods.WILSON if direct else methods.MOVER_FROM_WILSON)
+            method = methods.WILSON if direct else methods.MOVER_FROM_WILSON
             if expected is not None:
-                method = method.qualified(methods.ALLOWING_FOR_THE_CHOICE)
+                method = methods.WIDENED_WILSON if direct else method.qualified(methods.ALLOWING_FOR_THE_CHOICE)
+            method = inference.qualified(method)
             other_low, other_high = corrected.get(metric, (low, high))
             intervals[metric] = Interval(value, min(low, other_low, value), max(high, other_high, value), method)
     return intervals

@@ -36,7 +36,7 @@ def logistic(design: Floats, hits: Floats, misses: Floats, ridges: Floats, offse
         largest = np.abs(change).max()
         if largest < 1e-8:
             break
-        coefficients = coefficients + change / max(largest, 1)
+        coefficients = coefficients + change / max(largest / 2, 1)
     likelihood = hits @ log_odds - (hits + misses) @ np.logaddexp(0, log_odds) - ridges @ coefficients**2 / 2
     volume = np.log(ridges[ridges > 0]).sum() - np.linalg.slogdet(curvature)[1]
     return Logistic(coefficients, np.linalg.inv(curvature), float(likelihood + volume / 2))
@@ -68,7 +68,7 @@ def risk_table(tally: Tally) -> tuple[Floats, Floats]:
 def straight_table(tally: Tally) -> tuple[Floats, Floats]:
     """The same for a tally of a model's log odds, which need only a slope and an intercept."""
     scores = np.clip(tally.high / 2 + tally.low / 2, -SUREST, SUREST)
-    hits, misses = tally.steps[:2] * (tally.sums[:2, -1].sum() / tally.squares[:, -1].sum())
+    hits, misses = tally.steps
     design = np.column_stack([np.ones(len(scores)), scores])
     intercept, more_slope = logistic(design, hits, misses, np.array([0.1, 4.0]), scores).coefficients
     knots = np.array([-SUREST, SUREST])

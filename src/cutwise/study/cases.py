@@ -13,6 +13,7 @@ from cutwise.core.curve import Curve
 from cutwise.core.errors import CutwiseError
 from cutwise.core.sample import Sample, take_sample
 from cutwise.core.segments import BLANK, MOST_SEGMENTS, refuse_label_as_segments
+from cutwise.core.tally import Tally
 from cutwise.data.curves import collected, roles_of
 from cutwise.data.subsets import Subset
 from cutwise.model.curves import SUREST
@@ -23,6 +24,7 @@ from cutwise.rule.policies import Policy
 from cutwise.scoring.amounts import Amounts, as_takings
 from cutwise.scoring.backend import InMemory, probability
 from cutwise.scoring.scorers import ScoreColumn, Scorer
+from cutwise.stats.inference import Inference, effective_tally
 
 MOST_CROSS_VALIDATED = 200_000
 """With more rows than this, a policy's few parameters flatter it by next to nothing."""
@@ -58,7 +60,10 @@ class Cases:
             scorer, measure = curve.model, sample.scores
             sample = replace(sample, scores=probability(np.minimum(measure, SUREST)))
         else:
-            sample, scorer = take_sample(columns, roles_of(curve)), ScoreColumn(subject.score, subject.operator)
+            sample, scorer = (
+                take_sample(columns, roles_of(curve)),
+                ScoreColumn(subject.score, subject.operator, subject.levels),
+            )
             measure = deployed = sample.scores.astype(np.float64)
             if sample.subject.rows != subject.rows:
                 raise CutwiseError("data has other rows than the curve. Pass the table that the curve was made from.")
@@ -77,17 +82,25 @@ class Cases:
 
     @cached_property
     def curve(self) -> Curve:
-        return Curve.of(replace(self.sample, subjects=None))
+        return Curve.of(self.sample)
 
     @cached_property
     def masses(self) -> Floats:
         counts, weights = (1.0 if each is None else each for each in (self.sample.counts, self.sample.weights))
         return np.asarray(np.ones(len(self.measure)) * counts * weights)
 
+    @cached_property
+    def efficiency(self) -> float:
+        """What a unit of mass says about the share of positives, in independent and equal rows."""
+        share = self.curve.positives / (self.curve.positives + self.curve.negatives)
+        return Inference(self.curve).efficiency(None, np.array([1 - share, -share] * 2))
+
+    def in_rows(self, tally: Tally) -> Tally:
+        return effective_tally(tally, self.efficiency)
+
     def classes_in_rows(self) -> tuple[Floats, Floats]:
-        """What each row adds to the positives and to the negatives, in units of equal rows."""
-        tally = self.curve.tally
-        masses = self.masses * (tally.sums[:2, -1].sum() / tally.squares[:, -1].sum())
+        """What each row adds to the positives and to the negatives, in those units."""
+        masses = self.masses * self.efficiency
         return masses * self.sample.is_positive, masses * ~self.sample.is_positive
 
     def flags(self, policy: Policy, measure: Floats) -> Floats:

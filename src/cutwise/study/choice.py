@@ -19,13 +19,14 @@ from cutwise.criterion import Criterion
 from cutwise.model.fit import Fit
 from cutwise.rule.rule import Rule
 from cutwise.shown import Shown
-from cutwise.stats.auc import AucMethod, Band, PartialAuc, auc_interval, roc_band
+from cutwise.stats.auc import AucMethod, Band, auc_interval, roc_band
 from cutwise.stats.calibration import Calibration, DecisionCurve, calibration, decision_curve
 from cutwise.stats.floors import as_floor, lower_bound
 from cutwise.stats.holdout import less_excess, optimism
 from cutwise.stats.inference import Inference
 from cutwise.stats.interval import Interval
 from cutwise.stats.location import NearlyAsGood, locate, nearly_as_good
+from cutwise.stats.parts import PartialAuc, roc_point
 from cutwise.stats.rates import rate_intervals
 from cutwise.stats.smoothing import smoothed
 from cutwise.study.backtesting import Backtest
@@ -186,7 +187,7 @@ class Choice(Displayed, Shown):
     @cached_property
     def habit(self) -> "Choice | None":
         """What 0.5 gives, for probabilities."""
-        return Choice.given(self.curve, 0.5, self.prevalence) if self.curve.is_probability else None
+        return Choice.given(self.curve, 0.5, self.prevalence) if self.curve.seems_probability else None
 
     @cached_property
     def alternatives(self) -> dict[str, "Choice"]:
@@ -216,6 +217,17 @@ class Choice(Displayed, Shown):
             exact = lower_bound(size * share, size * (1 - share), 0.05)
             supported[floor] = exact if name in ("sensitivity", "specificity") else self.intervals[name].low
         return supported
+
+    @cached_property
+    def roc_points(self) -> dict[Limit, Interval]:
+        """For a floor on sensitivity, the specificity of the population's curve there; and the reverse."""
+        floors = [each for each in map(as_floor, self.limits) if each and 0 < each.bound < 1]
+        rates = ("sensitivity", "specificity")
+        return {
+            each: roc_point(self.curve, **{each.metric.name: each.bound})
+            for each in floors
+            if each.metric.name in rates
+        }
 
     @cached_property
     def band(self) -> Band | None:

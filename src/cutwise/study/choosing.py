@@ -7,8 +7,9 @@ import numpy as np
 
 from cutwise.core.arrays import Floats
 from cutwise.core.curve import Curve
-from cutwise.core.errors import CutwiseError
+from cutwise.core.errors import CutwiseError, unknown
 from cutwise.core.goals import Custom, GoalLike, find_goal, find_limits
+from cutwise.core.labels import meaning
 from cutwise.core.search import Problem
 from cutwise.criterion import Criterion
 from cutwise.data.each import Curves
@@ -33,7 +34,7 @@ def choose(
     step: float | None = None,
     smooth: bool = False,
     prevalence: float | None = None,
-    cutoff: float | Sequence[float] | None = None,
+    cutoff: float | str | Sequence[float | str] | None = None,
     rule_out: Bounds = None,
     rule_in: Bounds = None,
     per: str | None = None,
@@ -65,6 +66,8 @@ def choose(
     0.4
     """
     is_micro = isinstance(curve, Curves) and goal == each.MICRO_F1
+    if isinstance(curve, Curve) and curve.subject.levels and cutoff is not None:
+        cutoff = _as_ranks(cutoff, curve.subject.levels)
     aim = None if goal is None else find_goal("f1" if is_micro else goal)
     request = Request(aim, at_least, at_most, confidence, cutoff, rule_out, rule_in, per, equal)
     if request.kind:
@@ -125,6 +128,15 @@ def bootstrap_cutoffs(
     if not Inference(curve).is_exact:
         rows = whole_rows(effective_tally(tally, efficiency_of(curve, problem, choose(curve, goal).cutoff)))
     return curve.rows(tally, resampled_splits(rows, problem, resamples, np.random.default_rng(rng))).cutoffs
+
+
+def _as_ranks(cutoff: Any, levels: Sequence[str]) -> Any:
+    if np.ndim(cutoff):
+        return [_as_ranks(each, levels) for each in cutoff]
+    ranks = {meaning(level): rank for rank, level in enumerate(levels, 1)}
+    if isinstance(cutoff, str) and meaning(cutoff) not in ranks:
+        raise unknown("level", cutoff, levels)
+    return ranks[meaning(cutoff)] if isinstance(cutoff, str) else cutoff
 
 
 def _require_curve(curve: Curve) -> None:

@@ -6,59 +6,96 @@ from functools import cached_property
 from itertools import combinations
 from typing import Any
 
-import numpy as np
-
-from cutwise.core.censoring import ranked_scores
-from cutwise.core.columns import Columns
+from cutwise.core.columns import find_column
 from cutwise.core.curve import Curve
 from cutwise.core.errors import CutwiseError
-from cutwise.core.sample import Missing, Roles, require_both_classes, take_sample
+from cutwise.core.goals import GoalLike
+from cutwise.core.sample import Missing, Roles
 from cutwise.core.text import listed
 from cutwise.core.wording import choosing as wording
 from cutwise.core.wording.note import Note
 from cutwise.core.wording.options import option
+from cutwise.core.wording.rows import runs_the_other_way
 from cutwise.data.curves import roc_by
+from cutwise.data.each import is_pattern, matching
 from cutwise.data.frames import as_columns
 from cutwise.data.subjects import declines
 from cutwise.shown import Shown
 from cutwise.stats.auc import AucMethod
-from cutwise.stats.differences import Difference, paired, placements, unpaired, with_holm
+from cutwise.stats.differences import AllEqual, Difference, all_equal, with_holm
 from cutwise.study.choosing import choose
+from cutwise.study.contrasts import Contrast, Groups, Markers, contrast, figures
 from cutwise.study.study import Study
 
-MOST_COMPARED = 20
+MOST_IN_PAIRS = 20
+MOST_COMPARED = 5000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Comparison(Shown):
-    """Curves by name, and a test of each pair. `by` names the column of groups; None means paired scores."""
+    """Curves by name, and a test of each pair's AUCs. `by` names the column of groups; None means paired scores.
+
+    Attributes:
+        differences: For each pair, or for each curve against the `reference`: its `difference`, `p` and `p_holm`.
+        all_equal: With three or more in pairs, the test that all AUCs are equal: `chi2`, `df` and `p`.
+        contrasts: The same pairs by other figures, each with its `title`, the curves' `values`, and `differences`.
+    """
 
     curves: dict[str, Curve]
     differences: tuple[Difference, ...]
     by: str | None = None
     one_class: tuple[str, ...] = ()
     auc_method: AucMethod = "newcombe"
+    reference: str | None = None
+    contrasts: tuple[Contrast, ...] = ()
+    goal: GoalLike | None = None
+    cutoffs: Mapping[str, float] | None = None
 
     @cached_property
     def studies(self) -> dict[str, Study]:
-        """Each curve at its own balance point."""
-        return {name: Study(choose(curve), auc_method=self.auc_method) for name, curve in self.curves.items()}
+        """Each curve at its own cut-off: that given, or the best for the goal, or its balance point."""
+        cutoffs = self.cutoffs or {}
+        choices = {name: choose(curve, self.goal, cutoff=cutoffs.get(name)) for name, curve in self.curves.items()}
+        return {name: Study(choice, auc_method=self.auc_method) for name, choice in choices.items()}
+
+    @cached_property
+    def all_equal(self) -> AllEqual | None:
+        return all_equal(list(self.curves), self.differences) if len(self.curves) > 2 and not self.reference else None
+
+    def leading(self, count: int) -> "Comparison":
+        """The same for the first few curves, to draw."""
+        curves = dict(list(self.curves.items())[:count])
+        return replace(
+            self,
+            curves=curves,
+            differences=tuple(each for each in self.differences if {each.first, each.second} <= set(curves))
+            or self.differences,
+        )
 
     @property
     def sentence(self) -> str:
         """Which is best, in words."""
-        best = max(self.curves, key=lambda name: self.curves[name].auc)
+        best = self.reference or max(self.curves, key=lambda name: self.curves[name].auc)
         tests = {
             each.first if each.second == best else each.second: each
             for each in self.differences
             if best in (each.first, each.second)
         }
-        beaten = [name for name, test in tests.items() if test.p_holm is not None and test.p_holm < 0.05]
-        level = [name for name in tests if name not in beaten]
-        outcomes = (("clearly above", beaten), ("not clearly different from", level))
-        clauses = [f"{verdict} {', '.join(names)}" for verdict, names in outcomes if names]
+        clear = [name for name, test in tests.items() if test.p_holm is not None and test.p_holm < 0.05]
+        outcomes = {
+            "clearly above": [name for name in clear if self.curves[name].auc < self.curves[best].auc],
+            "clearly below": [name for name in clear if self.curves[name].auc > self.curves[best].auc],
+            "not clearly different from": [name for name in tests if name not in clear],
+        }
+        clauses = [
+            f"{verdict} {', '.join(names) if len(names) < MOST_IN_PAIRS else f'{len(names):,} others'}"
+            for verdict, names in outcomes.items()
+            if names
+        ]
         subject = self.curves[best].subject
         who = f"{subject.score} does best where {self.by} is {best}" if self.by else f"{best} ranks best"
+        if self.curves[best].auc < max(each.auc for each in self.curves.values()):
+            who = f"the reference is {best}"
         return f"For {subject.outcome}, {who} (AUC {self.curves[best].auc:.3f}): {', and '.join(clauses)}."
 
     @cached_property
@@ -67,10 +104,15 @@ class Comparison(Shown):
         return tuple(dict.fromkeys(self._notes()))
 
     def _notes(self) -> Iterator[Note]:
+        common = set.intersection(*(set(curve.notes) for curve in self.curves.values()))
         for name, curve in self.curves.items():
             for note in curve.notes:
-                is_common = all(note in other.notes for other in self.curves.values())
-                yield note if is_common else wording.about(name, note)
+                # The table has each one's rows, and one score is turned round by name.
+                is_said = note.code == "below_chance" or (self.reference and note.code == "rows_left_out")
+                if self.by or not is_said:
+                    yield note if note in common else wording.about(name, note)
+        if not self.by and (under := [name for name, curve in self.curves.items() if curve.auc < 0.5]):
+            yield runs_the_other_way(under)
         if self.one_class:
             yield wording.groups_of_one_class(self.one_class)
         yield from (wording.no_test(each.first, each.second) for each in self.differences if each.p is None)
@@ -90,75 +132,80 @@ def compare(
     weights: Any = None,
     missing: Missing = "raise",
     cluster: Any = None,
+    goal: GoalLike | None = None,
+    cutoffs: Sequence[float] | None = None,
+    at: Mapping[str, float] | None = None,
+    partial: Mapping[str, tuple[float, float]] | None = None,
+    reference: str | None = None,
 ) -> Comparison:
     """Test whether AUCs differ, by DeLong's method, with Holm's adjustment for several pairs.
 
     Args:
         labels: As for `roc`, and so are `positive`, `lower_is_positive`, `counts`, `weights`, `missing`
             and `cluster`.
-        scores: Several columns' names in `data`, or a mapping from names to arrays. With `by`, one score.
+        scores: Columns' names or patterns in `data`, or a mapping from names to arrays. With `by`, one score.
         by: The groups in which to compare one score.
         data: A dataframe, or a file from `read`.
         reverse: The names of scores that run the other way from the rest.
         auc_method: "delong" for the intervals that pROC gives.
+        goal: Choose each curve's cut-off for this, and give the table of markers.
+        cutoffs: A cut-off for each curve instead, whose sensitivities and specificities are compared.
+        at: Also compare the curves at a point, such as {"specificity": 0.9}.
+        partial: Also compare partial areas, as over {"specificity": (0.8, 1)}.
+        reference: Test each curve against this one, not in every pair. Past 20 curves, it is by default the best.
     """
     options = {"positive": positive, "lower_is_positive": lower_is_positive, "missing": missing}
     options |= {"counts": counts, "weights": weights, "cluster": None if declines(cluster) else cluster}
+    if goal is not None and cutoffs is not None:
+        raise CutwiseError(f"A goal and given cut-offs each decide the cut-offs. Leave out {option('goal')}.")
+    if by is not None and reverse:
+        raise CutwiseError("Across groups there is one score, so there is none to reverse.")
     if by is not None:
-        if reverse:
-            raise CutwiseError("Across groups there is one score, so there is none to reverse.")
-        return _across_groups(roc_by(labels, scores, by, data=data, **options), auc_method)
-    if not isinstance(scores, Mapping if data is None else Sequence) or isinstance(scores, str) or len(scores) < 2:
-        raise CutwiseError(
-            "Compare two or more scores (names in the data, or a mapping from names to arrays), "
-            f"or one score across the groups of {option('by')}."
-        )
-    if data is None:
+        rows: Groups | Markers = Groups.of(roc_by(labels, scores, by, data=data, **options))
+    else:
+        rows = _markers(labels, scores, data, options, reverse, against_one=reference is not None)
+    curves = rows.curves
+    if cutoffs is not None and len(cutoffs) != len(curves):
+        raise CutwiseError(f"Give a cut-off for each of {listed(curves)}, in that order.")
+    given = None if cutoffs is None else dict(zip(curves, cutoffs, strict=True))
+    if reference is None and len(curves) <= MOST_IN_PAIRS:
+        pairs = list(combinations(curves, 2))
+    else:
+        curves = dict(sorted(curves.items(), key=lambda each: -each[1].auc))
+        reference = next(iter(curves)) if reference is None else find_column(list(curves), str(reference))
+        pairs = [(name, reference) for name in curves if name != reference]
+    differences = with_holm([rows.difference_in_auc(pair) for pair in pairs])
+    contrasts = tuple(contrast(rows, pairs, each) for each in figures(at, partial, given))
+    by_name = next(iter(curves.values())).subject.segmented_by
+    return Comparison(curves, differences, by_name, rows.one_class, auc_method, reference, contrasts, goal, given)
+
+
+def _markers(
+    labels: Any, scores: Any, data: Any, options: dict[str, Any], reverse: Collection[str], *, against_one: bool
+) -> Markers:
+    if data is None and isinstance(scores, Mapping):
         extras = {name: options[name] for name in ("counts", "weights", "cluster") if options.get(name) is not None}
         if taken := {"label", *extras}.intersection(scores):
             raise CutwiseError(f"A score cannot be named {listed(taken)} here. Rename it.")
-        data, labels = {"label": labels, **dict(scores), **extras}, "label"
-        options |= {name: name for name in extras}
-    columns = as_columns(data)
-    names = [columns.find(str(name)) for name in scores]
-    reversed_names = set(map(columns.find, reverse))
+        data, labels, scores = {"label": labels, **dict(scores), **extras}, "label", list(scores)
+        options = options | {name: name for name in extras}
+    names: list[str] = []
+    if data is not None and isinstance(scores, Sequence):
+        columns = as_columns(data)
+        spoken_for = matching(
+            [each for each in (labels, *map(options.get, ("counts", "weights", "cluster"))) if each], columns.names
+        )
+        for each in map(str, [scores] if isinstance(scores, str) else scores):
+            found = matching(each, columns.names)
+            names += [name for name in found if name not in spoken_for] if is_pattern(each, columns.names) else found
+    if not 2 <= len(names) <= MOST_COMPARED:
+        raise CutwiseError(
+            f"Compare two or more scores, up to {MOST_COMPARED:,} (names in the data, or a mapping from "
+            "names to arrays), "
+            f"or one score across the groups of {option('by')}."
+        )
+    reversed_names = set(matching(list(reverse), columns.names))
     if len(set(names)) < len(names) or not reversed_names <= set(names):
         raise CutwiseError(f"Name each score once, and reverse only those: the scores are {listed(names)}.")
-    return _on_same_rows(columns, Roles(labels, names[0], **options), names, reversed_names, auc_method)
-
-
-def _refuse_crowd(count: int) -> None:
-    if count > MOST_COMPARED:
-        raise CutwiseError(f"{count} curves are too many to compare in pairs. Take at most {MOST_COMPARED}.")
-
-
-def _on_same_rows(
-    columns: Columns, roles: Roles, names: Sequence[str], reverse: Collection[str], auc_method: AucMethod
-) -> Comparison:
-    _refuse_crowd(len(names))
-    stored = {name: ranked_scores(columns, name) for name in names}
-    scores = {name: values for name, (values, _, _) in stored.items()}
-    incomplete = np.isnan(list(scores.values())).any(axis=0) & (roles.missing == "drop")
-    curves, places = {}, {}
-    for name in names:
-        own = replace(
-            roles, score=name, lower_is_positive=roles.lower_is_positive != (name in reverse), width=stored[name][1]
-        )
-        sample = take_sample(columns, own, np.where(incomplete, np.nan, scores[name]))
-        sample = replace(sample, subject=replace(sample.subject, notes=(*sample.subject.notes, *stored[name][2])))
-        curves[name] = curve = Curve.of(sample)
-        require_both_classes(curve.subject, curve.positives, curve.negatives)
-        places[name] = placements(sample, curve)
-    tests = [paired((a, b), (curves[a], curves[b]), sample, places[a] - places[b]) for a, b in combinations(names, 2)]
-    return Comparison(curves, with_holm(tests), auc_method=auc_method)
-
-
-def _across_groups(groups: Mapping[str, Curve], auc_method: AucMethod) -> Comparison:
-    curves = {name: curve for name, curve in groups.items() if curve.has_both_classes}
-    if len(curves) < 2:
-        found = f"only {listed(curves)} has" if curves else "none has"
-        raise CutwiseError(f"Two groups with both classes are needed, but {found} both. The groups: {listed(groups)}.")
-    _refuse_crowd(len(curves))
-    tests = [unpaired((a, b), (curves[a], curves[b])) for a, b in combinations(curves, 2)]
-    by = next(iter(curves.values())).subject.segmented_by
-    return Comparison(curves, with_holm(tests), by, tuple(name for name in groups if name not in curves), auc_method)
+    on_own_rows = against_one or len(names) > MOST_IN_PAIRS
+    return Markers(columns, Roles(labels, names[0], **options), names, reversed_names, on_own_rows)

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+import msgspec
 import numpy as np
 
 from cutwise.core.curve import Curve
@@ -46,10 +47,10 @@ class Choices(Shown):
         return {label: each.cutoff for label, each in self.choices.items()}
 
     def overall(self, counts: list[Confusion]) -> float | None:
-        """The yardstick of all labels' counts together if `is_micro`, and else its mean. An undefined one is 0."""
+        """The yardstick of all labels together if `is_micro`, and else its mean over those with both classes."""
         if self.is_micro:
             return self.yardstick(_together(counts))  # type: ignore[no-any-return]
-        return float(np.mean([self.yardstick(each) or 0 for each in counts]))
+        return float(np.mean([self.yardstick(each) or 0 for each in counts if each.positives and each.negatives]))
 
     @cached_property
     def expected(self) -> list[Confusion] | None:
@@ -86,12 +87,17 @@ class Choices(Shown):
             for each in curve.notes
         ]
         unmet = [wording.labels_without_a_cutoff(list(map(str, self.unmet)))] if self.unmet else []
-        return (*unmet, *dict.fromkeys(notes))
+        return (*self.curves.notes, *unmet, *dict.fromkeys(notes))
 
     @cached_property
     def rule(self) -> Rules:
         """All labels' rules as one, to save or apply."""
-        return Rules(RuleSet(FORMAT, {str(label): each.rule.terms for label, each in self.choices.items()}))
+        rules = {}
+        for label, each in self.choices.items():
+            # Micro F1 is found by way of amounts, which are nothing to promise.
+            choice = Choice.given(each.curve, each.cutoff, each.prevalence) if self.is_micro else each
+            rules[str(label)] = msgspec.structs.replace(choice.rule.terms, goal=self.description)
+        return Rules(RuleSet(FORMAT, rules))
 
 
 def _together(counts: list[Confusion]) -> Confusion:

@@ -8,8 +8,10 @@ import numpy as np
 from msgspec.structs import replace
 
 from cutwise.core.arrays import Floats
+from cutwise.core.curve import Curve
 from cutwise.core.goals import Best, Payoff
 from cutwise.core.metrics import METRICS, Confusion
+from cutwise.core.segments import BLANK
 from cutwise.rule.format import FORMAT, Labels, Promise, RuleFile, Sampled
 from cutwise.rule.judging import RISK
 from cutwise.rule.outcome import efficiencies
@@ -27,6 +29,7 @@ if TYPE_CHECKING:
     from cutwise.study.choice import Choice
     from cutwise.study.plan import Plan
 
+MOST_SEGMENTS_PROMISED = 12
 _SHARES_BEHIND = {
     **{name: (name,) for name in PROPORTIONS},
     **dict.fromkeys(("f1", "f2", "f0.5", "mcc", "kappa"), ("sensitivity", "precision")),
@@ -38,6 +41,34 @@ _SHARES_BEHIND = {
 
 
 def rule_file(choice: "Choice") -> RuleFile:
+    return _counting_unscored(_of_choice(choice), choice.expected or choice.confusion, choice.curve)
+
+
+def _counting_unscored(rule: RuleFile, at: Confusion, curve: Curve) -> RuleFile:
+    """Rows without a score were left out of the choice, but a check counts them as not flagged. So must the record."""
+    every = curve.with_unscored(at)
+    if rule.scorer.adds_scores or every == at:
+        return rule
+    expected = dict(rule.expected)
+    for name, value in rule.expected.items():
+        cells = next((np.array(each.cells) for each in rule.promises if each.metric == name and each.cells), None)
+        if cells is not None:
+            expected[name] = (value or 0) + per_row(cells, every) - per_row(cells, at)
+        elif value is not None:
+            expected[name] = value * at.total / every.total if name.endswith("_rate") else METRICS[name](every)
+
+    def moved(promise: Promise) -> Promise:
+        before, after = rule.expected[promise.metric] or 0, expected[promise.metric] or 0
+        if not promise.is_share:
+            return replace(promise, bound=promise.bound + after - before)
+        ratio = after / before if before else 1
+        return replace(promise, bound=min(promise.bound * ratio, 1), then=promise.then and min(promise.then * ratio, 1))
+
+    prevalence = rule.prevalence if rule.sampled else min(every.positives / every.total, 1 - 1e-16) or None
+    return replace(rule, expected=expected, promises=tuple(map(moved, rule.promises)), prevalence=prevalence)
+
+
+def _of_choice(choice: "Choice") -> RuleFile:
     curve, subject, fit, goal = choice.curve, choice.curve.subject, choice.fit, choice.goal
     at = choice.expected or choice.confusion
     expected = {name: METRICS[name](at) for name in PROPORTIONS}
@@ -51,7 +82,7 @@ def rule_file(choice: "Choice") -> RuleFile:
     prevalence = choice.prevalence or own_prevalence
     return RuleFile(
         format=FORMAT,
-        scorer=fit.model if fit else ScoreColumn(subject.score, subject.operator),
+        scorer=fit.model if fit else ScoreColumn(subject.score, subject.operator, subject.levels),
         policy=Cutoff(choice.cutoff),
         profiles=fit.profiles() if fit else {subject.score: profile_of_scores(curve)},
         prevalence=min(prevalence, 1 - 1e-16) or None,
@@ -107,7 +138,7 @@ def _money_promised(
 
 def plan_file(plan: "Plan") -> RuleFile:
     """That of the single cut-off, with the plan's policy and promises."""
-    single, outcome, amounts = rule_file(plan.single), (plan.expected or plan.here).plan, plan.amounts
+    single, outcome, amounts = _of_choice(plan.single), (plan.expected or plan.here).plan, plan.amounts
     at = outcome.resolved
     expected = {name: METRICS[name](at) for name in PROPORTIONS} | {"flag_rate": outcome.flagged.flag_rate}
     cells, scatter = _cells(plan) if amounts else (None, 0.0)
@@ -133,7 +164,8 @@ def plan_file(plan: "Plan") -> RuleFile:
     if amounts and cells is not None and outcome.money is not None:
         expected[amounts.kind] = outcome.money / at.total
         promises.append(_money_promised(amounts, expected[amounts.kind], at, efficiency[amounts.kind], cells, scatter))
-    return replace(
+    promises += _of_segments(plan, efficiency)
+    made = replace(
         single,
         policy=plan.policy,
         profiles=(plan.profiles or {}) | single.profiles,
@@ -143,6 +175,18 @@ def plan_file(plan: "Plan") -> RuleFile:
         expected=expected,
         scores=replace(single.scores, flag_rate=plan.confusion.flag_rate),
     )
+    return _counting_unscored(made, at, plan.curve)
+
+
+def _of_segments(plan: "Plan", efficiency: dict[str, float]) -> Iterator[Promise]:
+    """An even figure is promised in each of the largest segments."""
+    evened = [each for each in plan.segments if each.is_evened and each.name != BLANK]
+    for each in sorted(evened, key=lambda each: -each.rows)[:MOST_SEGMENTS_PROMISED]:
+        assert plan.equal is not None
+        name, at = plan.equal.name, each.expected or each.confusion
+        cases, then = efficiency[name] * sum(successes_and_failures(name, at)), float(plan.equal(at))
+        bound = round(float(wilson(then, cases, z_for(0.95))[0]), 4)
+        yield Promise(name, ">=", bound, None, float(cases), segment=each.name, then=then)
 
 
 def _cells(plan: "Plan") -> tuple[Floats, float]:

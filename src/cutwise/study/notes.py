@@ -28,6 +28,8 @@ def notes_on(choice: "Choice") -> Iterator[Note]:
         low, high = choice.curve.score_range
         if not low <= choice.cutoff <= high:
             yield wording.outside_the_scores(low, high)
+    if choice.curve.subject.left_out.positives and not choice.fit:
+        yield wording.unscored_are_missed(choice.curve.with_unscored(choice.confusion).sensitivity)
     yield from _on_certainty(choice)
     if choice.prevalence is not None:
         yield wording.another_prevalence(choice.population, *choice.confusion.counts, choice.fit is not None)

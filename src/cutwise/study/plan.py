@@ -11,6 +11,7 @@ from cutwise.core.curve import Curve
 from cutwise.core.errors import CutwiseError
 from cutwise.core.goals import Crossing, Goal, Limit
 from cutwise.core.metrics import METRICS, Confusion, Metric
+from cutwise.core.wording.choosing import unscored_are_missed
 from cutwise.core.wording.note import Note
 from cutwise.data.curves import is_lazy
 from cutwise.data.frames import as_columns
@@ -25,8 +26,8 @@ from cutwise.shown import Shown
 from cutwise.stats.interval import Interval
 from cutwise.stats.rates import rate_intervals
 from cutwise.study.choice import Choice
-from cutwise.study.gains import Boundary
 from cutwise.study.making import plan_file
+from cutwise.study.pricing import Boundary
 
 
 @dataclass(frozen=True)
@@ -84,6 +85,7 @@ class Plan(Shown):
     goal: Goal | None = None
     limits: tuple[Limit, ...] = ()
     confidence: float | None = None
+    most_reviewed: float | None = None
     amounts: Amounts | None = None
     takings: Floats | None = None
     profiles: dict[str, Profile] | None = None
@@ -131,7 +133,9 @@ class Plan(Shown):
     @property
     def notes(self) -> tuple[Note, ...]:
         """All that the user should know, as sentences."""
-        return (*self.curve.notes, *self.own_notes)
+        found = self.curve.with_unscored(self.here.plan.resolved).sensitivity
+        unscored = [unscored_are_missed(found)] if self.curve.subject.left_out.positives and not self.single.fit else []
+        return (*self.curve.notes, *unscored, *self.own_notes)
 
     @cached_property
     def rule(self) -> Rule:

@@ -22,10 +22,10 @@ from cutwise.core.wording.options import option
 from cutwise.criterion import Criterion
 from cutwise.rule.outcome import Outcome
 from cutwise.rule.policies import FLAG, REVIEW, Cutoff, ExpectedGain, PerSegment, Zones
-from cutwise.scoring.amounts import Amounts
+from cutwise.scoring.amounts import OUTCOMES, Amounts
 from cutwise.scoring.profiles import Profile, Usual
 from cutwise.stats.interval import Interval, z_for
-from cutwise.study import gains, segment_cutoffs, zoning
+from cutwise.study import pricing, segment_cutoffs, zoning
 from cutwise.study.cases import MOST_CROSS_VALIDATED, Cases, Learner, out_of_fold
 from cutwise.study.choice import Choice
 from cutwise.study.plan import Pair, Plan, Segment
@@ -99,11 +99,11 @@ def plan(curve: Curve, request: Request, data: Any) -> Plan:
     words = f"{payoff.description}, given {' and '.join(given)}" if given else payoff.description
     if not payoff.columns:
         return zoning.by_costs(curve, payoff, reviewed, words)
-    flagged, cases = gains.most_flagged(limits, total), Cases.of(curve, data, payoff.columns, request.per)
+    flagged, cases = pricing.most_flagged(limits, total), Cases.of(curve, data, payoff.columns, request.per)
     amounts = Amounts.of(payoff, cases.table)
     learners: list[Learner] = [
-        lambda rows: gains.by_expected_gain(rows, amounts, flagged, reviewed),
-        lambda rows: gains.best_single(rows, amounts, flagged),
+        lambda rows: pricing.by_expected_gain(rows, amounts, flagged, reviewed),
+        lambda rows: pricing.best_single(rows, amounts, flagged),
     ]
     return replace(_learned(curve, cases, learners, amounts, words), limits=limits)
 
@@ -121,7 +121,7 @@ def _given(curve: Curve, cutoffs: Sequence[float], payoff: Payoff | None, data: 
     assert isinstance(policy, Cutoff | Zones)
     cases = Cases.of(curve, data, payoff.columns, None)
     amounts = Amounts.of(payoff, cases.table)
-    learners: list[Learner] = [lambda rows: policy, lambda rows: gains.best_single(rows, amounts, math.inf)]
+    learners: list[Learner] = [lambda rows: policy, lambda rows: pricing.best_single(rows, amounts, math.inf)]
     return _learned(curve, cases, learners, amounts, f"what was given, priced with {payoff.terms}")
 
 
@@ -161,6 +161,7 @@ def _learned(
     named = [each.column for each in amounts.features] if amounts else []
     if cases.sample.subject.rows <= MOST_CROSS_VALIDATED:
         cases = cases.in_order(named)
+    notes = list(_on_amounts(cases, amounts))
     policy, single = (learn(cases) for learn in learners)
     assert isinstance(single, Cutoff)
     # A fit's scores out of fold fall to other rows, with other amounts, than the saved model's do.
@@ -184,8 +185,8 @@ def _learned(
         advantage=_advantage(cases, amounts, held) if amounts and held is not None else None,
         segments=tuple(_segments(cases, policy, flags, held, equal)),
         equal=equal,
-        boundary=gains.boundary(cases, policy) if isinstance(policy, ExpectedGain) else None,
-        own_notes=(*_on_amounts(cases, amounts), *([wording.too_few_to_hold_out()] if held is None else [])),
+        boundary=pricing.boundary(cases, policy) if isinstance(policy, ExpectedGain) else None,
+        own_notes=(*notes, *([wording.too_few_to_hold_out()] if held is None else [])),
     )
 
 
@@ -243,6 +244,11 @@ def _profiles(cases: Cases, amounts: Sequence[str]) -> Iterator[tuple[str, Profi
 
 
 def _on_amounts(cases: Cases, amounts: Amounts | None) -> Iterator[Note]:
+    for outcome in (*OUTCOMES, "review") if amounts and amounts.columns else ():
+        assert amounts is not None
+        for row in np.flatnonzero(~np.isfinite(amounts.on(cases.rows, outcome)))[:1].tolist():
+            where = cases.table.place(row, cases.sample.subject.label)
+            raise CutwiseError(f"The amount for {outcome} divides by 0, as at {where}. Mend the column or the amount.")
     for each in amounts.columns.values() if amounts else ():
         if blanks := int(np.isnan(cases.rows.number(each.column, lenient=True)).sum()):
             yield wording.missing_amounts(each.column, blanks, each.median)

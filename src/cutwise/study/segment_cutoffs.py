@@ -11,7 +11,7 @@ from cutwise.core.metrics import Confusion, Metric
 from cutwise.core.search import Problem
 from cutwise.criterion import Criterion
 from cutwise.rule.policies import Cutoff, PerSegment
-from cutwise.stats.inference import successes_and_failures
+from cutwise.stats.inference import Inference
 from cutwise.stats.risk import segment_offsets, smooth_log_odds
 from cutwise.stats.smoothing import smoothed
 from cutwise.study.cases import Cases
@@ -32,7 +32,7 @@ def at_one_risk(cases: Cases, problem: Problem) -> PerSegment:
     curve, tally = cases.curve, cases.curve.tally
     steps = tally.steps_of(curve.subject.sign * cases.sample.scores.astype(np.float64))
     # A slight slope keeps the scores' order where the risk is level.
-    pooled = np.interp(tally.low, *smooth_log_odds(curve.outline)) - np.linspace(0, 1e-3, len(tally))
+    pooled = np.interp(tally.low, *smooth_log_odds(cases.in_rows(curve.outline))) - np.linspace(0, 1e-3, len(tally))
     found = segment_offsets(pooled[steps], cases.segments, len(cases.levels), *cases.classes_in_rows())
     risks = found.slope * pooled
     adjusted = cases.curve_of(risks[steps] + found.offsets[cases.segments])
@@ -72,8 +72,8 @@ def evened(cases: Cases, problem: Problem, metric: Metric) -> PerSegment:
 
 
 def can_be_evened(curve: Curve, metric: Metric) -> bool:
-    at = curve.at(None)
-    return bool(sum(successes_and_failures(metric.name, at)) * curve.subject.rows / at.total >= FEWEST_EVENED)
+    middle = float(curve.subject.sign * curve.tally.low[len(curve.tally) // 2])
+    return Inference(curve).sizes(middle)[metric.name] >= FEWEST_EVENED - 1e-9
 
 
 def _nearest(figures: Floats) -> Ints:

@@ -5,8 +5,9 @@ from collections.abc import Mapping
 from cutwise.core.curve import Curve
 from cutwise.core.errors import CutwiseError
 from cutwise.shown import Shown
-from cutwise.stats.auc import AucMethod, PartialAuc
+from cutwise.stats.auc import AucMethod
 from cutwise.stats.calibration import require_probabilities
+from cutwise.stats.parts import PartialAuc
 from cutwise.study.backtesting import Backtest
 from cutwise.study.choice import Choice
 

@@ -80,7 +80,8 @@ def by_costs(curve: Curve, payoff: Payoff, most: float, words: str) -> Plan:
         expected = Outcome(less_excess(curve.at(high), gaps[:, 0]), less_excess(curve.at(low), gaps[:, 1]))
     single = Choice.by_criterion(curve, Criterion(Problem(replace(payoff, review=None))))
     plan = _plan(single, Zones(low, high), words, expected, amounts)
-    return replace(plan, own_notes=(wording.no_review_pays(),) if low == high else ())
+    notes = (wording.no_review_pays(),) if low == high else ()
+    return replace(plan, most_reviewed=most if most < math.inf else None, own_notes=notes)
 
 
 def given(curve: Curve, cutoffs: Sequence[float], payoff: Payoff | None) -> Plan:

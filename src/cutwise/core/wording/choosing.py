@@ -142,3 +142,16 @@ def floors_without_confidence() -> str:
 @note
 def labels_without_a_cutoff(labels: Sequence[str]) -> str:
     return f"No cut-off is offered for {counted(len(labels), 'label')}, where the rule flags nobody: {listed(labels)}."
+
+
+@note
+def unscored_are_missed(sensitivity: float) -> str:
+    return (
+        "The rule cannot decide a row without a score. Counting those as not flagged, as a check does, it finds "
+        f"{percent(sensitivity)} of the positives."
+    )
+
+
+@note
+def paired_by_order(pairs: Sequence[str]) -> str:
+    return f"The scores' names do not say whose they are, so they are taken in order: {listed(pairs, 4)}."

@@ -1,6 +1,8 @@
 """Notes on the rows and the scores behind a curve."""
 
-from cutwise.core.text import counted
+from collections.abc import Sequence
+
+from cutwise.core.text import counted, listed
 from cutwise.core.wording.note import note
 from cutwise.core.wording.options import option
 
@@ -58,3 +60,16 @@ def clustered(column: str, rows: int, subjects: int) -> str:
 def beyond_a_limit(column: str, rows: int, limit: str, is_lowest: bool) -> str:
     end = "lowest" if is_lowest else "highest"
     return f"{column} is {limit} in {counted(rows, 'row')}. Those rank as tied at the {end} end."
+
+
+@note
+def ranked_words(column: str, levels: Sequence[str]) -> str:
+    return f"As numbers, {column} is {', '.join(f'{rank} for {level}' for rank, level in enumerate(levels, 1))}."
+
+
+@note
+def runs_the_other_way(scores: Sequence[str]) -> str:
+    return (
+        f"The AUC is under 0.5 for {listed(scores)}. If such a score runs the other way from the rest, name it in "
+        f"{option('reverse')}, or take it out of that. Check the positive label too."
+    )

@@ -1,10 +1,11 @@
 """Notes on applying and checking a rule."""
 
+import math
 from collections.abc import Sequence
 
 from cutwise.core.text import counted, listed, percent
 from cutwise.core.wording.note import note
-from cutwise.core.wording.options import option
+from cutwise.core.wording.options import either, option
 
 
 @note
@@ -61,6 +62,11 @@ def gaps_in(column: str, blank: int, unlisted: int, examples: Sequence[object]) 
     if examples:
         parts.append(f"such as {listed(examples[:1])}")
     return f"{column} ({', '.join(parts)})"
+
+
+@note
+def more_gaps(columns: int) -> str:
+    return f"and {counted(columns, 'more column')}, which {either(python='count.gaps', command='--verbose')} lists"
 
 
 @note
@@ -125,11 +131,12 @@ def subjects_missing(column: str) -> str:
 
 
 @note
-def uneven_labels(flagged: float, unflagged: float) -> str:
+def uneven_labels(flagged: float, reviewed: float, unflagged: float) -> str:
+    grey = "" if math.isnan(reviewed) else f", {percent(reviewed)} of the reviewed"
     return (
-        f"Labels are in for {percent(flagged)} of the flagged rows and {percent(unflagged)} of the others. Each range "
-        "covers whatever the missing ones turn out to be. The figures for now take them to be like the labelled rows "
-        "on their side of the cut-off."
+        f"Labels are in for {percent(flagged)} of the flagged rows{grey} and {percent(unflagged)} of the others. Each "
+        "range covers whatever the missing ones turn out to be. The figures for now take them to be like the labelled "
+        "rows that had the same decision."
     )
 
 

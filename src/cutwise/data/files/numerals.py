@@ -45,6 +45,7 @@ _AROUND_DIGITS = f"(?:[^A-Za-z]|[eE]|{_CURRENCY})*"
 _MAYBE_A_NUMBER = rf"^{_AROUND_DIGITS}(?:\d|\u221e|(?i:inf(?:inity)?)){_AROUND_DIGITS}$"
 """A quick sieve, which spares a column of words the tidying."""
 _WHOLE = "-?(?:0|[1-9][0-9]{0,14})"
+FEW_WORDS = 12
 _WORTH_SHARING = 50_000
 _TEXT = pl.col("text")
 
@@ -116,6 +117,11 @@ def parse(text: pl.Series, decimal: str | None, usual: str, *, lenient: bool = F
     numbers = numbers.scatter(cells["row"], _beyond(mended, cells["bound"]))
     _refuse_mixed_scales(cells, numbers)
     return numbers
+
+
+def if_words(levels: list[str]) -> list[str]:
+    """The levels, unless they are all numbers, which have their own order."""
+    return [] if share_of_numbers(pl.Series(levels, dtype=pl.String)) == 1 else levels
 
 
 def sides(text: pl.Series) -> Ints | None:
@@ -225,7 +231,10 @@ def _refuse_text(cells: pl.DataFrame) -> None:
     }
     for text in words["text"].head(1):
         fix = next((fix for start, fix in fixes.items() if text.startswith(start)), None)
-        _refuse_first(words, f"which {fix or 'is not a number. Correct or empty the cell, or remove the row.'}")
+        otherwise = "is not a number. Correct or empty the cell, or remove the row."
+        if len(words) == len(cells) > FEW_WORDS and words["text"].n_unique() <= FEW_WORDS:
+            otherwise += f" If the words are grades, give their order in {option('levels')}."
+        _refuse_first(words, f"which {fix or otherwise}")
 
 
 def _refuse_mixed_currencies(cells: pl.DataFrame) -> None:

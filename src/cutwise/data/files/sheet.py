@@ -97,6 +97,10 @@ class Sheet(Columns):
             distinct_if_repeated(self._column(name, as_numbers=True).to_frame("cells").lazy(), "cells")
         )
 
+    def ordered_levels(self, name: str) -> Sequence[str]:
+        kind = self._types[self._position(name)]
+        return numerals.if_words(kind.categories.to_list()) if isinstance(kind, pl.Enum) else ()
+
     def sides(self, name: str) -> Ints | None:
         column = self._column(name, as_numbers=True)
         return None if column.dtype.is_numeric() else numerals.sides(text_of(column).cast(pl.String))

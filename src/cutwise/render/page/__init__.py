@@ -13,9 +13,11 @@ from markupsafe import Markup
 from cutwise.core.text import amount
 from cutwise.render.page.charts import chart
 from cutwise.render.page.slider import Slider
+from cutwise.render.page.two_handles import Handles
 from cutwise.report import words
-from cutwise.report.blocks import Block, Explorer, Figure, Outcomes, Report, Sentence
+from cutwise.report.blocks import Block, Explorer, Figure, Outcomes, Report, Sentence, Table, TwoHandles
 from cutwise.report.cells import cell_text
+from cutwise.stats.interval import Interval
 
 MOST_ROWS = 300
 
@@ -44,27 +46,39 @@ def _templates() -> Environment:
     templates.filters |= {"brief": words.brief, "amount": amount}
     templates.globals |= {"cell_text": cell_text, "words": words, "most_rows": MOST_ROWS}
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
-    for kind in ("css", "js"):
-        templates.globals[kind] = Markup(files(__name__).joinpath(f"page.{kind}").read_text("utf-8"))
+    templates.globals["asset"] = lambda name: Markup(files(__name__).joinpath(name).read_text("utf-8"))
     return templates
 
 
 def _page(report: Report) -> str:
-    sections = [(section.title, list(_runs(section.blocks))) for section in report.in_medium("full")]
-    sliders = [run[0] for _, runs in sections for kind, run in runs if kind == "slider"]
-    return _templates().get_template("page.html").render(report=report, sections=sections, sliders=sliders)
+    shown = list(report.in_medium("full"))
+    quoted = {
+        each for section in shown for block in section.blocks if isinstance(block, Table) for each in _cutoffs(block)
+    }
+    sections = [(section.title, list(_runs(section.blocks, quoted))) for section in shown]
+    movers = [run[0] for _, runs in sections for kind, run in runs if kind in ("slider", "handles")]
+    return _templates().get_template("page.html").render(report=report, sections=sections, movers=movers)
 
 
-def _runs(blocks: Sequence[Block]) -> Iterator[tuple[str, list[Any]]]:
+def _cutoffs(table: Table) -> Iterator[float]:
+    for row in table.rows[:MOST_ROWS]:
+        for cell, column in zip(row.cells, table.columns, strict=True):
+            if (column.kind or row.kind) == "cutoff" and not isinstance(cell, str | None):
+                yield from (cell.low, cell.high) if isinstance(cell, Interval) else [cell]
+
+
+def _runs(blocks: Sequence[Block], quoted: set[float]) -> Iterator[tuple[str, list[Any]]]:
     """Neighbours of one kind go together, as notes do in a list and charts in a grid."""
-    items = [item for block in blocks for item in _items(block)]
+    items = [item for block in blocks for item in _items(block, quoted)]
     for kind, run in groupby(items, lambda item: item[0]):
         yield kind, [content for _, content in run]
 
 
-def _items(block: Block) -> list[tuple[str, Any]]:
+def _items(block: Block, quoted: set[float]) -> list[tuple[str, Any]]:
+    if isinstance(block, TwoHandles):
+        return [("handles", Handles.of(block.plan))]
     if isinstance(block, Explorer) and len(block.choices) == 1:
-        return [("slider", Slider.of(*block.choices.values()))]
+        return [("slider", Slider.of(next(iter(block.choices.values())), quoted))]
     if isinstance(block, Explorer):
         return [("chart", chart(figure)) for figure in block.figures]
     if isinstance(block, Figure):

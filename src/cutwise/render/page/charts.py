@@ -36,9 +36,10 @@ class Markers:
     heights: Sequence[Floats] = ()
     upright: bool = False
     shade_to: float | None = None
+    handle: str = ""
 
 
-def chart(block: Figure, markers: Markers | None = None) -> Chart:
+def chart(block: Figure, *markers: Markers) -> Chart:
     name = block.name
     with blank_figure(salt=name) as figure:
         ax = FIGURES[name](block.result, figure.add_axes((0, 0, 1, 1)))
@@ -47,8 +48,8 @@ def chart(block: Figure, markers: Markers | None = None) -> Chart:
             patch.set_visible(patch.get_gid() != "flagged")
         arrange(figure, [ax], 1, tall=0.8 * SIDE if markers else SIDE)
         svg = _for_html(fromstring(saved(figure, "svg")))
-        if markers:
-            _add(markers, ax, svg)
+        for each in markers:
+            _add(each, ax, svg)
     svg.attrib |= {"role": "img", "aria-label": title}
     return Chart(name, title, Markup(tostring(svg, "unicode", short_empty_elements=True)))
 
@@ -81,10 +82,12 @@ def _add(markers: Markers, ax: Axes, svg: Element) -> None:
         return across, np.where(np.isnan(y), -100, height - up)
 
     def moving(tag: str, kind: str, fixed: dict[str, float], **tracks: Floats) -> None:
-        element = SubElement(svg, tag, {"class": kind, **{name: f"{at:.1f}" for name, at in fixed.items()}})
+        element = SubElement(
+            svg, tag, {"class": f"{kind} {markers.handle}".strip(), **{name: f"{at:.1f}" for name, at in fixed.items()}}
+        )
         for name, track in tracks.items():
             element.set(name, f"{track[markers.start]:.1f}")
-            element.set(f"data-{name}", " ".join(f"{at:.1f}" for at in track))
+            element.set(f"data-{name}", " ".join(f"{at:.1f}".removesuffix(".0") for at in track))
 
     x = placed(markers.x, np.zeros(len(markers.x)))[0]
     column = {"y": height - top, "height": top - bottom}

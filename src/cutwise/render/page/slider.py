@@ -1,89 +1,101 @@
 """The part of the page that follows the slider. Every number is written out here, so the script only swaps them."""
 
-import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from cutwise.core.arrays import Floats
-from cutwise.core.decimals import round_step
-from cutwise.core.goals import Crossing, Payoff
-from cutwise.core.metrics import COUNTS, METRICS, Metric
-from cutwise.core.table import Table
-from cutwise.core.text import exactly
+from cutwise.core.goals import Crossing, Limit, Payoff
+from cutwise.core.metrics import COUNTS, METRICS, Confusion, Metric
+from cutwise.core.text import amount
 from cutwise.render.page.charts import Chart, Markers, chart
+from cutwise.render.page.stops import Stops
 from cutwise.render.plot.by_cutoff import CROSSING_LINES
-from cutwise.render.plot.trace import MOST_POINTS, Trace
-from cutwise.report.answers import named_choices
+from cutwise.render.plot.trace import Trace
+from cutwise.report import words
+from cutwise.report.answers import limit_in_words, named_choices
 from cutwise.report.blocks import Figure
+from cutwise.stats.inference import Inference, successes_and_failures
+from cutwise.stats.interval import wilson, z_for
 from cutwise.study import Choice
 
 FIGURES = ("sensitivity", "specificity", "precision", "npv", "accuracy", "f1", "flag_rate")
+WITH_RANGES = ("sensitivity", "specificity", "precision", "npv")
 
 
 @dataclass(frozen=True, eq=False)
 class Slider:
-    """The cut-offs that the slider stops at, from the lowest up. `texts` has what each slot says at each."""
+    """One handle. `texts` has what each slot says at each of its stops."""
 
     choice: Choice
-    trace: Trace
+    stops: Stops
     start: int
     figures: dict[str, Metric]
     texts: dict[str, list[str]]
     goals: dict[str, int]
     charts: list[Chart]
 
+    script = "slider.js"
+
     @classmethod
-    def of(cls, choice: Choice) -> "Slider":
-        table, goal = _rows(choice), choice.goal
-        trace, at = Trace.of(choice.curve, table), table.confusion
-        rows = {cutoff: row for row, (cutoff, _) in enumerate(table)}
+    def of(cls, choice: Choice, quoted: Iterable[float]) -> "Slider":
+        near = choice.nearly_as_good
+        stops, goal = Stops.of(choice, [*quoted, *((near.low, near.high) if near else ())]), choice.goal
+        at, start = stops.table.confusion, stops.row_of(choice.cutoff)
         figures = {name: METRICS[name] for name in FIGURES}
         if goal and not isinstance(goal, Crossing) and goal.metric not in figures.values():
             figures = {"goal": goal.metric} | figures
-        texts = {
-            name: [metric.show(value) for value in metric(at).tolist()]
-            for name, metric in (figures | {"fpr": METRICS["fpr"]}).items()
-        }
-        texts |= {
-            name: [metric.show(count) for count in getattr(at.restated, name).tolist()]
-            for name, metric in COUNTS.items()
-        }
-        texts["cutoff"] = list(map(exactly, rows))
-        allowed = choice.criterion.problem.allows(at) if choice.criterion else [True] * len(table)
-        texts["breach"] = ["" if each else "Outside the limits." for each in allowed]
+        shown = figures | COUNTS | {name: METRICS[name] for name in ("fpr", "flagged")}
+        texts = {name: [metric.show(value) for value in metric(at).tolist()] for name, metric in shown.items()}
+        texts |= {f"{name}_range": each for name, each in _ranges(choice, at, start)}
+        texts["breach"] = [
+            " ".join(each).strip() for each in zip(*(_breaches(limit, at) for limit in choice.limits), strict=True)
+        ]
+        goals = {title: stops.row_of(each.cutoff) for title, each in named_choices(choice).values()}
+        return cls(choice, stops, start, figures, texts, goals, list(_charts(choice, stops.trace, start)))
 
-        goals = {title: rows[each.cutoff] for title, each in named_choices(choice).values()}
-        start = goals["Chosen"]
-        return cls(choice, trace, start, figures, texts, goals, list(_charts(choice, trace, start)))
+    @property
+    def money(self) -> Payoff | None:
+        return self.choice.goal if isinstance(self.choice.goal, Payoff) else None
 
     @property
     def for_script(self) -> dict[str, Any]:
-        trace = self.trace
-        below, above = map(self.choice.curve.as_decimals, (trace.below, trace.above))
-        numbers = {"cutoffs": trace.table.cutoffs, "below": below, "above": above}
-        return {
-            "start": self.start,
-            "sign": trace.table.subject.sign,
-            "texts": self.texts,
-            **{name: _for_json(values) for name, values in numbers.items()},
-        }
+        """The texts are joined to keep the page small."""
+        texts = {name: "|".join(each) for name, each in self.texts.items()}
+        return {**self.stops.for_script, "start": self.start, "texts": texts, "chosen": words.condition(self.choice)}
 
 
-def _for_json(values: Floats) -> list[float | None]:
-    return [each if math.isfinite(each) else None for each in values.tolist()]
+def _ranges(choice: Choice, at: Confusion, start: int) -> Iterator[tuple[str, list[str]]]:
+    """Wilson's intervals, with each row worth what it is at the chosen cut-off. That one has its own."""
+    sizes = Inference(choice.curve).sizes(choice.cutoff)
+    for name in WITH_RANGES[: 2 if choice.prevalence else None]:
+        (yes, no), chosen = successes_and_failures(name, at), sum(successes_and_failures(name, choice.confusion))
+        worth = sizes[name] / chosen if chosen else sizes["accuracy"] / choice.confusion.total
+        with np.errstate(all="ignore"):
+            lows, highs = wilson(yes / (yes + no), (yes + no) * worth, z_for(0.95))
+        if own := choice.intervals.get(name):
+            lows[start], highs[start] = own.low, own.high
+        yield (
+            name,
+            [
+                "" if np.isnan(low) else f"{100 * low:.1f}\N{EN DASH}{100 * high:.1f}"
+                for low, high in zip(lows, highs, strict=True)
+            ],
+        )
 
 
-def _rows(choice: Choice) -> Table:
-    """The choice's points and, if those are not all, the round cut-offs that people are likely to type."""
-    curve, table = choice.curve, choice.points(MOST_POINTS)
-    if Trace.of(curve, table).is_thinned:
-        grid = curve.grid()
-        step = round_step(0, float(grid[1] - grid[0]))
-        table = curve.table(step=step, prevalence=choice.prevalence).including(table)
-    return table[:: -curve.subject.sign]
+def _breaches(limit: Limit, at: Confusion) -> list[str]:
+    """By how much each row misses a limit."""
+
+    def by(margin: float) -> str:
+        if np.isnan(margin):
+            return "Undefined"
+        size = f"{-100 * margin:.3g} points" if limit.metric.scale == "share" else amount(-margin)
+        return f"{size} {'under' if limit.is_floor else 'over'}"
+
+    rows = zip(limit.holds(at), limit.margin(at).tolist(), strict=True)
+    return ["" if holds else f"{by(margin)} the limit of {limit_in_words(limit)}." for holds, margin in rows]
 
 
 def _charts(choice: Choice, trace: Trace, start: int) -> Iterator[Chart]:

@@ -6,8 +6,9 @@ from typing import Any
 from matplotlib.axes import Axes
 
 from cutwise.render.plot import forest, series
-from cutwise.render.plot.by_cutoff import crossing, distributions, payoff, zones
+from cutwise.render.plot.by_cutoff import crossing, distributions, payoff, precision_recall_crossing, zones
 from cutwise.render.plot.by_rate import precision_recall, roc
+from cutwise.render.plot.campaigns import gains, ks, lift
 from cutwise.render.plot.effects import effect, of_shape
 from cutwise.render.plot.matrix import confusion
 from cutwise.render.plot.probabilities import calibration, decision_curve
@@ -20,8 +21,12 @@ __all__ = [
     "decision_curve",
     "distributions",
     "effect",
+    "gains",
+    "ks",
+    "lift",
     "payoff",
     "precision_recall",
+    "precision_recall_crossing",
     "roc",
 ]
 
@@ -36,6 +41,10 @@ FIGURES: dict[str, Callable[[Any, Axes], Axes]] = {
     "dots": series.dots,
     "effect": of_shape,
     "estimates": forest.estimates,
+    "gains": gains,
+    "ks": ks,
+    "lift": lift,
+    "precision_recall_crossing": precision_recall_crossing,
     "lines": series.lines,
     "payoff": payoff,
     "precision_recall": precision_recall,

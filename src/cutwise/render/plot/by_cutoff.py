@@ -6,7 +6,7 @@ from matplotlib.ticker import FuncFormatter
 
 from cutwise.core.curve import Curve
 from cutwise.core.goals import Cost, Payoff
-from cutwise.core.text import amount
+from cutwise.core.text import amount, exactly, percent
 from cutwise.render.colours import AMBER, BLUE, INK, ORANGE, RATE_COLOURS
 from cutwise.render.plot.frame import (
     GREY,
@@ -27,7 +27,7 @@ from cutwise.render.plot.lettering import clipped
 from cutwise.render.plot.series import ticked
 from cutwise.render.plot.trace import MOST_POINTS, Trace
 from cutwise.report.words import SIGNS
-from cutwise.study import Choice, Plan
+from cutwise.study import Choice, Plan, choose
 
 CROSSING_LINES = {"sensitivity": "-", "specificity": "--", "accuracy": "-."}
 
@@ -53,6 +53,29 @@ def crossing(result: Drawable, ax: Axes | None = None) -> Axes:
     in_percent(ax.yaxis)
     x_label, subtitle = _score_label(trace, "Cut-off on "), about(choice.curve, choice)
     return finish(ax, "The trade-off", subtitle, x_label, "Share classed rightly", entries)
+
+
+def precision_recall_crossing(result: Drawable, ax: Axes | None = None) -> Axes:
+    """Precision and recall against the cut-off. They meet where as many rows are flagged as are positive."""
+    choice, ax = as_choice(result), axes_or_new(ax)
+    trace, meeting = (
+        _along_scores(ax, choice, MOST_POINTS // 4),
+        choose(choice.curve, "prevalence", prevalence=choice.prevalence),
+    )
+    at = trace.table.confusion
+    styles = {"precision (PPV)": (at.precision, BLUE, "--"), "recall (sensitivity)": (at.sensitivity, ORANGE, "-")}
+    entries: list[Entry] = [
+        (ax.plot(*trace.line(values), color=colour, ls=dashes, lw=1.5)[0], name)
+        for name, (values, colour, dashes) in styles.items()
+    ]
+    if meeting.cutoff is not None:
+        (ring,) = ax.plot(trace.on_axis(meeting.cutoff), meeting.confusion.f1, **RING)
+        entries.append((ring, f"crossing at {exactly(meeting.cutoff)}: {percent(meeting.confusion.f1)}"))
+    ax.set_ylim(-0.02, 1.02)
+    in_percent(ax.yaxis)
+    return finish(
+        ax, "Precision and recall by cut-off", about(choice.curve), _score_label(trace, "Cut-off on "), "", entries
+    )
 
 
 def payoff(result: Drawable, ax: Axes | None = None, *, amounts: Payoff | None = None) -> Axes:
@@ -123,15 +146,19 @@ def zones(plan: Plan, ax: Axes | None = None) -> Axes:
     low, high = (float(trace.between_bars(each)) for each in plan.cutoffs.values())
     spans = {"review": (low, high, GREY), "yes": (high, float(trace.on_axis(None)), AMBER)}
     entries: list[Entry] = [
-        (ax.axvspan(start, end, color=colour, alpha=0.2, lw=0, zorder=0), name)
+        (ax.axvspan(start, end, color=colour, alpha=0.2, lw=0, zorder=0, gid="flagged"), name)
         for name, (start, end, colour) in spans.items()
     ]
     return finish(ax, "The three zones", about(curve), _score_label(trace), "Share of the class", entries)
 
 
-def _along_scores(ax: Axes, choice: Choice) -> Trace:
-    trace = Trace.of(choice.curve, choice.points(MOST_POINTS))
+def _along_scores(ax: Axes, choice: Choice, most: int = MOST_POINTS) -> Trace:
+    trace = Trace.of(choice.curve, choice.points(most))
     trace.scale.apply(ax)
+    if levels := choice.curve.subject.levels:
+        ax.set_xticks(
+            range(1, len(levels) + 1), [clipped(each, 20 / (len(levels) + 1)) for each in levels], parse_math=False
+        )
     return trace
 
 
@@ -142,5 +169,8 @@ def _mark(ax: Axes, trace: Trace, choice: Choice) -> Entry:
 
 def _score_label(trace: Trace, prefix: str = "") -> str:
     subject = trace.table.subject
-    remarks = [SIGNS[subject.operator]] * bool(prefix) + ["log scale"] * trace.scale.is_log
-    return prefix + clipped(subject.score, 10 if prefix else 17) + f" ({', '.join(remarks)})" * bool(remarks)
+    remarks = [
+        remark for remark, applies in ((SIGNS[subject.operator], prefix), ("log scale", trace.scale.is_log)) if applies
+    ]
+    label = prefix + clipped(subject.score, 10 if prefix else 17)
+    return f"{label} ({', '.join(remarks)})" if remarks else label

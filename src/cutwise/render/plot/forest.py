@@ -9,18 +9,28 @@ from cutwise.core.text import percent
 from cutwise.render.colours import BLUE, INK
 from cutwise.render.plot.frame import TEXT_SIZE, axes_or_new, finish, in_percent
 from cutwise.render.plot.lettering import clipped, ems, literal
-from cutwise.report.words import p_value, with_interval
+from cutwise.report.words import in_both_vocabularies, p_value, with_interval
 from cutwise.stats.interval import Interval
 from cutwise.study import Choice, Comparison
+from cutwise.study.two_by_two import TwoByTwo
 
 MOST_LINES = 9
 ROOM = 24
 """The ems that a name and its figures share."""
 
 
-def estimates(choice: Choice, ax: Axes) -> Axes:
+def estimates(choice: Choice | TwoByTwo, ax: Axes) -> Axes:
     names = ("sensitivity", "specificity", "precision", "npv", "accuracy", "flag_rate")
-    _shares(ax, [(METRICS[name].title, choice.intervals.get(name)) for name in names])
+    _shares(
+        ax,
+        [
+            (
+                in_both_vocabularies(METRICS[name]) if name == "precision" else METRICS[name].title,
+                choice.intervals.get(name),
+            )
+            for name in names
+        ],
+    )
     return finish(ax, "At the cut-off", "", "Estimate and 95% interval", "")
 
 

@@ -65,7 +65,7 @@ def unit_square(ax: Axes) -> None:
 
 
 def cutoff_label(choice: Choice) -> str:
-    return "flag nobody" if choice.cutoff is None else f"cut-off {condition(choice)}"
+    return "chosen: flag nobody" if choice.cutoff is None else f"chosen cut-off {condition(choice)}"
 
 
 def about(curve: Curve, choice: Choice | None = None) -> str:

@@ -19,7 +19,7 @@ def calibration(result: Drawable, ax: Axes | None = None) -> Axes:
     ax, pools = axes_or_new(ax), choice.calibration
     assert pools is not None
     x, y = np.column_stack([pools.low, pools.high]).ravel(), np.repeat(pools.observed, 2)
-    (line,) = ax.plot(x, y, color=BLUE, lw=1.3)
+    (line,) = ax.plot(x, y, color=BLUE, lw=0.7 if pools.smooth else 1.3)
     largest = np.argsort(pools.rows, kind="stable")[-60:]
     areas = 3 + 45 * pools.rows[largest] / pools.rows.max()
     ax.scatter(pools.predicted[largest], pools.observed[largest], areas, color=BLUE, alpha=0.55, lw=0)
@@ -28,6 +28,11 @@ def calibration(result: Drawable, ax: Axes | None = None) -> Axes:
     ax.set(xlim=(-0.02 * wide, 1.02 * wide), ylim=(-0.02 * tall, 1.02 * tall))
     _in_short_numbers(ax)
     entries: list[Entry] = [(line, f"isotonic curve; Brier score {pools.brier:.3g}"), (diagonal, "perfect")]
+    if smooth := pools.smooth:
+        ax.fill_between(smooth.predicted, smooth.low, smooth.high, color=ORANGE, alpha=0.15, lw=0)
+        entries.append(
+            (ax.plot(smooth.predicted, smooth.observed, color=ORANGE, lw=1.6)[0], "smooth, with its 95% band")
+        )
     return finish(
         ax, _titled("Calibration", choice), about(choice.curve), "Predicted probability", "Observed share", entries
     )

@@ -16,7 +16,7 @@ from cutwise.report.blocks import Dots, Lines
 MOST_DOTS = 30
 
 
-def lines(drawn: Lines, ax: Axes | None) -> Axes:
+def lines(drawn: Lines, ax: Axes | None, subtitle: str = "") -> Axes:
     ax = axes_or_new(ax)
     entries: list[Entry] = [
         (ax.plot(*points, color=colour, ls=dashes, lw=1.6)[0], name)
@@ -26,7 +26,7 @@ def lines(drawn: Lines, ax: Axes | None) -> Axes:
     entries += [(ax.axvline(place, color=INK, lw=1), name) for name, place in drawn.marks.items()]
     ticked(ax.xaxis, as_shares="x" in drawn.in_percent)
     ticked(ax.yaxis, as_shares="y" in drawn.in_percent)
-    return finish(ax, drawn.title, "", clipped(drawn.x_label, 24), clipped(drawn.y_label, 24), entries)
+    return finish(ax, drawn.title, subtitle, clipped(drawn.x_label, 24), clipped(drawn.y_label, 24), entries)
 
 
 def dots(drawn: Dots, ax: Axes) -> Axes:

@@ -56,7 +56,13 @@ def arrange(
         ax.set_position((left / width, 1 - down / height, SIDE / width, tall / height))
 
 
-def saved(figure: Figure, kind: str) -> bytes:
-    file = io.BytesIO()
-    figure.savefig(file, format=kind, dpi=200, metadata=_UNDATED[kind])
+def saved(figure: Figure, suffix: str, dpi: float = 200, stated_dpi: float | None = None) -> bytes:
+    file, kind = io.BytesIO(), suffix.removeprefix(".")
+    options: dict[str, Any] = {"metadata": _UNDATED[kind]} if kind in _UNDATED else {}
+    if kind not in ("svg", "pdf"):
+        options["pil_kwargs"] = {"dpi": (stated_dpi or dpi,) * 2} | (
+            {} if kind == "png" else {"compression": "tiff_lzw"}
+        )
+    # Pixels are counted by rounding down.
+    figure.savefig(file, format=kind, dpi=dpi * (1 + 1e-9), **options)
     return file.getvalue()

@@ -9,7 +9,7 @@ from cutwise.core.curve import Curve
 from cutwise.core.table import Table
 from cutwise.render.plot.scale import ScoreScale
 
-MOST_POINTS = 600
+MOST_POINTS = 560
 
 
 @dataclass(frozen=True, eq=False)

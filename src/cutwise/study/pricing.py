@@ -47,10 +47,10 @@ def by_expected_gain(cases: Cases, amounts: Amounts, flagged: float, reviewed: f
 def _risk(cases: Cases) -> tuple[tuple[float, ...], tuple[float, ...], Category | None]:
     if cases.scorer.adds_scores:
         tally = tally_of(replace(cases.sample, scores=cases.measure))
-        knots, log_odds = straight_table(tally.keeping(tally.spread(1024)))
+        knots, log_odds = straight_table(cases.in_rows(tally.keeping(tally.spread(1024))))
     else:
         sign = cases.sample.subject.sign
-        knots, log_odds = (each[::sign] for each in risk_table(cases.curve.outline))
+        knots, log_odds = (each[::sign] for each in risk_table(cases.in_rows(cases.curve.outline)))
         knots = sign * knots
     offsets = None
     if cases.per:
