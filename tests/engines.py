@@ -14,7 +14,7 @@ import pytest
 from conftest import need
 
 import cutwise
-from cutwise.data.engine import bins, curve
+from cutwise.data.engine import bins, curve, spilled
 
 ONE_SPARK = pytest.mark.xdist_group("engines")
 """Keeps the tests that use Spark in one worker, which starts Java once."""
@@ -59,6 +59,10 @@ def frame(request, tmp_path_factory):
 def small_data_acts_large(monkeypatch):
     """Makes a few thousand rows take the paths of a few million."""
     monkeypatch.setattr(curve, "MOST_ROWS_TALLIED_WHOLE", 100)
+    monkeypatch.setattr(spilled, "RUN_ROWS", 700)
+    monkeypatch.setattr(spilled, "RANGE_ROWS", 400)
+    monkeypatch.setattr(spilled, "MARKS_A_RANGE", 16)
+    monkeypatch.setattr(spilled, "OUTLINE_STEPS", 400)
     monkeypatch.setattr(bins, "FEW_ROWS", 8)
     monkeypatch.setattr(cutwise.core.curve, "FEW_STEPS", 2000)
 

@@ -16,6 +16,7 @@ import pytest
 
 from cutwise.data import dataset
 from cutwise.data.files import read, write_with
+from cutwise.data.files.writing import write_frame
 
 FLAGS = {"flagged": np.array([1.0, 0.0])}
 
@@ -23,7 +24,7 @@ FLAGS = {"flagged": np.array([1.0, 0.0])}
 def passed(source, name):
     """The written columns, as another library reads them."""
     path = source.with_name(name)
-    write_with(read(source), FLAGS, path)
+    write_with(read(source), [FLAGS], path)
     if path.suffix == ".parquet":
         return pq.read_table(path).to_pydict()
     if path.suffix == ".xlsx":
@@ -110,10 +111,10 @@ def test_typed_columns_in_every_format_and_streamed(tmp_path, monkeypatch):
     for name, at in (("out.csv", 1), ("out.xlsx", 2)):
         found = passed(source, name)
         assert {name: found[name][0] for name in TYPED} == {name: each[at] for name, each in TYPED.items()}
-    write_with(read(source), FLAGS, tmp_path / "out.parquet")
+    write_with(read(source), [FLAGS], tmp_path / "out.parquet")
     monkeypatch.setattr(dataset, "MOST_ROWS_IN_MEMORY", 1)
     for name in ("streamed.parquet", "streamed.csv.gz"):
-        dataset.stream_to(read(source).stream.with_columns(flagged=FLAGS["flagged"].astype(int)), str(tmp_path / name))
+        write_frame(read(source).stream.with_columns(flagged=FLAGS["flagged"].astype(int)), str(tmp_path / name))
     assert gzip.decompress((tmp_path / "streamed.csv.gz").read_bytes()) == (tmp_path / "out.csv").read_bytes()
     for name in ("out.parquet", "streamed.parquet"):
         written = pq.read_table(tmp_path / name).drop_columns("flagged")

@@ -222,7 +222,7 @@ def test_a_random_table_in_a_random_dialect_comes_back_bit_for_bit(saved, tmp_pa
         writer.writerows([[row[at] for at in order]] + [[]] * (rng.random() < 0.03))
 
     sheet = read(saved(text.getvalue().encode(encoding)), rng.choice([WANTED, []]))
-    write_with(sheet, {"again": np.array(scores)}, tmp_path / "out.csv")
+    write_with(sheet, [{"again": np.array(scores)}], tmp_path / "out.csv")
     rewritten = read(tmp_path / "out.csv", WANTED, sep=separator)
     for each in (sheet, rewritten):
         assert each.numbers("score").tobytes() == np.array(scores).tobytes()

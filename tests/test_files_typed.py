@@ -16,7 +16,7 @@ import pyreadstat
 import pytest
 import xlsxwriter
 
-from cutwise.cli.inputs import opened_test
+from cutwise.cli.inputs import opened
 from cutwise.cli.options import Reading
 from cutwise.core.errors import CutwiseError
 from cutwise.data.files import limits, read, write_with
@@ -203,7 +203,7 @@ def test_stray_cells_cost_nothing_and_keep_their_places(tmp_path):
     assert (sheet.names, sheet.place(2, "(column 16384)")) == (("label", "score", "(column 16384)"), "cell XFD1048576")
     with pytest.raises(CutwiseError, match="'=C3' at cell C4"):
         sheet.numbers("score")
-    write_with(sheet, {"flagged": np.array([1, 0, nan])}, tmp_path / "out.xlsx")
+    write_with(sheet, [{"flagged": np.array([1, 0, nan])}], tmp_path / "out.xlsx")
     written = openpyxl.load_workbook(tmp_path / "out.xlsx").active
     assert [written[name].value for name in ("C3", "D2", "D3", "XFD1048576")] == [0.5, "flagged", 1, "stray"]
 
@@ -216,15 +216,15 @@ def test_a_header_of_two_rows_with_merged_cells(workbook, columns):
         book.active.merge_cells(cells)
     book.save(path)
     assert read(path, columns).to_polars().to_dicts() == [{"label": "Yes", "score": 0.847, "spend": 3}]
-    write_with(read(path, columns), {"flagged": np.ones(1)}, path.with_name("out.xlsx"))
+    write_with(read(path, columns), [{"flagged": np.ones(1)}], path.with_name("out.xlsx"))
     assert read(path.with_name("out.xlsx"), columns).names == ("label", "score", "spend", "flagged")
 
 
 def test_the_test_file_takes_only_the_options_that_suit_it(workbook, parquet):
     reading = Reading(sheet="train", sep=";", decimal=",")
-    with opened_test(str(parquet(score=[0.5])), ["score", None], reading) as sheet:
+    with opened(str(parquet(score=[0.5])), ["score", None], reading, borrowed=True) as sheet:
         assert len(sheet) == 1
-    with opened_test(str(workbook(other=TABLE)), WANTED, reading) as sheet:
+    with opened(str(workbook(other=TABLE)), WANTED, reading, borrowed=True) as sheet:
         assert len(sheet) == 2
-    with opened_test(str(workbook(other=TABLE, train=TABLE[:2])), WANTED, reading) as sheet:
+    with opened(str(workbook(other=TABLE, train=TABLE[:2])), WANTED, reading, borrowed=True) as sheet:
         assert len(sheet) == 1

@@ -77,13 +77,13 @@ def test_refusals_leave_nothing_behind(tmp_path, columns, name, message):
 )
 def test_text_keeps_every_byte(tmp_path, before, after, encoding):
     (tmp_path / "in.csv").write_bytes(before.encode(encoding))
-    write_with(read(tmp_path / "in.csv", ["score"]), ADDED, tmp_path / "out.csv")
+    write_with(read(tmp_path / "in.csv", ["score"]), [ADDED], tmp_path / "out.csv")
     assert (tmp_path / "out.csv").read_bytes() == after.encode(encoding)
 
 
 def test_text_becomes_numbers_only_where_nothing_is_lost(tmp_path):
     (tmp_path / "in.csv").write_text("id;account;score;id\n007;12345678901234567;0,5;1\n8;1;2;2\n")
-    write_with(read(tmp_path / "in.csv"), ADDED, tmp_path / "out.xlsx")
+    write_with(read(tmp_path / "in.csv"), [ADDED], tmp_path / "out.xlsx")
     assert cells(tmp_path / "out.xlsx")[:2] == [
         ["id", "account", "score", "id (4)", "flagged", "risk"],
         ["007", "12345678901234567", 0.5, 1, 1, 0.5],
@@ -94,7 +94,7 @@ def test_parquet_keeps_its_types(tmp_path):
     columns = {" id": ["1", "2"], "score": pa.array([0.1, inf], pa.float32()), "tags": [[1], []]}
     pq.write_table(pa.table(columns), tmp_path / "in.parquet")
     for name in ("out.parquet", "out.csv", "out.xlsx"):
-        write_with(read(tmp_path / "in.parquet"), {"flagged": ADDED["flagged"]}, tmp_path / name)
+        write_with(read(tmp_path / "in.parquet"), [{"flagged": ADDED["flagged"]}], tmp_path / name)
     written = pq.read_table(tmp_path / "out.parquet")
     assert written.to_pydict() == {**pa.table(columns).to_pydict(), "flagged": [1, None]}
     assert (written["score"].type, written["flagged"].type) == (pa.float32(), pa.int64())
@@ -107,7 +107,7 @@ def test_a_workbook_keeps_its_cells(tmp_path):
     for row in [["Title"], ["id", "when", "score"], ["007", day, 0.5], [], [8, True, "0.1"]]:
         book.active.append(row)
     book.save(tmp_path / "in.xlsx")
-    write_with(read(tmp_path / "in.xlsx"), {"flagged": np.array([1.0, 0])}, tmp_path / "out.xlsx")
+    write_with(read(tmp_path / "in.xlsx"), [{"flagged": np.array([1.0, 0])}], tmp_path / "out.xlsx")
     assert cells(tmp_path / "out.xlsx") == [
         ["Title", None, None, None],
         ["id", "when", "score", "flagged"],
@@ -120,7 +120,7 @@ def test_a_workbook_keeps_its_cells(tmp_path):
 def test_no_column_is_overwritten(tmp_path):
     (tmp_path / "in.csv").write_text("score,FLAGGED\n1,a\n2,b\n")
     with pytest.raises(CutwiseError, match="already has a column 'flagged'"):
-        write_with(read(tmp_path / "in.csv"), ADDED, tmp_path / "out.csv")
+        write_with(read(tmp_path / "in.csv"), [ADDED], tmp_path / "out.csv")
 
 
 @pytest.mark.parametrize(("failure", "raised"), [(KeyboardInterrupt, KeyboardInterrupt), (OSError, CutwiseError)])

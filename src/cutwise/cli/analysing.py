@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from cyclopts import Parameter
 
 from cutwise.cli.console import as_json_text, progress, remark
-from cutwise.cli.inputs import Scored, clustered, many_curves, opened, opened_test, with_label
+from cutwise.cli.inputs import Scored, clustered, many_curves, opened, with_label
 from cutwise.cli.lists import column_list, numbers, pairs
 from cutwise.cli.options import (
     OUTPUT,
@@ -75,7 +75,7 @@ def choose(
             scored = Scored.of(data, labelling, score, lower_is_positive, levels, *by, detail.period, *choosing.columns)
             curve, other = scored.curve(), None
             if detail.test is not None:
-                other = stack.enter_context(opened_test(detail.test, [scored.label, scored.score], reading))
+                other = stack.enter_context(opened(detail.test, [scored.label, scored.score], reading, borrowed=True))
             stage("Choosing")
             found = _in_detail(
                 choosing.on(curve, data), detail, data, other, scored.by, lambda rows: scored.on(rows, curve), stage
@@ -140,7 +140,7 @@ def table(
         )
     plan_table(to, files)
     plan(output, None, files)
-    with progress("Reading") as stage, opened(files, [*labelling.columns, score], reading) as data:
+    with progress("Reading") as stage, opened(files, [*labelling.columns, score], reading, with_subjects=False) as data:
         curve = Scored.of(data, replace(labelling, cluster="none"), score, lower_is_positive, levels).curve()
         notes = note_lines(curve.notes)
         if quantiles is not None:
@@ -254,7 +254,7 @@ def fit(
             None,
         )
         if detail.test is not None:
-            other = stack.enter_context(opened_test(detail.test, [label], reading, may_stream=False))
+            other = stack.enter_context(opened(detail.test, [label], reading, may_stream=False, borrowed=True))
         study = _in_detail(choosing.on(fitted, data), detail, data, other, fitted.by, fitted.on, stage)
         text = deliver(study, output, save, stage)
     show(text, output, save)

@@ -59,12 +59,12 @@ def apply(
         force: Decide although a column has plainly changed its meaning since the rule was made.
         verbose: List every column that has blanks or unseen levels, and all that is amiss for each label.
     """
-    from cutwise.data.dataset import stream_to
     from cutwise.data.files import Sheet, write_with
+    from cutwise.data.files.writing import write_frame
 
     plan_table(output, [rule_file, *files])
     rule = _load(rule_file, score)
-    with progress("Reading") as stage, opened(files, [*rule.inputs, tie_break], reading) as data:
+    with progress("Reading") as stage, opened(files, [*rule.inputs, tie_break], reading, with_subjects=False) as data:
         stage(f"Writing {output}")
         options = {"capacity": capacity, "tie_break": tie_break, "force": force}
         if isinstance(data, Sheet):
@@ -72,7 +72,7 @@ def apply(
             write_with(data, added, output)
         else:
             (frame, counts), notes = rule.on_lazy(data, **options), ()
-            stream_to(frame, output)
+            write_frame(frame, output)
     if None in counts:
         said = [" ".join(counts[None].sentences(verbose=verbose)), rule.terms.sentence]
     elif verbose:

@@ -15,6 +15,7 @@ from cutwise.core.wording.note import Note
 from cutwise.core.wording.reading import column_guessed
 from cutwise.data.curves import names_of, roc, roc_by
 from cutwise.data.each import Curves, roc_each
+from cutwise.data.files.options import Options
 from cutwise.data.guessing import guess_label, guess_score
 from cutwise.data.subjects import cluster_column
 
@@ -23,21 +24,12 @@ if TYPE_CHECKING:
 
 
 def opened(
-    files: Sequence[str], columns: Sequence[str | None], reading: Reading, *, may_stream: bool = True
+    files: str | Sequence[str], columns: Sequence[str | None], reading: Reading, *, may_stream: bool = True, **how: Any
 ) -> AbstractContextManager[Any]:
-    """The files' table, or its lazy frame if it is too large to load."""
-    from cutwise.data.files import read
+    """The files' table, or its lazy frame if it is Parquet too large to load. `how` has the rest of the `Options`."""
+    from cutwise.data.files.reading import read_with
 
-    return _using(read(files, _plain_names(columns), **vars(reading)), may_stream)
-
-
-def opened_test(
-    path: str, columns: Sequence[str | None], reading: Reading, *, may_stream: bool = True
-) -> AbstractContextManager[Any]:
-    """The table of --test, as `opened` gives it, read with those of the options that suit it."""
-    from cutwise.data.files.reading import read_like
-
-    return _using(read_like(path, _plain_names(columns), **vars(reading)), may_stream)
+    return _using(read_with(files, _plain_names(columns), Options(**vars(reading), **how)), may_stream)
 
 
 def _plain_names(columns: Sequence[str | None]) -> list[str]:

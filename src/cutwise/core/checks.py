@@ -21,7 +21,7 @@ WEIGHT_RANGE = (1e-120, 1e120)
 
 @dataclass(frozen=True)
 class Failures:
-    """How many rows fail a check, and where the first few are. An engine's rows have no places."""
+    """How many rows fail a check, and where the first few are. An engine's own rows have no places."""
 
     rows: int
     places: Sequence[str] = ()

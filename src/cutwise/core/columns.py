@@ -1,21 +1,25 @@
 """What the rest of cutwise asks of a table of the user's, whether a file or a dataframe."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 import numpy as np
 
 from cutwise.core.arrays import Bools, Floats, Ints
 from cutwise.core.checks import Failures
 from cutwise.core.errors import CutwiseError, unknown
+from cutwise.core.progress import advancing
 from cutwise.core.text import listed
 from cutwise.core.widths import Width, width_of
 from cutwise.core.wording.note import Note
 
 MISSING_SPELLINGS = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "\\n", ".", "-", "?"})
 """Text that stands for a missing value, once stripped and case-folded."""
+ROW = "cutwise: row"
+"""The column of a streamed table that has each row's position."""
+NO_ROWS = np.empty(0, np.int64)
 
 
 @dataclass(frozen=True)
@@ -72,6 +76,27 @@ class Columns(ABC):
         """The name as the table spells it."""
         return find_column(self.names, name)
 
+    @property
+    def parts(self) -> Sequence[Self]:
+        """The rows in runs that are small enough to work on."""
+        return [self]
+
+    def spread(self, rows: Ints = NO_ROWS) -> Iterator[tuple[Self, int, Ints]]:
+        """Each part, the position of its first row, and the positions in it of any of these rows, which rise."""
+        start = 0
+        for part in advancing(self.parts):
+            first, last = np.searchsorted(rows, [start, start + len(part)])
+            yield part, start, rows[first:last] - start
+            start += len(part)
+
+    def streamed(self, names: Sequence[str], numbers: Sequence[str], lenient: Sequence[str] = ()) -> Any:
+        """If they are too large to load, these columns as a lazy frame, of which some hold numbers; else None."""
+        return None
+
+    def take(self, rows: Ints) -> "Columns":
+        """Some rows, in order, as a table."""
+        return Subset(self, rows)
+
     def may_repeat(self, name: str) -> bool:
         """False if a quick look shows that hardly any value comes twice."""
         return True
@@ -93,6 +118,66 @@ class Columns(ABC):
         """How many rows are marked as `failing`, and the places of the first three."""
         rows = np.flatnonzero(failing)
         return Failures(len(rows), [self.place(int(row), name) for row in rows[:3]])
+
+
+@dataclass(frozen=True, eq=False)
+class Subset(Columns):
+    """The `rows` of a whole table. Subsets that come from one by `of` read each of its columns once."""
+
+    whole: Columns
+    rows: Ints
+    notes: tuple[Note, ...] = ()
+    _read: dict[tuple[Any, ...], Any] = field(default_factory=dict)
+
+    def of(self, rows: Ints) -> "Subset":
+        return replace(self, rows=rows)
+
+    def _once(self, method: str, name: str, **options: bool) -> Any:
+        key = (method, name, *options.items())
+        if key not in self._read:
+            self._read[key] = getattr(self.whole, method)(name, **options)
+        return self._read[key]
+
+    @property
+    def names(self) -> Sequence[str]:
+        return self.whole.names
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def find(self, name: str) -> str:
+        return self.whole.find(name)
+
+    def numbers(self, name: str, *, lenient: bool = False) -> Floats:
+        numbers: Floats = self._once("numbers", name, lenient=lenient)[self.rows]
+        return numbers
+
+    def scores(self, name: str) -> tuple[Floats, Width]:
+        scores, width = self._once("scores", name)
+        return scores[self.rows], width
+
+    def ordered_levels(self, name: str) -> Sequence[str]:
+        return self.whole.ordered_levels(name)
+
+    def sides(self, name: str) -> Ints | None:
+        sides: Ints | None = self._once("sides", name)
+        return None if sides is None else sides[self.rows]
+
+    def categories(self, name: str) -> Categories:
+        column: Categories = self._once("categories", name)
+        return Categories(column.values, column.codes[self.rows])
+
+    def numeric_share(self, name: str) -> float:
+        return float(self._once("numeric_share", name))
+
+    def is_temporal(self, name: str) -> bool:
+        return self.whole.is_temporal(name)
+
+    def text(self, row: int, name: str) -> str:
+        return self.whole.text(int(self.rows[row]), name)
+
+    def place(self, row: int, name: str) -> str:
+        return self.whole.place(int(self.rows[row]), name)
 
 
 def _folded(name: str) -> str:

@@ -21,6 +21,14 @@ def tally_of(sample: Sample) -> Tally:
     return _weigh(scores.astype(np.float64, copy=False), sample)
 
 
+def in_order(sample: Sample) -> Sample:
+    """The same rows from the highest score down."""
+    if sample.counts is None and sample.weights is None:
+        scores, labels = _descending(sample.scores, sample.is_positive)
+        return Sample(sample.subject, labels, scores)
+    return sample.where(_order(sample.scores, sample.is_positive)[0] >> 1)
+
+
 def _blocks(length: int) -> Iterator[slice]:
     return (slice(start, min(start + BLOCK, length)) for start in range(0, length, BLOCK))
 

@@ -140,16 +140,19 @@ class Tally:
 
     def auc(self) -> float:
         """The area under the curve, with each step taken as one score."""
-        pairs = 2 * self.positives * self.negatives
+        return float(min(self.wins() / (2 * self.positives * self.negatives), 1))
+
+    def wins(self) -> float:
+        """Twice the pairs in which the positive outranks the negative, ties counting half."""
         if self.sums.dtype == np.int32 and len(self) == self.positives + self.negatives:
             # With one row a step, tp summed over the negatives' steps counts the pairs won.
-            return float((2 * int(self.tp.sum(dtype=np.int64)) - self.positives * (self.positives + 1)) / pairs)
-        dtype = np.int64 if pairs < 2**63 and self.sums.dtype.kind == "i" else np.float64
+            return 2 * int(self.tp.sum(dtype=np.int64)) - int(self.positives) * (int(self.positives) + 1)
+        dtype = np.int64 if 2 * self.positives * self.negatives < 2**63 and self.sums.dtype.kind == "i" else np.float64
         wins = 0
         for block in self.blocks():
             tp, fp = self.sums[:2, block]
             wins += np.einsum("i,i", tp[1:] + tp[:-1], fp[1:] - fp[:-1], dtype=dtype).item()
-        return float(min(wins / pairs, 1))
+        return wins
 
     def average_precision(self) -> float:
         """The average precision, with each step taken as one score."""

@@ -138,11 +138,20 @@ def curve_of(source: Any, roles: Roles) -> Curve:
 
 def any_curve(source: Any, roles: Roles) -> Curve:
     source = collected(source, roles.columns) if roles.levels else source
-    if isinstance(source, Columns):
+    frame = _lazy_rows(source, roles)
+    if frame is None:
         return Curve.of(take_sample(source, roles))
     from cutwise.data.engine import engine_curve
 
-    return engine_curve(source, roles)
+    return engine_curve(frame, roles, None if frame is source else source)
+
+
+def _lazy_rows(source: Any, roles: Roles, *others: str) -> Any:
+    """A lazy frame, or the columns of a text file that has too many rows to load; and otherwise None."""
+    if not isinstance(source, Columns):
+        return source
+    numbers = [name for name in (roles.score, roles.counts, roles.weights) if name]
+    return None if roles.levels else source.streamed([*filter(None, roles.columns), *others], numbers)
 
 
 def roles_of(curve: Curve) -> Roles:
@@ -160,17 +169,23 @@ def curve_like(curve: Curve, source: Any) -> Curve:
 def curves_by(source: Any, roles: Roles, by: By) -> dict[str, Curve]:
     """The curve of each segment of Columns or of a lazy frame."""
     wanted = segmenting(by, names_of(source))
-    if not isinstance(source, Columns):
-        from cutwise.data.engine import engine_curves_by, has_many_numbers
+    is_plain = len(wanted) == 1 and not (wanted[0].edges or roles.levels)
+    if is_plain and (frame := _lazy_rows(source, roles, wanted[0].column)) is not None:
+        from cutwise.data.engine import engine_curves_by
 
-        if (
-            len(wanted) == 1
-            and not (wanted[0].edges or roles.levels)
-            and not has_many_numbers(source, wanted[0].column, FEW_NUMBERS)
-        ):
-            return engine_curves_by(source, roles, wanted[0].column)
-        source = collected(source, [*roles.columns, *(each.column for each in wanted)])
+        if not _has_many_numbers(source, wanted[0].column):
+            return engine_curves_by(frame, roles, wanted[0].column, None if frame is source else source)
+    source = collected(source, [*roles.columns, *(each.column for each in wanted)])
     return dict(split_sample(take_sample(source, roles), *segment_column(source, wanted, roles.label)))
+
+
+def _has_many_numbers(source: Any, name: str) -> bool:
+    from cutwise.data.engine import has_many_numbers
+
+    if not isinstance(source, Columns):
+        return has_many_numbers(source, name, FEW_NUMBERS)
+    first = source.parts[0]
+    return first.numeric_share(name) > 0 and len(first.categories(name).values) > FEW_NUMBERS
 
 
 def split_sample(sample: Sample, name: str, segments: Categories) -> Iterable[tuple[str, Curve]]:

@@ -9,13 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from cutwise.core.columns import MISSING_SPELLINGS
+from cutwise.core.columns import MISSING_SPELLINGS, Subset
 from cutwise.core.errors import CutwiseError
 from cutwise.core.labels import plain
 from cutwise.core.text import listed
 from cutwise.data.curves import is_lazy
 from cutwise.data.frames import as_columns
-from cutwise.data.subsets import Subset
 
 MOST_PERIODS = 200
 MOST_VALUES_IN_ENGINE = 100_000

@@ -45,12 +45,15 @@ def cluster_column(data: Any, cluster: Clustering, taken: Collection[str | None]
 
 
 def _subjects_if_repeated(data: Any, name: str) -> int:
-    if not isinstance(data, Columns):
+    if isinstance(data, Columns) and not (len(data) and data.may_repeat(name)):
+        return 0
+    frame = data.streamed([name], []) if isinstance(data, Columns) else data
+    if frame is not None:
+        import polars as pl
+
         from cutwise.data.files.sheet import distinct_if_repeated
 
-        return distinct_if_repeated(data, name)
-    if not len(data) or not data.may_repeat(name):
-        return 0
+        return distinct_if_repeated(frame, name, frame.select(pl.len()).collect().item())
     column = data.categories(name)
     if any(isinstance(value, float) and value % 1 for value in column.values):
         return 0

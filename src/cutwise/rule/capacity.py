@@ -2,14 +2,14 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import count
 from numbers import Real
 
 import numpy as np
 
-from cutwise.core.arrays import Array, Bools, Floats, Ints
-from cutwise.core.columns import Columns
+from cutwise.core.arrays import Array, Floats, Ints
+from cutwise.core.columns import NO_ROWS, Columns
 from cutwise.core.errors import CutwiseError
 from cutwise.core.wording.options import option
 from cutwise.rule.format import RuleFile
@@ -60,44 +60,63 @@ def wins_draw(positions: Values, rows: int, places: int) -> Values:
     return (positions * step + start) % rows < places
 
 
-def within(capacity: Capacity, flagged: Bools, priority: Floats, columns: Columns) -> tuple[Bools, Tie | None]:
-    """The flagged rows that get a place."""
-    keys = [priority]
-    if capacity.tie_break is not None:
-        keys.append(np.nan_to_num(columns.numbers(capacity.tie_break), nan=-np.inf))
-    rivals, places = np.flatnonzero(flagged), capacity.places
-    if len(rivals) <= places:
-        return flagged, None
-    chosen, tied = np.zeros(len(flagged), bool), []
-    for key in keys:
-        first_out = np.partition(key[rivals], -places - 1)[-places - 1]
-        ahead = rivals[key[rivals] > first_out]
-        chosen[ahead] = True
-        rivals, places = rivals[key[rivals] == first_out], places - len(ahead)
-        tied.append((len(rivals), places))
-    if places:
-        ordered = _by_cells(rivals, columns)
-        chosen[ordered[wins_draw(np.arange(len(ordered)), len(ordered), places)]] = True
-    return chosen, Tie(*tied[0], places) if tied[0][1] else None
+@dataclass
+class Contenders:
+    """The flagged `rows` so far that could yet get a place, with their priorities."""
+
+    capacity: Capacity
+    rows: Ints = field(default_factory=NO_ROWS.copy)
+    priorities: Floats = field(default_factory=lambda: np.empty(0))
+
+    def add(self, rows: Ints, priorities: Floats) -> None:
+        self.rows, self.priorities = np.append(self.rows, rows), np.append(self.priorities, priorities)
+        if len(self.rows) > self.capacity.places:
+            kept = self.priorities >= _first_out(self.priorities, self.capacity.places)
+            self.rows, self.priorities = self.rows[kept], self.priorities[kept]
+
+    def winners(self, table: Columns) -> tuple[Ints, Tie | None]:
+        """The rows of the table that get a place."""
+        keys, name = [self.priorities], self.capacity.tie_break
+        if name is not None:
+            numbers = np.concatenate([part.numbers(name)[own] for part, _, own in table.spread(self.rows)])
+            keys.append(np.nan_to_num(numbers, nan=-np.inf))
+        rivals, places = np.arange(len(self.rows)), self.capacity.places
+        if len(rivals) <= places:
+            return self.rows, None
+        chosen, tied = np.zeros(len(rivals), bool), []
+        for key in keys:
+            first_out = _first_out(key[rivals], places)
+            ahead = rivals[key[rivals] > first_out]
+            chosen[ahead] = True
+            rivals, places = rivals[key[rivals] == first_out], places - len(ahead)
+            tied.append((len(rivals), places))
+        if places:
+            ordered = rivals[_by_cells(table.take(self.rows[rivals]))]
+            chosen[ordered[wins_draw(np.arange(len(ordered)), len(ordered), places)]] = True
+        return self.rows[chosen], Tie(*tied[0], places) if tied[0][1] else None
 
 
-def _by_cells(rows: Ints, columns: Columns) -> Ints:
+def _first_out(keys: Floats, places: int) -> float:
+    return float(np.partition(keys, -places - 1)[-places - 1])
+
+
+def _by_cells(rows: Columns) -> Ints:
     """The rows in order of their first column, then their second, and so on for as long as any two are alike."""
     ranks = np.zeros(len(rows), np.int64)
-    for key in _sort_keys(rows, columns):
+    for key in _sort_keys(rows):
         own = np.unique(key, return_inverse=True)[1]
         distinct, ranks = np.unique(ranks * len(rows) + own, return_inverse=True)
         if len(distinct) == len(rows):
             break
-    return rows[np.argsort(ranks, kind="stable")]
+    return np.argsort(ranks, kind="stable")
 
 
-def _sort_keys(rows: Ints, columns: Columns) -> Iterator[Array]:
+def _sort_keys(columns: Columns) -> Iterator[Array]:
     """Each column of plain values, with its blanks lowest. Text goes by length first, so digits sort as numbers."""
     for name in columns.names:
         try:
             if columns.numeric_share(name) == 1:
-                yield np.nan_to_num(columns.numbers(name)[rows], nan=-np.inf)
+                yield np.nan_to_num(columns.numbers(name), nan=-np.inf)
                 continue
         except CutwiseError:
             pass
@@ -105,6 +124,6 @@ def _sort_keys(rows: Ints, columns: Columns) -> Iterator[Array]:
             column = columns.categories(name)
         except CutwiseError:
             continue
-        texts = ["" if column.values[code] is None else str(column.values[code]) for code in column.codes[rows]]
+        texts = ["" if column.values[code] is None else str(column.values[code]) for code in column.codes]
         yield np.array([len(text) for text in texts])
         yield np.array(texts, object)

@@ -1,15 +1,16 @@
 """How a table's rows came out under a rule."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from cutwise.core.errors import CutwiseWarning
 from cutwise.core.wording import rules as wording
 from cutwise.core.wording.note import Note
+from cutwise.rule.added import AddedNames
 from cutwise.rule.capacity import Capacity, Tie
 from cutwise.rule.format import RuleFile
-from cutwise.rule.survey import Gaps, Survey
+from cutwise.rule.survey import Gaps, Survey, Surveyor
 from cutwise.scoring.backend import Values
 
 MOST_GAPS = 3
@@ -42,6 +43,35 @@ class Count:
     totals: tuple[str, ...] = ()
     renamed: str | None = None
     """The name given to a model's probabilities, if the table already has a column of their usual name."""
+
+    @classmethod
+    def of(
+        cls,
+        surveyor: Surveyor,
+        names: Sequence[str],
+        capacity: Capacity | None,
+        tie: Tie | None,
+        totals: tuple[str, ...] = (),
+    ) -> "Count":
+        """The count of a table with columns of these `names`, whose outcomes were counted with its survey."""
+        passing, reviewed, undecided, strays = (
+            surveyor.counts[each] for each in ("passing", "reviewed", "undecided", "strays")
+        )
+        flagged = min(passing, capacity.places) if capacity else passing
+        rule, renamed = surveyor.rule, AddedNames.renamed(surveyor.rule, names)
+        return cls(
+            rule,
+            surveyor.survey,
+            flagged,
+            passing,
+            reviewed,
+            undecided + len(totals),
+            strays,
+            capacity,
+            tie,
+            totals,
+            renamed,
+        )
 
     @property
     def rows(self) -> int:

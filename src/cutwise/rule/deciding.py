@@ -1,19 +1,20 @@
 """A rule's decision on each row in memory."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from typing import Any
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from cutwise.core.arrays import Array, Bools, Floats
+from cutwise.core.arrays import Array, Bools, Floats, Ints, joined
 from cutwise.core.columns import Columns
 from cutwise.rule.added import AddedNames
-from cutwise.rule.capacity import Capacity, within
+from cutwise.rule.capacity import Capacity, Contenders
 from cutwise.rule.count import Count, is_stray
 from cutwise.rule.format import RuleFile
 from cutwise.rule.policies import DECISIONS, FAR, FLAG, REVIEW
-from cutwise.rule.survey import Survey
+from cutwise.rule.survey import Surveyor
 from cutwise.rule.totals import rows_of_totals
 from cutwise.scoring.backend import InMemory
 
@@ -47,11 +48,6 @@ class Decisions:
             words[self.flags == code] = word
         return words
 
-    def added(self, names: AddedNames) -> dict[str, Array]:
-        """The columns to add to a table, with NaN or None for a row without a score."""
-        decisions = self.decision if self.count.rule.policy.reviews else self.flags
-        return names.given(self.scores, self.gains, decisions)
-
 
 def measured(rule: RuleFile, columns: Columns, rows: InMemory) -> Floats:
     """The scorer's measure. A score such as <0.5 has none if the decision depends on how far below that it is."""
@@ -64,35 +60,67 @@ def measured(rule: RuleFile, columns: Columns, rows: InMemory) -> Floats:
     return np.where(near_flags == far_flags, measure, np.nan)
 
 
-def decide(rule: RuleFile, columns: Columns, capacity: Capacity | None, *, force: bool) -> Decisions:
-    rows, scorer, policy = InMemory(columns), rule.scorer, rule.policy
-    measure = measured(rule, columns, rows)
-    is_total = rows_of_totals(scorer.features, columns, rows)
-    survey = Survey.of(rule, replace(rows, counted=~is_total) if is_total.any() else rows)
-    if not force:
-        survey.refuse_changes()
-    measure = np.where(is_total, np.nan, measure)
-    flags, scores = policy.flags(scorer, rows, measure), scorer.scores(rows, measure)
-    priority = policy.priority(scorer, rows, measure) if capacity or policy.ranks_by_gain else None
-    passing = flags == FLAG
-    flagged, tie = passing, None
-    if capacity and priority is not None:
-        flagged, tie = within(capacity, passing, priority, columns)
-        flags = np.where(passing, flagged, flags)
-    count = Count(
-        rule,
-        survey,
-        flagged=int(np.count_nonzero(flagged)),
-        past_cutoff=int(np.count_nonzero(passing)),
-        reviewed=int(np.count_nonzero(flags == REVIEW)),
-        undecided=int(np.count_nonzero(np.isnan(flags))),
-        strays=int(np.count_nonzero(is_stray(rule, scores))),
-        capacity=capacity,
-        tie=tie,
-        totals=tuple(columns.place(int(row), scorer.inputs[0]) for row in np.flatnonzero(is_total)),
-        renamed=AddedNames.renamed(rule, columns.names),
-    )
-    return Decisions(flags, scores, priority if policy.ranks_by_gain else None, count)
+class _Scored(NamedTuple):
+    rows: InMemory
+    flags: Floats
+    scores: Floats
+    priorities: Floats | None
+
+
+class Deciding:
+    """A rule at work on a table, a part at a time. One pass makes the `count`, and another gives the decisions."""
+
+    def __init__(self, rule: RuleFile, table: Columns, capacity: Capacity | None, *, force: bool) -> None:
+        self._rule, self._table, self._capacity = rule, table, capacity
+        self._rows_of = lru_cache(1)(InMemory)
+        self._last: tuple[Columns, _Scored] | None = None
+        self._totals = rows_of_totals(rule.scorer.features, table, self._rows_of)
+        surveyor, contenders = Surveyor(rule), capacity and Contenders(capacity)
+        for start, (rows, flags, scores, priorities) in self._scored():
+            outcomes = {"passing": flags == FLAG, "reviewed": flags == REVIEW, "undecided": np.isnan(flags)}
+            surveyor.add(rows, outcomes | {"strays": is_stray(rule, scores)})
+            if contenders and priorities is not None:
+                contenders.add(start + np.flatnonzero(outcomes["passing"]), priorities[outcomes["passing"]])
+        if not force:
+            surveyor.survey.refuse_changes()
+        self._winners: Ints | None
+        self._winners, tie = contenders.winners(table) if contenders else (None, None)
+        totals = tuple(table.place(int(row), rule.scorer.inputs[0]) for row in self._totals)
+        self.count = Count.of(surveyor, table.names, capacity, tie, totals)
+
+    def _scored(self) -> Iterator[tuple[int, _Scored]]:
+        """The position of each part's first row, and what the rule makes of the part before any capacity."""
+        for part, start, totals in self._table.spread(self._totals):
+            if self._last is None or self._last[0] is not part:
+                self._last = part, self._score(part, totals)
+            yield start, self._last[1]
+
+    def _score(self, part: Columns, totals: Ints) -> _Scored:
+        rows, scorer, policy = self._rows_of(part), self._rule.scorer, self._rule.policy
+        measure = measured(self._rule, part, rows)
+        if len(totals):
+            counted = np.isin(np.arange(len(part)), totals, invert=True)
+            rows, measure = replace(rows, counted=counted), np.where(counted, measure, np.nan)
+        priorities = policy.priority(scorer, rows, measure) if self._capacity or policy.ranks_by_gain else None
+        return _Scored(rows, policy.flags(scorer, rows, measure), scorer.scores(rows, measure), priorities)
+
+    def parts(self) -> Iterator[Decisions]:
+        """The decisions on each part, all with the whole table's count."""
+        for start, (_, flags, scores, priorities) in self._scored():
+            if self._winners is not None:
+                first, last = np.searchsorted(self._winners, [start, start + len(flags)])
+                flags = np.where(flags == FLAG, 0, flags)
+                flags[self._winners[first:last] - start] = FLAG
+            yield Decisions(flags, scores, priorities if self._rule.policy.ranks_by_gain else None, self.count)
+
+    def whole(self) -> Decisions:
+        flags, scores, gains = zip(*((each.flags, each.scores, each.gains) for each in self.parts()), strict=True)
+        return Decisions(joined(flags), joined(scores), None if gains[0] is None else joined(gains), self.count)
+
+    def added(self, names: AddedNames) -> Iterator[dict[str, Array]]:
+        """The columns to add to each part, with NaN or None for a row without a score."""
+        for each in self.parts():
+            yield names.given(each.scores, each.gains, each.decision if self._rule.policy.reviews else each.flags)
 
 
 def with_columns(data: Any, added: Mapping[str, Array], whole: list[str]) -> Any:

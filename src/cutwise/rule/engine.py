@@ -9,7 +9,7 @@ from typing import Any
 import narwhals as nw
 import numpy as np
 
-from cutwise.core.columns import has_column
+from cutwise.core.columns import ROW, Columns, has_column
 from cutwise.core.curve import Curve
 from cutwise.core.errors import CutwiseError
 from cutwise.core.sample import Roles
@@ -23,7 +23,7 @@ from cutwise.rule.count import Count, is_stray
 from cutwise.rule.format import RuleFile
 from cutwise.rule.observing import UNSCORED, Observed
 from cutwise.rule.policies import DECISIONS, FLAG, REVIEW
-from cutwise.rule.survey import Survey
+from cutwise.rule.survey import Surveyor
 from cutwise.scoring.backend import Lookup
 
 MOST_VALUES = 100_000
@@ -122,20 +122,18 @@ class LazyDecisions:
         flags, scores = rows.kept(policy.flags(scorer, rows, measure)), scorer.scores(rows, measure)
         priority = policy.priority(scorer, rows, measure)
         outcomes = {"passing": flags == FLAG, "reviewed": flags == REVIEW, "undecided": flags.is_null()}
-        survey, found = Survey.counting(rule, rows, outcomes | {"strays": is_stray(rule, scores)})
+        surveyor = Surveyor(rule)
+        surveyor.add(rows, outcomes | {"strays": is_stray(rule, scores)})
         if not force:
-            survey.refuse_changes()
+            surveyor.survey.refuse_changes()
         frame = rows.frame.with_columns(**added.given(scores, priority, _in_words(flags) if policy.reviews else flags))
-        places, tie = found["passing"], None
+        tie = None
         if capacity:
             keys = [priority]
             keys += [number(rows.frame, capacity.tie_break).fill_null(-np.inf)] if capacity.tie_break else []
-            if capacity.places < places:
-                (frame, tie), places = _within(capacity.places, frame, added.decisions, keys, names), capacity.places
-        passing, reviewed, undecided, strays = found.values()
-        renamed = AddedNames.renamed(rule, names)
-        count = Count(rule, survey, places, passing, reviewed, undecided, strays, capacity, tie, renamed=renamed)
-        return cls(frame.drop(rows.working).to_native(), count)
+            if capacity.places < surveyor.counts["passing"]:
+                frame, tie = _within(capacity.places, frame, added.decisions, keys, names)
+        return cls(frame.drop(rows.working).to_native(), Count.of(surveyor, names, capacity, tie))
 
 
 def _in_words(flags: nw.Expr) -> nw.Expr:
@@ -143,7 +141,7 @@ def _in_words(flags: nw.Expr) -> nw.Expr:
 
 
 def _within(places: int, frame: Lazy, flagged: str, keys: list[nw.Expr], names: list[str]) -> tuple[Lazy, Tie | None]:
-    """The frame with only the flags that get a place. The steps are those of `capacity.within`."""
+    """The frame with only the flags that get a place. The steps are those of `Contenders.winners`."""
     rivals, chosen, tied = nw.col(flagged) == 1, nw.lit(False), []
     for key in keys:
         competing = frame.filter(rivals).select(key=key)
@@ -183,6 +181,7 @@ class LazyTable:
     """New rows in an engine, to check a rule on."""
 
     data: Any
+    table: Columns | None
 
     @cached_property
     def rows(self) -> InEngine:
@@ -199,10 +198,11 @@ class LazyTable:
         source = rows.frame
         others = {name: number(source, name) for name in (roles.counts, roles.weights) if name}
         others |= {roles.cluster: stored(source, roles.cluster)} if roles.cluster else {}
+        others |= {ROW: nw.col(ROW)} if self.table else {}
 
         def curve(scores: nw.Expr, labels: nw.Expr, **changes: Any) -> Curve:
             frame = source.select(**others, **{roles.score: scores, roles.label: labels})
-            return engine_curve(frame, replace(roles, **changes))
+            return engine_curve(frame, replace(roles, **changes), self.table)
 
         width = width_in(source, roles.score) if rule.scorer.stored_in else None
         scored = curve(scores, nw.lit(False), positive=True, width=width, cluster=None)

@@ -149,12 +149,25 @@ class Table(Protocol):
     def observed(self, rule: RuleFile, roles: Roles) -> Observed: ...
 
 
-def table_of(source: Any) -> Table:
+def stream_of(table: Columns, rule: RuleFile, roles: Roles, period: str | None) -> Any:
+    """The columns that a check reads as a lazy frame, if they are too large to load."""
+    numbers = [each for each in rule.features if not isinstance(each, Category)]
+    strict = [each.column for each in numbers if each.blank is None] + [
+        each for each in (roles.counts, roles.weights) if each
+    ]
+    others = [each for each in (roles.label, roles.cluster, period) if each and has_column(table.names, each)]
+    return table.streamed(
+        [*rule.inputs, *strict, *others], strict, [each.column for each in numbers if each.blank is not None]
+    )
+
+
+def table_of(source: Any, streamed: Columns | None = None) -> Table:
+    """A table in memory, or a lazy frame, which may be that of a file that is `streamed`."""
     if isinstance(source, Columns):
         return InMemoryTable(source, source)
     from cutwise.rule.engine import LazyTable
 
-    return LazyTable(source)
+    return LazyTable(source, streamed)
 
 
 @dataclass(frozen=True, eq=False)

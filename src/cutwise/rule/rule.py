@@ -2,14 +2,15 @@
 
 import dataclasses
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Any, Protocol
 
 from msgspec.structs import replace
 
-from cutwise.core.arrays import Array
+from cutwise.core.arrays import Array, joined
 from cutwise.core.columns import Columns, find_column
 from cutwise.core.errors import CutwiseError
 from cutwise.core.text import Displayed, Grid, amount, listed, percent
@@ -23,7 +24,7 @@ from cutwise.rule.added import AddedNames
 from cutwise.rule.capacity import Capacity
 from cutwise.rule.checking import Check
 from cutwise.rule.count import Count
-from cutwise.rule.deciding import Decisions
+from cutwise.rule.deciding import Deciding, Decisions
 from cutwise.rule.format import RuleFile
 from cutwise.rule.judging import TOLERANCE, check_tolerance
 from cutwise.rule.policies import Cutoff
@@ -70,21 +71,26 @@ class Deployable(Displayed, ABC):
         else:
             if isinstance(data, Mapping) or not (hasattr(data, "columns") or hasattr(data, "to_polars")):
                 raise CutwiseError("apply adds columns to a dataframe. For anything else, use decide.")
-            added, counts = self.on_columns(as_columns(data), **options)
+            found, counts = self.on_columns(as_columns(data), **options)
+            parts = list(found)
+            added = {name: joined([part[name] for part in parts]) for name in parts[0]}
             whole = [name for name in added if name.startswith("flagged")]
             frame = deciding.with_columns(data.to_polars() if isinstance(data, Columns) else data, added, whole)  # type: ignore[attr-defined]
         for count in counts.values():
             count.warn()
         return frame
 
-    def on_columns(self, columns: Columns, **options: Any) -> tuple[dict[str, Array], dict[Any, Count]]:
-        """The columns to add to a table in memory, and each rule's count."""
-        added, counts = dict[str, Array](), {}
+    def on_columns(
+        self, columns: Columns, capacity: int | None, tie_break: str | None, force: bool
+    ) -> tuple[Iterator[dict[str, Array]], dict[Any, Count]]:
+        """The columns to add to each part of a table, and each rule's count."""
+        added, counts = [], {}
         for label, rule in self.parts.items():
-            names, decisions = AddedNames.of(rule.terms, columns.names, label), rule.decide(columns, **options)
-            added |= decisions.added(names)
-            counts[label] = decisions.count
-        return added, counts
+            names = AddedNames.of(rule.terms, columns.names, label)
+            at_work = Deciding(rule.terms, columns, Capacity.of(rule.terms, capacity, tie_break), force=force)
+            added.append(at_work.added(names))
+            counts[label] = at_work.count
+        return (dict(chain.from_iterable(map(dict.items, each))) for each in zip(*added, strict=True)), counts
 
     def on_lazy(
         self, data: Any, capacity: int | None, tie_break: str | None, force: bool
@@ -148,7 +154,7 @@ class Rule(Deployable):
         that has plainly changed its meaning is refused, unless `force`. The result's `count` says what was amiss.
         """
         room = Capacity.of(self.terms, capacity, tie_break)
-        return deciding.decide(self.terms, self._columns(data), room, force=force)
+        return Deciding(self.terms, self._columns(data), room, force=force).whole()
 
     def sql(self, dialect: str | None = None) -> str:
         """An expression for the decision that `apply` adds. It is NULL for a row that cannot be scored.
@@ -198,6 +204,9 @@ class Rule(Deployable):
         roles = observing.roles_in(rule, source, table.names, counts, weights, cluster)
         if isinstance(labels, str):
             roles = dataclasses.replace(roles, label=find_column(table.names, labels))
+        stream = None if are_apart or is_lazy(source) else observing.stream_of(source, rule, roles, period)
+        if stream is not None:
+            source, table = stream, observing.table_of(stream, source)
         if are_apart:
             index = data.index.to_series() if hasattr(data, "iloc") else None
             table = observing.InMemoryTable(source, observing.beside(source, roles, labels, index))

@@ -1,8 +1,9 @@
 """What is amiss in the columns that a rule reads: blanks, unseen levels, and changes of meaning."""
 
 import math
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 from cutwise.core.errors import CutwiseError
@@ -11,6 +12,7 @@ from cutwise.core.wording.note import Note
 from cutwise.core.wording.options import option
 from cutwise.rule.format import RuleFile
 from cutwise.rule.policies import ExpectedGain
+from cutwise.scoring.amounts import AmountColumn
 from cutwise.scoring.backend import Backend, Values
 from cutwise.scoring.effects import Category, Effect
 from cutwise.scoring.profiles import Profile
@@ -19,6 +21,8 @@ FEWEST_ROWS = 20
 """In fewer rows, most could be blank or unseen by chance."""
 FEWEST_NUMBERS = 5
 CLEAR_Z = 4
+EXAMPLES = 3
+COUNTED = ("present", "unlisted", "telling", "unusual")
 NO_PROFILE = Profile(blank=0)
 
 
@@ -59,42 +63,64 @@ class Survey:
 
     @classmethod
     def of(cls, rule: RuleFile, rows: Countable) -> "Survey":
-        return cls.counting(rule, rows, {})[0]
-
-    @classmethod
-    def counting(cls, rule: RuleFile, rows: Countable, others: Mapping[str, Values]) -> tuple["Survey", dict[str, int]]:
-        """The survey, and from the same pass the number of rows that meet each of some other conditions."""
-        profiles = {each.column: rule.profiles.get(each.column, NO_PROFILE) for each in rule.features}
-        conditions = {
-            (feature.column, name): condition
-            for feature in rule.features
-            for name, condition in _conditions(feature, profiles[feature.column], rows).items()
-        }
-        priced = list(rule.policy.amounts.columns.values()) if isinstance(rule.policy, ExpectedGain) else []
-        conditions |= {(each.column, "absurd"): each.is_absurd(rows) for each in priced}
-        size, counts = rows.count({**conditions, **others})
-        gaps, changes = [], list[Note]()
-        for feature in rule.features:
-            then = profiles[feature.column]
-            present, unlisted, telling, unusual = (
-                counts.get((feature.column, name), 0) for name in ("present", "unlisted", "telling", "unusual")
-            )
-            examples = tuple(_unlisted(feature, rows)) if unlisted else ()
-            foreseen = (present == size or then.blank > 0) and (not unlisted or then.unlisted > 0)
-            now = Gaps(feature.column, size - present, unlisted, examples[:3], foreseen)
-            gaps += [now] if now.blank or now.unlisted else []
-            if then is not NO_PROFILE:
-                changes += _changes(now, size, telling, unusual, then)
-        absurdities = tuple(
-            wording.absurd_amounts(each.column, counts[each.column, "absurd"], each.low, each.high)
-            for each in priced
-            if counts[each.column, "absurd"]
-        )
-        return cls(size, tuple(gaps), tuple(changes), absurdities), {name: counts[name] for name in others}
+        surveyor = Surveyor(rule)
+        surveyor.add(rows, {})
+        return surveyor.survey
 
     def refuse_changes(self) -> None:
         if self.changes:
             raise CutwiseError(f"{' '.join(self.changes)} Mend the table, or insist with {option('force', True)}.")
+
+
+@dataclass
+class Surveyor:
+    """Takes a survey, of a table or of one part of it after another. `counts` has those of any other conditions too."""
+
+    rule: RuleFile
+    rows: int = 0
+    counts: Counter[Any] = field(default_factory=Counter)
+    _examples: dict[str, set[object]] = field(default_factory=lambda: defaultdict(set))
+
+    def add(self, rows: Countable, others: Mapping[str, Values]) -> None:
+        size, counts = rows.count({**conditions_of(self.rule, rows), **others})
+        self.rows += size
+        self.counts.update(counts)
+        for feature in self.rule.features:
+            if counts.get((feature.column, "unlisted")):
+                self._examples[feature.column].update(_unlisted(feature, rows)[:EXAMPLES])
+
+    @property
+    def survey(self) -> Survey:
+        gaps, changes = [], list[Note]()
+        for column in (each.column for each in self.rule.features):
+            then = self.rule.profiles.get(column, NO_PROFILE)
+            present, unlisted, telling, unusual = (self.counts[column, name] for name in COUNTED)
+            examples = tuple(sorted(self._examples[column], key=str)[:EXAMPLES])
+            foreseen = (present == self.rows or then.blank > 0) and (not unlisted or then.unlisted > 0)
+            now = Gaps(column, self.rows - present, unlisted, examples, foreseen)
+            gaps += [now] if now.blank or now.unlisted else []
+            if then is not NO_PROFILE:
+                changes += _changes(now, self.rows, telling, unusual, then)
+        absurdities = tuple(
+            wording.absurd_amounts(each.column, self.counts[each.column, "absurd"], each.low, each.high)
+            for each in _priced(self.rule)
+            if self.counts[each.column, "absurd"]
+        )
+        return Survey(self.rows, tuple(gaps), tuple(changes), absurdities)
+
+
+def conditions_of(rule: RuleFile, rows: Backend) -> dict[Any, Values]:
+    """What a survey counts, by column and by name."""
+    conditions = {
+        (feature.column, name): condition
+        for feature in rule.features
+        for name, condition in _conditions(feature, rule.profiles.get(feature.column, NO_PROFILE), rows).items()
+    }
+    return conditions | {(each.column, "absurd"): each.is_absurd(rows) for each in _priced(rule)}
+
+
+def _priced(rule: RuleFile) -> list[AmountColumn]:
+    return list(rule.policy.amounts.columns.values()) if isinstance(rule.policy, ExpectedGain) else []
 
 
 def _conditions(feature: Effect, then: Profile, rows: Backend) -> dict[str, Values]:

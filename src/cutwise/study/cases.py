@@ -8,14 +8,13 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from cutwise.core.arrays import Array, Floats, Ints
-from cutwise.core.columns import Columns, has_column
+from cutwise.core.columns import Columns, Subset, has_column
 from cutwise.core.curve import Curve
 from cutwise.core.errors import CutwiseError
 from cutwise.core.sample import Sample, take_sample
 from cutwise.core.segments import BLANK, MOST_SEGMENTS, refuse_label_as_segments
 from cutwise.core.tally import Tally
 from cutwise.data.curves import collected, roles_of
-from cutwise.data.subsets import Subset
 from cutwise.model.curves import SUREST
 from cutwise.model.features import Feature, Training
 from cutwise.model.fit import Fit

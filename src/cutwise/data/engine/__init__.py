@@ -1,6 +1,6 @@
 """Curves of rows that stay in DuckDB, Polars or Spark. Only aggregates come back."""
 
-from cutwise.data.engine.curve import engine_curve, engine_curves_by
+from cutwise.data.engine.making import engine_curve, engine_curves_by
 from cutwise.data.engine.rows import has_many_numbers
 
 __all__ = ["engine_curve", "engine_curves_by", "has_many_numbers"]

@@ -43,6 +43,22 @@ class Totals:
         """The totals of groups whose scores are no further from zero than `magnitudes`."""
         return cls(classes, checksums, np.minimum(magnitudes, _LARGEST) * classes.sum(axis=0))
 
+    @classmethod
+    def of_rows(cls, scores: Floats, positives: Array, negatives: Array) -> "Totals":
+        """The totals of one group of rows in memory."""
+        largest = max(scores.max(initial=0), -scores.min(initial=0))
+        scores = np.clip(scores, -_LARGEST, _LARGEST) if largest > _LARGEST else scores
+        checksum = 2 * np.einsum("i,i", scores, positives) + np.einsum("i,i", scores, negatives)
+        return cls.of(np.array([[positives.sum()], [negatives.sum()]]), np.array([checksum]), np.array([largest]))
+
+    @classmethod
+    def joined(cls, parts: Sequence["Totals"]) -> "Totals":
+        """The groups of them all."""
+        parts = [cls(np.zeros((2, 1), np.int64), np.zeros(1), np.zeros(1)), *parts]
+        return cls(
+            *(np.concatenate(each, axis=-1) for each in zip(*(vars(part).values() for part in parts), strict=True))
+        )
+
     @property
     def overall(self) -> "Totals":
         """All the groups as one."""

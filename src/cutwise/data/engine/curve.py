@@ -2,50 +2,29 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
 from cutwise.core.arrays import Bools, Floats
-from cutwise.core.clusters import Clusters
 from cutwise.core.curve import Curve
-from cutwise.core.sample import Roles, Sample
-from cutwise.core.segments import segments_of
 from cutwise.core.tally import Tally
 from cutwise.core.wording.note import Note
 from cutwise.core.wording.rows import rows_in_engine
 from cutwise.data.engine.bins import Bins, Ramp, first_bins, open_bins, wins_within
-from cutwise.data.engine.subjects import sample_of_subjects
-from cutwise.data.engine.tallied import Rows, take_rows, take_segments
+from cutwise.data.engine.tallied import Rows
 
 MOST_ROWS_TALLIED_WHOLE = 10_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class EngineCurve(Curve):
-    """The curve of rows that stay in an engine. Its tally is the outline that `bins` make."""
-
-    source: Rows
-    bins: Bins
-    ramps: tuple[Ramp, ...]
-    opened: dict[tuple[int, int], Bins] = field(default_factory=dict)
-    """What earlier queries found inside each bin, by zoom and cell."""
+class OutlineCurve(Curve):
+    """A curve of more rows than memory holds, whose tally is an outline."""
 
     @property
     def is_complete(self) -> bool:
         return False
-
-    @cached_property
-    def auc(self) -> float:
-        if not self.has_both_classes:
-            return math.nan
-        tally = self.tally
-        negatives = tally.steps[1].tolist()
-        between = 2 * sum(above * count for above, count in zip(tally.tp[:-1].tolist(), negatives, strict=True))
-        within = wins_within(self.source, self.ramps, self.bins)
-        return min((between + within) / (2 * self.positives * self.negatives), 1)
 
     @cached_property
     def average_precision(self) -> float:
@@ -62,6 +41,33 @@ class EngineCurve(Curve):
     def notes(self) -> tuple[Note, ...]:
         return (*super().notes, rows_in_engine())
 
+    def split_at(self, signed_cutoffs: Floats) -> Tally:
+        ordered = np.sort(signed_cutoffs)
+        return self.zoomed(
+            lambda tally: np.searchsorted(ordered, tally.high, "right") > np.searchsorted(ordered, tally.low, "right")
+        )
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class EngineCurve(OutlineCurve):
+    """The curve of rows that stay in an engine. Its tally is the outline that `bins` make."""
+
+    source: Rows
+    bins: Bins
+    ramps: tuple[Ramp, ...]
+    opened: dict[tuple[int, int], Bins] = field(default_factory=dict)
+    """What earlier queries found inside each bin, by zoom and cell."""
+
+    @cached_property
+    def auc(self) -> float:
+        if not self.has_both_classes:
+            return math.nan
+        tally = self.tally
+        negatives = tally.steps[1].tolist()
+        between = 2 * sum(above * count for above, count in zip(tally.tp[:-1].tolist(), negatives, strict=True))
+        within = wins_within(self.source, self.ramps, self.bins)
+        return min((between + within) / (2 * self.positives * self.negatives), 1)
+
     def zoomed(self, wanted: Callable[[Tally], Bools]) -> Tally:
         bins = self.bins
         while True:
@@ -72,12 +78,6 @@ class EngineCurve(Curve):
             steps &= bins.zooms == bins.zooms[steps].min()
             bins = Bins.joined([bins[~steps], *self._inside(bins[steps])])
 
-    def split_at(self, signed_cutoffs: Floats) -> Tally:
-        ordered = np.sort(signed_cutoffs)
-        return self.zoomed(
-            lambda tally: np.searchsorted(ordered, tally.high, "right") > np.searchsorted(ordered, tally.low, "right")
-        )
-
     def _inside(self, bins: Bins) -> list[Bins]:
         keys = list(zip(bins.zooms.tolist(), bins.cells.tolist(), strict=True))
         new = [index for index, key in enumerate(keys) if key not in self.opened]
@@ -87,35 +87,10 @@ class EngineCurve(Curve):
         return [self.opened[key] for key in keys]
 
 
-def _curve(rows: Rows) -> Curve:
+def binned_curve(rows: Rows) -> Curve:
+    """The curve of checked rows in DuckDB or Spark."""
     bins, ramps = first_bins(rows)
     curve = EngineCurve(rows.subject, bins.tally, rows, bins, ramps)
     if rows.subject.rows <= MOST_ROWS_TALLIED_WHOLE or not curve.tally.wide.any():
         return Curve(rows.subject, curve.zoomed(lambda tally: tally.wide))
     return curve
-
-
-def engine_curve(data: Any, roles: Roles) -> Curve:
-    """The curve of a lazy frame."""
-    curve = _curve(take_rows(data, roles))
-    if roles.cluster is None or not curve.subject.rows:
-        return curve
-    sample, _, step = sample_of_subjects(data, roles, curve.subject)
-    return _clustered(curve, sample, step)
-
-
-def engine_curves_by(data: Any, roles: Roles, by: str) -> dict[str, Curve]:
-    """The curve of each segment of a lazy frame."""
-    curves = {name: _curve(rows) for name, rows in take_segments(data, roles, by).items()}
-    if roles.cluster is None or not curves:
-        return curves
-    sample, columns, step = sample_of_subjects(data, roles, next(iter(curves.values())).subject, by)
-    parts = segments_of(sample, by, columns.categories(by))
-    return curves | {name: _clustered(curves[name], part, step) for name, part in parts}
-
-
-def _clustered(curve: Curve, sample: Sample, step: int) -> Curve:
-    """The curve with the clusters of a sample that has every `step`-th subject."""
-    clusters = Clusters.of(sample)
-    clusters = clusters and replace(clusters, count=clusters.count * step, share=clusters.share / step)
-    return replace(curve, subject=replace(curve.subject, cluster=sample.subject.cluster), clusters=clusters)

@@ -21,6 +21,7 @@ from cutwise.core.checks import (
     require_rows,
     run_checks,
 )
+from cutwise.core.columns import ROW, Columns
 from cutwise.core.labels import Classes, Label, find_classes
 from cutwise.core.sample import LeftOut, Roles
 from cutwise.core.segments import group_values
@@ -33,6 +34,7 @@ class Survey(Inspection):
     """What the pass found in each group of rows that share a label and a segment.
 
     `frame` has a column for each part, and the `segment` if there is one. `figures` has the aggregates by name.
+    If the rows are a `table`'s, the frame has their positions in it too.
     """
 
     frame: Lazy
@@ -40,13 +42,19 @@ class Survey(Inspection):
     labels: Sequence[Label | None]
     segments: Sequence[Label | None]
     figures: Mapping[str, Array]
+    table: Columns | None
 
     def failing(self, part: Part, check: ValueCheck) -> Failures:
-        return Failures(int(np.sum(self.figures.get(f"{check.fault}_{part}", 0))))
+        return self._failures(int(np.sum(self.figures.get(f"{check.fault}_{part}", 0))), check.fails(nw.col(part)))
 
     def missing(self, part: Part) -> Failures:
-        rows = self.figures["rows"][self.of_class(None)] if part == "label" else self.figures[f"missing_{part}"]
-        return Failures(int(rows.sum()))
+        if part == "label":
+            unlabelled = among(nw.col(part), self.labels_of(None))
+            return self._failures(int(self.figures["rows"][self.of_class(None)].sum()), unlabelled)
+        return self._failures(int(self.figures[f"missing_{part}"].sum()), nw.col(part).is_null())
+
+    def _failures(self, rows: int, failing: nw.Expr) -> Failures:
+        return Failures(rows, _places(self.frame, self.table, failing) if rows else ())
 
     def total_count(self) -> float:
         return float(self.figures["total_count"].sum())
@@ -58,7 +66,7 @@ class Survey(Inspection):
         """Which groups are positive (True), negative (False) or without a label (None)."""
         return np.array([self.classes.of(label) is kind for label in self.labels])
 
-    def labels_of(self, *kinds: bool) -> list[Label | None]:
+    def labels_of(self, *kinds: bool | None) -> list[Label | None]:
         """The values that stand for these classes."""
         return [label for label in dict.fromkeys(self.labels) if self.classes.of(label) in kinds]
 
@@ -94,7 +102,7 @@ def is_kept(names: Mapping[Part, str]) -> nw.Expr:
     return reduce(and_, weighs, ~nw.col("score").is_null()).fill_null(False)
 
 
-def take_survey(source: Lazy, roles: Roles, names: Mapping[Part, str], by: str | None) -> Survey:
+def take_survey(source: Lazy, roles: Roles, names: Mapping[Part, str], by: str | None, table: Columns | None) -> Survey:
     """The survey of a frame whose rows have passed the checks."""
     keys = {"label": category(source, names["label"])}
     if by is not None:
@@ -107,7 +115,7 @@ def take_survey(source: Lazy, roles: Roles, names: Mapping[Part, str], by: str |
         for part, name in numeric.items()
         if type_of(source, name).is_integer()
     }
-    frame = source.select(**keys, **numbers, **huge)
+    frame = source.select(*([ROW] if table else []), **keys, **numbers, **huge)
 
     terms = _terms(numeric)
     aggregates = [nw.len().alias("rows"), nw.col(*terms, *huge).sum().cast(nw.Float64)]
@@ -120,10 +128,17 @@ def take_survey(source: Lazy, roles: Roles, names: Mapping[Part, str], by: str |
 
     labels, segments = found["label"].to_list(), [] if by is None else found["segment"].to_list()
     figures = {name: found[name].to_numpy() for name in found.columns if name not in keys}
-    classes = find_classes(labels, roles.positive, rows=figures["rows"].tolist)
-    survey = Survey(frame, classes, labels, segments, figures)
+    place = (lambda at: _places(frame, table, among(nw.col("label"), [labels[at]]))[0]) if table else None
+    classes = find_classes(labels, roles.positive, rows=figures["rows"].tolist, place=place)
+    survey = Survey(frame, classes, labels, segments, figures, table)
     run_checks(survey, names, may_drop=roles.missing == "drop")
     return survey
+
+
+def _places(frame: Lazy, table: Columns | None, condition: nw.Expr) -> list[str]:
+    if table is None:
+        return []
+    return [table.place(row, table.names[0]) for row in fetch(frame.filter(condition).select(ROW).head(3))[ROW]]
 
 
 def _refuse_many_groups(keys: Lazy, roles: Roles, by: str | None) -> None:

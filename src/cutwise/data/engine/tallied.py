@@ -8,6 +8,7 @@ from typing import Any
 import narwhals as nw
 
 from cutwise.core.checks import Part
+from cutwise.core.columns import Columns
 from cutwise.core.sample import Roles, Subject
 from cutwise.core.segments import group_values, refuse_label_as_segments
 from cutwise.core.widths import Width
@@ -39,21 +40,21 @@ class Rows:
         return nw.Int64 if self.subject.weights is None else nw.Float64
 
 
-def take_rows(data: Any, roles: Roles) -> Rows:
+def take_rows(data: Any, roles: Roles, table: Columns | None) -> Rows:
     """The checked rows of a lazy frame, less those that are missing something or weigh nothing."""
     source: Lazy = nw.from_native(data)
     names = roles.names(partial(column_in, source))
     width = width_in(source, names["score"])
-    return _rows(take_survey(source, roles, names, None), roles, names, width)
+    return _rows(take_survey(source, roles, names, None, table), roles, names, width)
 
 
-def take_segments(data: Any, roles: Roles, by: str) -> dict[str, Rows]:
+def take_segments(data: Any, roles: Roles, by: str, table: Columns | None) -> dict[str, Rows]:
     """The same for each segment that has rows. One pass checks and counts them all."""
     source: Lazy = nw.from_native(data)
     names, by = roles.names(partial(column_in, source)), column_in(source, by)
     refuse_label_as_segments(by, names["label"])
     width = width_in(source, names["score"])
-    survey = take_survey(source, roles, names, by)
+    survey = take_survey(source, roles, names, by, table)
     values = list(dict.fromkeys(survey.segments))
     segments = {}
     for title, members in group_values(by, values).items():
@@ -65,7 +66,9 @@ def take_segments(data: Any, roles: Roles, by: str) -> dict[str, Rows]:
 
 
 def _rows(survey: Survey, roles: Roles, names: Mapping[Part, str], width: Width) -> Rows:
-    subject = roles.subject(names, survey.classes, width, survey.rows, survey.left_out)
+    subject = roles.subject(
+        names, survey.classes, width, survey.rows, survey.left_out, survey.table.notes if survey.table else ()
+    )
     frame = survey.frame
     if subject.left_out.total or "counts" in names or "weights" in names:
         frame = frame.filter(is_kept(names) & among(nw.col("label"), survey.labels_of(True, False)))

@@ -3,6 +3,7 @@
 import datetime
 import json
 from collections.abc import Sequence
+from itertools import chain
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -37,6 +38,20 @@ def column_of(values: Sequence[Any]) -> pl.Series:
     if Code not in kinds and numbers.null_count() == values.count(None):
         return numbers
     return mixed(numbers, pl.Series([None if value is None else shown(value) for value in values]))
+
+
+def joined(columns: Sequence[pl.Series]) -> pl.Series:
+    """Columns from `column_of` end to end, in the type that it would give them all."""
+    kinds = {column.dtype for column in columns if column.null_count() < len(column)} or {pl.Float64()}
+    if len(kinds) == 1:
+        kind = kinds.pop()
+        return pl.concat(each if each.dtype == kind else pl.Series(dtype=kind).clear(len(each)) for each in columns)
+    values = chain.from_iterable(column.to_list() for column in columns)
+    return column_of([_unmixed(*each.values()) if isinstance(each, dict) else each for each in values])
+
+
+def _unmixed(number: float | None, text: str | None) -> float | str | None:
+    return text if number is None else number
 
 
 def mixed(numbers: pl.Series, text: pl.Series) -> pl.Series:

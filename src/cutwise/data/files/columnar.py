@@ -15,7 +15,7 @@ from cutwise.core.errors import CutwiseError
 from cutwise.core.text import listed
 from cutwise.core.wording.options import either
 from cutwise.core.wording.reading import files_skipped
-from cutwise.data.dataset import stream_if_large
+from cutwise.data import dataset
 from cutwise.data.files import folders
 from cutwise.data.files.sheet import POLARS_FAILURES, Origin, Sheet, first_line
 
@@ -39,7 +39,7 @@ def as_sheet(frame: pl.LazyFrame) -> Sheet:
     """A lazy frame as a sheet, which has the frame as its `stream` if it is too large to load."""
     names, rows = frame.collect_schema().names(), frame.select(pl.len()).collect().item()
     origin = Origin(rows=range(rows), columns=range(len(names)))
-    return Sheet(names, frame, origin, stream=stream_if_large(frame, rows))
+    return Sheet(names, frame, origin, stream=dataset.spilling(frame) if rows > dataset.MOST_ROWS_IN_MEMORY else None)
 
 
 def read_columnar(source: Path | bytes, kind: str) -> Sheet:

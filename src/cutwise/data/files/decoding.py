@@ -4,12 +4,13 @@ import codecs
 import io
 import re
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, filterfalse, islice
 
 from cutwise.core.errors import CutwiseError
 from cutwise.core.wording.note import Note
 from cutwise.core.wording.options import option
 from cutwise.core.wording.reading import encoding_guessed
+from cutwise.data.storage import Store
 
 _UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
 _CODE_PAGES = ("cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "gb18030", "cp932", "cp949")
@@ -18,69 +19,84 @@ _SAMPLE = 16_000
 _LINES = 2_000
 _PLAIN_WORDS = 10
 _ACCENTED = re.compile(rb"[A-Za-z\x80-\xff][\x80-\xff]|[\x80-\xff][A-Za-z]")
+_BARE_RETURN = re.compile(r"\r(?!\r?\n)")
 _BOM = codecs.BOM_UTF8
 
 
 @dataclass(frozen=True, repr=False)
 class Text:
-    """A file's text as UTF-8, with what it takes to write it as it was."""
+    """A file's text as UTF-8, which starts after any byte order mark, with what it takes to write it as it was."""
 
-    utf8: bytes
-    encoding: str = "utf-8"
-    has_bom: bool = False
-    notes: tuple[Note, ...] = ()
+    utf8: Store
+    encoding: str
+    start: int
+    notes: tuple[Note, ...]
 
     def line_at(self, offset: int) -> int:
         """The number of the line that has this byte."""
-        return 1 + _line_breaks(self.utf8[:offset])
+        return _line_at(self.utf8, "utf-8", offset)
 
 
-def _line_breaks(utf8: bytes) -> int:
-    return utf8.count(b"\n") + (len(re.findall(rb"\r(?!\r?\n)", utf8)) if b"\r" in utf8 else 0)
+def _line_at(data: Store, codec: str, offset: int) -> int:
+    decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(codec)("ignore"), translate=False)
+    texts = chain(map(decoder.decode, data.blocks(offset)), (decoder.decode(each, final=True) for each in [b""]))
+    return 1 + sum(text.count("\n") + (len(_BARE_RETURN.findall(text)) if "\r" in text else 0) for text in texts)
 
 
-def decode(data: bytes, encoding: str | None) -> Text:
+def decode(data: Store, encoding: str | None) -> Text:
     """The text of a file, in the encoding given or else the likeliest."""
-    is_ascii = data.isascii()
+    head = data[:_SAMPLE]
+    is_wide = b"\0" in head  # UTF-16 and UTF-32 cannot be cut up bytewise.
+    blocks = () if is_wide else filterfalse(bytes.isascii, data.blocks())
+    lines = list(islice((line for block in blocks for line in block.splitlines(True) if not line.isascii()), _LINES))
     notes: tuple[Note, ...] = ()
     if not encoding:
-        encoding = _detected(data[:_SAMPLE] if is_ascii else data)
+        encoding = _detected(b"\n".join([*head.splitlines()[:-1], *lines]) if lines else head, is_wide)
         notes = (encoding_guessed(encoding),) if encoding in _CODE_PAGES else ()
     try:
-        codec = _exact_codec(encoding, data)
-        utf8 = data if is_ascii and codec == "utf-8" else data.decode(codec).encode()
+        codec = _exact_codec(encoding, head)
+        utf8 = data if codec == "utf-8" and not (lines or is_wide) else _as_utf8(data, codec, encoding)
     except LookupError:
         raise CutwiseError(
             f"There is no text encoding {encoding!r}. Give {option('encoding')} one such as utf-8, utf-16 or cp1252."
         ) from None
+    return Text(utf8, codec, len(_BOM) if utf8[: len(_BOM)] == _BOM else 0, notes)
+
+
+def _as_utf8(data: Store, codec: str, encoding: str) -> Store:
+    "".encode(codec)  # This refuses codecs such as base64, which give no text.
+    utf8, decoder, done = data if codec == "utf-8" else Store(), codecs.getincrementaldecoder(codec)(), 0
+    try:
+        for block in data.blocks():
+            done += len(block)
+            text = decoder.decode(block, final=done == len(data))
+            if utf8 is not data:
+                utf8.append(text.encode())
     except UnicodeError as error:
-        before = data[: getattr(error, "start", 0)].decode(codec, "ignore").encode(errors="ignore")
+        offset = done - len(error.object) + error.start if isinstance(error, UnicodeDecodeError) else 0
         raise CutwiseError(
-            f"Its line {1 + _line_breaks(before)} is not {encoding} text. "
+            f"Its line {_line_at(data, codec, offset)} is not {encoding} text. "
             f"Name the right one with {option('encoding')}, or save the file as UTF-8."
         ) from None
-    return Text(utf8.removeprefix(_BOM), codec, utf8.startswith(_BOM), notes)
+    return utf8
 
 
-def _words(data: bytes) -> bytes:
+def _words(sample: bytes) -> bytes:
     """The distinct words that tell code pages apart. chardet expects prose: repeats and signs such as £ mislead it."""
-    if b"\0" in data[:_SAMPLE]:  # UTF-16 and UTF-32 cannot be cut up bytewise.
-        return b""
-    lines = islice((line for line in io.BytesIO(data) if not line.isascii()), _LINES)
-    cells = dict.fromkeys(re.split(rb"[,;\t\r\n]", b"".join([data[:_SAMPLE].rpartition(b"\n")[0], b"\n", *lines])))
+    cells = dict.fromkeys(re.split(rb"[,;\t\r\n]", sample))
     if not any(map(_ACCENTED.search, cells)):
         return b""
     plain = [cell for cell in cells if cell.strip(b'" ').isalpha()]
     return b" ".join([cell for cell in cells if not cell.isascii()] + plain[:_PLAIN_WORDS])
 
 
-def _detected(data: bytes) -> str:
+def _detected(sample: bytes, is_wide: bool) -> str:
     import chardet
 
-    words = _words(data)
+    words = b"" if is_wide or sample.isascii() else _words(sample)
     found = chardet.detect(
-        words or data,
-        max_bytes=len(data) + 1,
+        words or sample,
+        max_bytes=len(sample) + 1,
         include_encodings=(*_UNICODE, *_CODE_PAGES) if words else (*_UNICODE, "cp1252"),
         prefer_superset=False,
         compat_names=False,

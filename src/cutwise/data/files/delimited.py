@@ -1,24 +1,29 @@
 """CSV, TSV and other delimited text. Every cell is kept as text."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, islice
 
+import numpy as np
 import polars as pl
 
 from cutwise.core.errors import CutwiseError
+from cutwise.core.progress import advance
 from cutwise.core.text import shortened
 from cutwise.core.wording.note import Note
 from cutwise.core.wording.options import option
 from cutwise.core.wording.reading import rows_inside_quotes
 from cutwise.data.files import limits
 from cutwise.data.files.decoding import Text
-from cutwise.data.files.first_pass import RAGGED, first_pass, may_be_blank, scan
+from cutwise.data.files.first_pass import RAGGED, Loading, first_pass, may_be_blank, scan
 from cutwise.data.files.header import find_header, first_rows, names_in, tidy
+from cutwise.data.files.long_sheet import LongSheet, lazy_frame
 from cutwise.data.files.numerals import usual_mark
-from cutwise.data.files.quoting import LINE_END, Delimited
+from cutwise.data.files.options import Options
+from cutwise.data.files.quoting import Delimited, occurrences, pieces_of
 from cutwise.data.files.sheet import Origin, Sheet, skipped
 from cutwise.data.signs import may_name_subjects
+from cutwise.data.storage import Store, StoredColumns, ahead
 
 _SEPARATORS = ",;\t|"
 _SEPARATOR_SAMPLE = 16_000
@@ -27,69 +32,142 @@ _MARK_SAMPLE = 5_000
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class TextOrigin(Origin):
-    """Where a table is in delimited text."""
+    """Where a table, or a part of one, is in delimited text. In any part but the first, `header_row` is -1."""
 
     source: Delimited
     header_row: int
+    widest: int
+    """The most cells in any row, which trailing separators may make more than the header has."""
+    is_even: bool = False
+    """Whether each record is a line with that many cells."""
 
     def place(self, row: int, column: int) -> str:
-        return f"line {_line(self.source, int(self.rows[row]))}"
+        return f"line {self.source.line_of(int(self.rows[row]))}"
 
 
-def read_delimited(text: Text, wanted: Sequence[str], sep: str | None) -> Sheet:
-    """The table below the header, with every row checked and the wanted columns loaded."""
-    source = Delimited(text, _checked(sep) if sep is not None else _detected(text))
-    strict = source.strict()
-    head = first_rows(row for row, _ in source.rows(strict))
-    limits.check_columns(max(map(len, head)))
-    top = find_header(head, wanted)
-    header = head[top]
-    if names_in(header, wanted) < len(wanted):
-        _refuse_unsplit(header, wanted)
+@dataclass(frozen=True)
+class _Layout:
+    """What the first rows say about the whole table. Without `loading`, every cell is loaded at once."""
 
-    _, header_end = next(islice(source.rows(strict), top, None))
-    # Polars takes text that starts with some letters after "x" for a zlib stream.
-    from_header = b"\n" + strict[header_end:] if top or strict.startswith(b"x") else strict
-    below = [row + [""] * (len(header) - len(row)) for row in head[top + 1 :]]
-    first_cells = islice(chain.from_iterable(below), _MARK_SAMPLE)
-    sheet = Sheet(
-        header,
-        scan(from_header, source.separator, [pl.String()] * len(header)),
-        TextOrigin(rows=range(0), columns=range(len(header)), source=source, header_row=top),
-        notes=skipped(top, 0),
-        usual_mark=usual_mark(first_cells, "," if source.separator == ";" else "."),
-        untyped=True,
+    header: Sequence[str]
+    top: int
+    header_end: int
+    mark: str
+    loading: Loading | None
+
+    @classmethod
+    def of(cls, source: Delimited, strict: bytes, wanted: Sequence[str], with_subjects: bool) -> "_Layout":
+        head = first_rows(row for row, _ in source.rows(strict))
+        limits.check_columns(max(map(len, head)))
+        top = find_header(head, wanted)
+        header = head[top]
+        if names_in(header, wanted) < len(wanted):
+            _refuse_unsplit(header, wanted)
+        _, header_end = next(islice(source.rows(strict), top, None))
+        below = [row + [""] * (len(header) - len(row)) for row in head[top + 1 :]]
+        mark = usual_mark(islice(chain.from_iterable(below), _MARK_SAMPLE), "," if source.separator == ";" else ".")
+        folded = {tidy(name).casefold() for name in wanted}
+        samples = {
+            at: [row[at] for row in below]
+            for at, name in enumerate(header)
+            if tidy(name).casefold() in folded or (wanted and with_subjects and may_name_subjects(name))
+        }
+        is_tidy = all(name.strip() or any(row[at].strip() for row in below) for at, name in enumerate(header))
+        return cls(
+            header, top, header_end, mark, Loading.suiting(len(header), samples) if samples and is_tidy else None
+        )
+
+    def header_row(self, source: Delimited) -> int:
+        return self.top if source.span.start == source.text.start else -1
+
+    def from_header(self, source: Delimited, strict: bytes) -> bytes:
+        """The rows, below one line for Polars to skip. It takes text that starts with "x" for a zlib stream."""
+        top = self.header_row(source)
+        return (
+            strict if top == 0 and not strict.startswith(b"x") else b"\n" + strict[0 if top < 0 else self.header_end :]
+        )
+
+
+@dataclass(frozen=True)
+class _Piece:
+    """The sheet of some records, with all the header's columns, of which some are `used`."""
+
+    sheet: Sheet
+    used: Collection[int]
+    empty_rows: int = 0
+
+
+def read_delimited(text: Text, wanted: Sequence[str], options: Options) -> Sheet:
+    """The table below the header, with every row checked and the wanted columns loaded. A long one is in parts."""
+    sources = pieces_of(text, _checked(options.sep) if options.sep is not None else _detected(text))
+    first = next(sources)
+    layout, is_long = _Layout.of(*first, wanted, options.with_subjects), first[0].span.stop < len(text.utf8)
+    found = (
+        (source, _read_piece(layout, source, strict, options.decimal))
+        for source, strict in chain([first], ahead(sources) if is_long else ())
     )
-    folded = {tidy(name).casefold() for name in wanted}
-    # Every command looks for repeated subjects, which would otherwise take a second pass.
-    loaded = [
-        at for at, name in enumerate(header) if tidy(name).casefold() in folded or (wanted and may_name_subjects(name))
-    ]
-    samples = {at: [row[at] for row in below] for at in loaded}
-    unnamed = [at for at, name in enumerate(header) if not name.strip()]
-    if samples and all(any(row[at].strip() for row in below) for at in unnamed):
-        passed = first_pass(from_header, source.separator, len(header), samples)
-        if passed and _has_plain_lines(strict, top + 1 + passed[0]):
-            rows = range(top + 1, top + 1 + passed[0])
-            return replace(sheet, origin=replace(sheet.origin, rows=rows), preloaded=passed[1])
-    return _examined(sheet, _parsed(from_header, source, top, len(header)), source, top)
+    pieces, store = [], Store()
+    for source, piece in ahead(found) if is_long else found:
+        pieces.append(replace(piece, sheet=_put_away(piece.sheet, layout, source, store)) if is_long else piece)
+        advance(source.span.stop / len(text.utf8))
+    used = sorted({at for piece in pieces for at in piece.used})
+    sheets = [_with_only(piece.sheet, used) for piece in pieces]
+    notes = (
+        *skipped(layout.top, sum(each.empty_rows for each in pieces)),
+        *[n for each in sheets for n in each.notes][:1],
+    )
+    return replace(LongSheet.of(sheets) if is_long else sheets[0], notes=notes)
 
 
-def _examined(sheet: Sheet, cells: pl.DataFrame, source: Delimited, top: int) -> Sheet:
-    """The sheet with every cell loaded and checked, and without its empty rows and columns."""
+def _read_piece(layout: _Layout, source: Delimited, strict: bytes, decimal: str | None) -> _Piece:
+    top, every = layout.header_row(source), range(len(layout.header))
+    from_header = layout.from_header(source, strict)
+    origin = TextOrigin(rows=range(0), columns=every, source=source, header_row=top, widest=len(every))
+    cells = scan(from_header, source.separator, [pl.String()] * len(every))
+    sheet = Sheet(layout.header, cells, origin, usual_mark=layout.mark, decimal=decimal, untyped=True)
+    passed = layout.loading and first_pass(from_header, source.separator, layout.loading)
+    if passed and _has_plain_lines(strict, top + 1 + passed.rows):
+        origin = replace(origin, rows=range(top + 1, top + 1 + passed.rows), is_even=passed.full)
+        return _Piece(replace(sheet, origin=origin, preloaded=passed.columns), every)
+    return _examined(sheet, origin, from_header)
+
+
+def _examined(sheet: Sheet, origin: TextOrigin, from_header: bytes) -> _Piece:
+    """The sheet with every cell loaded and checked, and without its empty rows."""
+    source, top = origin.source, origin.header_row
+    cells, widths = _parsed(from_header, source, top, len(sheet.header))
     notes: tuple[Note, ...] = ()
-    if not _has_plain_lines(source.text.utf8, top + 1 + len(cells)):
+    if not _has_plain_lines(source.utf8, top + 1 + len(cells)):
         _refuse_long_cells(cells, source, top)
         notes = _swallowed_rows(cells, source, top)
     filled = ~_empty_rows(cells)
     used = [at for at, name in enumerate(sheet.header) if name.strip() or not _is_blank(cells.to_series(at)).all()]
-    return replace(
-        sheet,
-        header=[sheet.header[at] for at in used],
-        cells=cells[:, used].filter(filled),
-        origin=replace(sheet.origin, rows=filled.arg_true().to_numpy() + (top + 1), columns=used),
-        notes=(*skipped(top, int((~filled).sum())), *notes),
-    )
+    rows = filled.arg_true().to_numpy().astype(np.int32)
+    widest = cells.width if widths is None else int(widths.to_numpy()[rows].max(initial=cells.width))
+    origin = replace(origin, rows=rows + (top + 1), widest=widest)
+    return _Piece(replace(sheet, cells=cells.filter(filled), origin=origin, notes=notes), used, len(cells) - len(rows))
+
+
+def _put_away(sheet: Sheet, layout: _Layout, source: Delimited, store: Store) -> Sheet:
+    """The sheet with its wanted columns in the store. Its text is parsed again if any other is asked for."""
+    kinds, rows, preloaded = [pl.String()] * len(sheet.header), sheet.origin.rows, StoredColumns(store)
+
+    def cells() -> pl.DataFrame:
+        from_header = layout.from_header(source, source.strict(source.utf8))
+        found = scan(from_header, source.separator, kinds, truncate=True).collect()
+        return found if len(found) == len(rows) else found[np.asarray(rows) - (layout.header_row(source) + 1)]
+
+    for at in layout.loading.wanted if layout.loading else ():
+        preloaded[at] = sheet.preloaded[at] if at in sheet.preloaded else sheet.stored(at)
+    lazy = lazy_frame({str(at): kind for at, kind in enumerate(kinds)}, lambda names: [cells().select(names)])
+    return replace(sheet, cells=lazy, preloaded=preloaded, loaded=StoredColumns(store))
+
+
+def _with_only(sheet: Sheet, used: Sequence[int]) -> Sheet:
+    if len(used) == len(sheet.header):
+        return sheet
+    header, origin = [sheet.header[at] for at in used], replace(sheet.origin, columns=used)
+    return replace(sheet, header=header, cells=sheet.cells.select(pl.nth(used)), origin=origin)
 
 
 def _has_plain_lines(utf8: bytes, records: int) -> bool:
@@ -97,13 +175,17 @@ def _has_plain_lines(utf8: bytes, records: int) -> bool:
     step = limits.CELL_BYTES // 2
     if any(utf8.find(b"\n", at, at + step) < 0 for at in range(0, len(utf8) - step, step)):
         return False
-    return b'"' not in utf8 or utf8.count(b"\n") + (not utf8.endswith(b"\n")) == records
+    return b'"' not in utf8 or occurrences(utf8, "\n") + (not utf8.endswith(b"\n")) == records
 
 
 def _detected(text: Text) -> str:
-    from clevercsv import Detector
+    sample = (
+        text.utf8[text.start : _SEPARATOR_SAMPLE].decode(errors="ignore").replace("\0", "")
+    )  # CleverCSV refuses NUL.
+    if set(sample).isdisjoint(_SEPARATORS[1:]):
+        return ","
+    from clevercsv import Detector  # It takes a seventh of a second to import.
 
-    sample = text.utf8[:_SEPARATOR_SAMPLE].decode(errors="ignore").replace("\0", "")  # CleverCSV refuses NUL.
     dialect = Detector().detect(sample, delimiters=_SEPARATORS)
     return (dialect and dialect.delimiter) or ","
 
@@ -128,22 +210,22 @@ def _refuse_unsplit(header: Sequence[str], wanted: Sequence[str]) -> None:
             )
 
 
-def _parsed(from_header: bytes, source: Delimited, top: int, width: int) -> pl.DataFrame:
+def _parsed(from_header: bytes, source: Delimited, top: int, width: int) -> tuple[pl.DataFrame, pl.Series | None]:
+    """The cells and, if any row has more than the header, the number in each."""
     kinds = [pl.String()] * width
     try:
-        return scan(from_header, source.separator, kinds).collect()
+        return scan(from_header, source.separator, kinds).collect(), None
     except RAGGED:
-        cells = scan(from_header, source.separator, kinds, truncate=True).collect()
-        _refuse_long_rows(cells, source, top)
-        return cells
+        cells, records = scan(from_header, source.separator, kinds, truncate=True).collect(), source.records()
+        _refuse_long_rows(cells, records.slice(top + 1), source, top)
+        return cells, records["cells"].slice(top + 1)
 
 
-def _refuse_long_rows(cells: pl.DataFrame, source: Delimited, top: int) -> None:
+def _refuse_long_rows(cells: pl.DataFrame, records: pl.DataFrame, source: Delimited, top: int) -> None:
     """Let pass only the rows whose cells beyond the header are trailing separators.
 
     Where other rows leave the last column blank, a row that fills it and runs on may have slipped into it.
     """
-    records = source.records().slice(top + 1)
     trimmed = records["body"].str.replace(rf'(?:\x{ord(source.separator):02x} *(?:"")? *)+$', "")
     trailing = records["body"].str.strip_prefix(trimmed).str.count_matches(source.separator, literal=True)
     long = records["cells"] > cells.width
@@ -153,7 +235,7 @@ def _refuse_long_rows(cells: pl.DataFrame, source: Delimited, top: int) -> None:
         refused |= long & ~last_blank
     for row in refused.arg_true().head(1):
         raise CutwiseError(
-            f"There are {records['cells'][row]:,} cells at line {_line(source, top + 1 + row)} but "
+            f"There are {records['cells'][row]:,} cells at line {source.line_of(top + 1 + row)} but "
             f"{cells.width:,} in the header: {shortened(records['body'][row], 80)!r}. Put quotes around any "
             f"text or number that has {source.separator!r} in it or, if that is no separator, give {option('sep')}."
         )
@@ -163,7 +245,7 @@ def _refuse_long_cells(cells: pl.DataFrame, source: Delimited, top: int) -> None
     too_long = cells.select(pl.any_horizontal(pl.all().str.len_bytes() > limits.CELL_BYTES)).to_series()
     for row in too_long.arg_true().head(1):
         raise CutwiseError(
-            f"A cell at line {_line(source, top + 1 + row)} is over the limit of {limits.CELL_BYTES:,} "
+            f"A cell at line {source.line_of(top + 1 + row)} is over the limit of {limits.CELL_BYTES:,} "
             "bytes. Look there for a stray quote, or leave that column out."
         )
 
@@ -175,7 +257,7 @@ def _swallowed_rows(cells: pl.DataFrame, source: Delimited, top: int) -> tuple[N
     breaks = pl.all().str.count_matches("\n", literal=True)
     separators = pl.all().str.count_matches(source.separator, literal=True)
     like_rows = cells.select(pl.any_horizontal((breaks > 0) & (separators >= breaks * (cells.width - 1))))
-    return tuple(rows_inside_quotes(_line(source, top + 1 + row)) for row in like_rows.to_series().arg_true().head(1))
+    return tuple(rows_inside_quotes(source.line_of(top + 1 + row)) for row in like_rows.to_series().arg_true().head(1))
 
 
 def _is_blank(column: pl.Series) -> pl.Series:
@@ -189,10 +271,3 @@ def _empty_rows(cells: pl.DataFrame) -> pl.Series:
             break
         empty &= _is_blank(column)
     return empty
-
-
-def _line(source: Delimited, record: int) -> int:
-    """The line on which a record starts."""
-    if b'"' not in source.text.utf8:
-        return record + 1
-    return record + 1 + int(source.records()["body"].head(record).str.count_matches(LINE_END).sum())

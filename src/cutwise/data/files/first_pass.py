@@ -5,6 +5,7 @@ text takes about twice the time and the memory, so that waits until something ne
 """
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 import polars as pl
 
@@ -32,33 +33,53 @@ def may_be_blank(text: pl.Expr) -> pl.Expr:
     return (text.cast(pl.String) < "!").fill_null(True)
 
 
-def first_pass(
-    from_header: bytes, separator: str, width: int, samples: Mapping[int, Sequence[str]]
-) -> tuple[int, dict[int, pl.Series]] | None:
-    """The number of rows and the columns that loaded cleanly, or None if a row is too long or may be empty.
+@dataclass(frozen=True)
+class Loading:
+    """How to load the `wanted` columns, by position, as their first cells suggest."""
 
-    `samples` has the first cells of each wanted column, which suggest its type.
-    """
-    coded = [at for at, cells in samples.items() if len(set(cells)) <= min(_FEW_VALUES, len(cells) // 2)]
-    numeric = [at for at, cells in samples.items() if at not in coded and _are_numbers(cells)]
-    kinds = [pl.Categorical(pl.Categories.random()) if at in coded else pl.String() for at in range(width)]
+    wanted: Sequence[int]
+    kinds: Sequence[pl.DataType]
+    numeric: Sequence[int]
+
+    @classmethod
+    def suiting(cls, width: int, samples: Mapping[int, Sequence[str]]) -> "Loading":
+        coded = [at for at, cells in samples.items() if len(set(cells)) <= min(_FEW_VALUES, len(cells) // 2)]
+        kinds = [pl.Categorical(pl.Categories.random()) if at in coded else pl.String() for at in range(width)]
+        return cls(
+            list(samples), kinds, [at for at, cells in samples.items() if at not in coded and _are_numbers(cells)]
+        )
+
+
+@dataclass(frozen=True)
+class Passed:
+    """The number of `rows`, whether all are surely `full`, and the `columns` that loaded cleanly."""
+
+    rows: int
+    full: bool
+    columns: dict[int, pl.Series]
+
+
+def first_pass(from_header: bytes, separator: str, loading: Loading) -> Passed | None:
+    """What the pass finds, or None if a row is too long or may be empty."""
+    kinds, numeric = loading.kinds, loading.numeric
+    coded = [at for at in loading.wanted if kinds[at] != pl.String]
     numbers = {at: pl.col(str(at)).cast(pl.Float64, strict=False) for at in numeric}
-    sieved = [at for at in range(width) if at not in coded][:2] or [0]
-    blank = [may_be_blank(pl.col(str(at))) for at in sieved]
+    sieved = [at for at in range(len(kinds)) if at not in coded][:2] or [0]
     query = scan(from_header, separator, kinds).select(
-        *(numbers.get(at, pl.col(str(at))) for at in samples),
+        *(numbers.get(at, pl.col(str(at))) for at in loading.wanted),
         *((numbers[at].is_null() & pl.col(str(at)).is_not_null()).alias(f"odd {at}") for at in numeric),
-        empty=pl.all_horizontal(blank),
+        empty=pl.all_horizontal(may_be_blank(pl.col(str(at))) for at in sieved),
+        full=pl.last().is_not_null(),
     )
     try:
         # Polars counts a row's cells only when it loads them all.
         found = query.collect(engine="streaming", optimizations=pl.QueryOptFlags(projection_pushdown=False))
     except RAGGED:
         return None
-    if len(found.filter("empty").filter(True, *(may_be_blank(pl.col(str(at))) for at in coded))):
+    if found["empty"].any() and len(found.filter("empty", *(may_be_blank(pl.col(str(at))) for at in coded))):
         return None
-    clean = [at for at in samples if at not in numeric or not found[f"odd {at}"].any()]
-    return len(found), {at: found[str(at)] for at in clean}
+    clean = [at for at in loading.wanted if at not in numeric or not found[f"odd {at}"].any()]
+    return Passed(len(found), found["full"].all(), {at: found[str(at)] for at in clean})
 
 
 def _are_numbers(cells: Sequence[str]) -> bool:

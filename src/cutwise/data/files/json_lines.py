@@ -5,6 +5,7 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, islice
 from typing import Any
@@ -14,10 +15,15 @@ import polars as pl
 
 from cutwise.core.errors import CutwiseError
 from cutwise.core.text import shortened
+from cutwise.data import storage
 from cutwise.data.files import limits
-from cutwise.data.files.cells import column_of
+from cutwise.data.files.cells import column_of, joined
+from cutwise.data.files.decoding import Text
+from cutwise.data.files.quoting import after_last_line, as_series, occurrences
 from cutwise.data.files.sheet import Origin, Sheet, skipped
 
+_FIRST_BYTES = 300_000
+_PLAIN_TYPES = (pl.String, pl.Int64, pl.Float64, pl.Boolean)
 _BATCH_BYTES = 1_000_000
 _STRING_OR_NOT_FINITE = rb'"(?:[^"\\\n]|\\.)*+"|NaN|-?Infinity'
 _AS_JSON = {b"NaN": b"null", b"Infinity": b'"inf"', b"-Infinity": b'"-inf"'}
@@ -28,33 +34,65 @@ _AS_JSON = {b"NaN": b"null", b"Infinity": b'"inf"', b"-Infinity": b'"-inf"'}
 class LineOrigin(Origin):
     """Where records are in JSON Lines."""
 
-    utf8: bytes
+    text: Text
 
     def place(self, row: int, column: int) -> str:
-        number, _ = next(islice(_lines(self.utf8), row, None))
+        number, _ = next(islice(_lines(self.text), row, None))
         return f"line {number}"
 
 
-def read_json_lines(utf8: bytes) -> Sheet:
+def read_json_lines(text: Text) -> Sheet:
     """The table of the records, with a column for every key that any of them has."""
-    if b"\r" in utf8:
-        utf8 = re.sub(rb"\r+\n?", b"\n", utf8)
-    if b"NaN" in utf8 or b"Infinity" in utf8:
-        utf8 = re.sub(_STRING_OR_NOT_FINITE, lambda found: _AS_JSON.get(found[0], found[0]), utf8)
+    limits.held(text.utf8)
+    frames: list[pl.DataFrame] = []
+    lines = 0
     try:
-        columns, records = _columns(utf8)
+        for block in storage.ahead(_blocks(text)):
+            frames.append(_records(block, frames[0].schema if frames else None))
+            lines += occurrences(block, "\n") + (not block.endswith(b"\n"))
     except (msgspec.DecodeError, RecursionError) as error:
-        for number, line in _lines(utf8):
+        for number, line in _lines(text):
             _check_record(number, line)
         raise CutwiseError(f"It is not valid JSON Lines ({error}). Export it again.") from error
-    _check_record(*next(_lines(utf8)))  # msgspec passes over a repeated key, which a join leaves in every record.
-    cells = pl.DataFrame({str(at): column_of(values) for at, values in enumerate(columns.values())})
-    origin = LineOrigin(rows=range(records), columns=range(len(columns)), utf8=utf8)
-    return Sheet(list(columns), cells, origin, skipped(0, utf8.count(b"\n") + (not utf8.endswith(b"\n")) - records))
+    _check_record(*next(_lines(text)))  # Both readers pass over a repeated key, which a join leaves in every record.
+    names = list(dict.fromkeys(name for frame in frames for name in frame.columns))
+    limits.check_columns(len(names))
+    columns = (
+        joined([frame.get_column(name, default=pl.Series().clear(len(frame))) for frame in frames]) for name in names
+    )
+    cells = pl.DataFrame({str(at): column for at, column in enumerate(columns)})
+    origin = LineOrigin(rows=range(len(cells)), columns=range(len(names)), text=text)
+    return Sheet(names, cells, origin, skipped(0, lines - len(cells)))
+
+
+def _blocks(text: Text) -> Iterator[bytes]:
+    """Runs of whole lines, each ended by a line feed. The first is short, since Python reads it."""
+    start, size = text.start, _FIRST_BYTES
+    while start < len(text.utf8):
+        block = text.utf8[start : start + size]
+        end = len(block) if start + size >= len(text.utf8) else after_last_line(block, len(block))
+        if end:
+            yield re.sub(rb"\r+\n?", b"\n", block[:end]) if b"\r" in block else block[:end]
+        start, size = start + end, storage.BLOCK_BYTES if end else 2 * size
+
+
+def _records(block: bytes, like: pl.Schema | None) -> pl.DataFrame:
+    """Polars reads records that have the keys and types of the first. It can neither find keys nor mix types."""
+    if like and all(kind in _PLAIN_TYPES for kind in like.dtypes()):
+        with suppress(pl.exceptions.PolarsError):
+            frame = pl.read_ndjson(block, schema=like)
+            whole, nulls = as_series(block), sum(column.null_count() for column in frame)
+            known = frame.height * frame.width - nulls + (nulls and whole.str.count_matches(": ?null").item())
+            if known == whole.str.count_matches('":', literal=True).item():
+                return frame
+    if b"NaN" in block or b"Infinity" in block:
+        block = re.sub(_STRING_OR_NOT_FINITE, lambda found: _AS_JSON.get(found[0], found[0]), block)
+    columns, records = _columns(block)
+    return pl.DataFrame({name: column_of(values) for name, values in columns.items()}, height=records)
 
 
 def _columns(utf8: bytes) -> tuple[dict[str, list[Any]], int]:
-    """Each key's values, and the number of records. Polars' reader would reorder keys and refuse mixed types."""
+    """Each key's values, and the number of records."""
     columns: dict[str, list[Any]] = {}
     decoder, stream, count = msgspec.json.Decoder(dict[str, Any]), io.BytesIO(utf8), 0
     for lines in iter(lambda: stream.readlines(_BATCH_BYTES), []):
@@ -68,9 +106,10 @@ def _columns(utf8: bytes) -> tuple[dict[str, list[Any]], int]:
     return columns, count
 
 
-def _lines(utf8: bytes) -> Iterator[tuple[int, str]]:
+def _lines(text: Text) -> Iterator[tuple[int, str]]:
     """The lines that are not blank, with their numbers."""
-    return ((number, line.decode().strip()) for number, line in enumerate(io.BytesIO(utf8), 1) if not line.isspace())
+    lines = chain.from_iterable(map(io.BytesIO, _blocks(text)))
+    return ((number, line.decode().strip()) for number, line in enumerate(lines, 1) if not line.isspace())
 
 
 def _check_record(number: int, line: str) -> None:

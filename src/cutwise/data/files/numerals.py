@@ -155,25 +155,35 @@ def plain_numbers(text: pl.Series, mark: str) -> pl.Series:
     return text
 
 
-def exact_numbers(text: pl.Series, mark: str) -> pl.Series:
-    """The column as numbers only if they would be written just so again. 12.50 needs a column of fixed decimals."""
+def exact_types(text: pl.Series, mark: str) -> list[pl.DataType]:
+    """The types in which a column would be written just so again, the best first. None is needed for a blank one.
+
+    12.50 needs a column of fixed decimals.
+    """
     numbers = plain_numbers(text, mark)
     if numbers.dtype == pl.String:
-        return numbers
-    cells = text.str.replace(mark, ".", literal=True)
-    shortest = numbers.cast(pl.String)
+        return [pl.String()] if text.null_count() < len(text) else []
+    if numbers.dtype == pl.Int64:
+        return [pl.String()] if (text == "-0").any() else [pl.Int64(), pl.Float64(), pl.String()]
+    cells, shortest = text.str.replace(mark, ".", literal=True), numbers.cast(pl.String)
     differing = cells.filter((cells != shortest) & (cells != shortest.str.strip_suffix(".0")))
-    if all(cell == repr(float(cell)) for cell in differing):  # Python has 1e-05 where Polars has 0.00001.
-        return numbers
-    places = len(differing[0].partition(".")[2])
+    # Python has 1e-05 where Polars has 0.00001.
+    kinds: list[pl.DataType] = [pl.Float64()] if all(cell == repr(float(cell)) for cell in differing) else []
+    places = len(cells.drop_nulls()[0].partition(".")[2])
     if 0 < places <= 15 and cells.str.contains(rf"^{_WHOLE}\.[0-9]{{{places}}}$").all():
-        return cells.cast(pl.Decimal(38, places))
-    return text
+        kinds.append(pl.Decimal(38, places))
+    return [*kinds, pl.String()]
+
+
+def cast(text: pl.Series, kind: pl.DataType, mark: str) -> pl.Series:
+    """A column in one of its `exact_types`."""
+    return text if kind == pl.String else text.str.replace(mark, ".", literal=True).cast(kind)
 
 
 def as_text(numbers: pl.Series, mark: str) -> pl.Series:
     """Numbers with every digit, and this decimal mark."""
-    return numbers.cast(pl.String).str.replace(".", mark, literal=True)
+    text = numbers.cast(pl.String)
+    return text if mark == "." else text.str.replace(".", mark, literal=True)
 
 
 def _may_have_numbers(text: pl.Series) -> bool:

@@ -7,10 +7,13 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+import numpy as np
 import polars as pl
 
 from cutwise.core.errors import CutwiseError
 from cutwise.core.text import shortened
+from cutwise.data import storage
+from cutwise.data.files import limits
 from cutwise.data.files.decoding import Text
 
 LINE_END = r"\r?\r?\n|\r"
@@ -18,28 +21,91 @@ _QUOTED = r'"[^"]*(?:""[^"]*)*"'
 _QUOTED_FOR_GOOD = r'"[^"]*+(?:""[^"]*+)*+"'  # Python's engine would otherwise keep every way back.
 
 
+class _UnclosedQuoteError(Exception):
+    """The offset and the text of a cell that opens a quote and does not close it."""
+
+
+def after_last_line(utf8: bytes, stop: int) -> int:
+    """Where the last line that surely ends before `stop` does so, or else 0."""
+    return utf8.rfind(b"\n", 0, stop) + 1 or utf8.rfind(b"\r", 0, max(stop - 2, 0)) + 1
+
+
+def pieces_of(text: Text, separator: str) -> Iterator[tuple["Delimited", bytes]]:
+    """The text in runs of whole records, each with its `strict` form. A small file is one."""
+    start = text.start
+    while start < len(text.utf8):
+        utf8 = text.utf8[start : start + storage.BLOCK_BYTES]
+        is_last = start + len(utf8) == len(text.utf8)
+        end = len(utf8) if is_last else _likely_end(utf8)
+        while True:
+            if not end:
+                raise CutwiseError(
+                    f"The row at line {text.line_at(start)} is over the limit of {storage.BLOCK_BYTES:,} bytes."
+                )
+            piece = Delimited(text, slice(start, start + end), separator)
+            try:
+                strict = piece.strict(utf8[:end])
+                break
+            except _UnclosedQuoteError as unclosed:
+                offset, cell = unclosed.args
+                end = after_last_line(utf8, offset)  # It may close in the next piece.
+                if is_last or not end:
+                    raise CutwiseError(
+                        f"The quote that opens {shortened(cell, 60)!r} at line {text.line_at(start + offset)} "
+                        "is not closed where its cell ends. Close or remove it."
+                    ) from None
+        yield piece, strict
+        start += end
+
+
+def _likely_end(utf8: bytes) -> int:
+    """The end of one of the last lines: if there is one, of the last with an even number of quotes before it."""
+    last = end = after_last_line(utf8, len(utf8))
+    quotes = occurrences(utf8, '"', last) if b'"' in utf8 else 0
+    while quotes % 2 and end and last - end < limits.CELL_BYTES:
+        earlier = after_last_line(utf8, end - 1)
+        quotes, end = quotes - utf8.count(b'"', earlier, end), earlier
+    return end if end and not quotes % 2 else last
+
+
+def occurrences(utf8: bytes, character: str, stop: int | None = None) -> int:
+    """As `bytes.count` gives, in a quarter of its time."""
+    return int(np.count_nonzero(np.frombuffer(utf8, np.uint8)[:stop] == ord(character)))
+
+
 @dataclass(frozen=True, repr=False)
 class Delimited:
-    """Text and the separator between its cells."""
+    """A `span` of text that holds whole records, and the separator between their cells."""
 
     text: Text
+    span: slice
     separator: str
 
-    def strict(self) -> bytes:
+    @property
+    def utf8(self) -> bytes:
+        return self.text.utf8[self.span]
+
+    def line_of(self, record: int) -> int:
+        """The line on which a record starts."""
+        first = self.text.line_at(self.span.start) + record
+        if b'"' not in self.utf8:
+            return first
+        return first + int(self.records()["body"].head(record).str.count_matches(LINE_END).sum())
+
+    def strict(self, utf8: bytes) -> bytes:
         """The same records with quotes only around whole cells, and no line ended by a bare CR."""
-        utf8 = self.text.utf8
         if b'"' not in utf8:
-            if b"\r" in utf8 and utf8.count(b"\r") != utf8.count(b"\r\n"):
+            if b"\r" in utf8 and as_series(utf8).str.contains(r"\r(?:[^\n]|\z)").item():
                 return re.sub(LINE_END.encode(), b"\n", utf8)
             return utf8
         cell = f'(?:{_QUOTED}|[^"{self._stops}]*)'
-        if self._whole().str.contains(rf"\A{cell}(?:(?:{self._sep}|\r?\n){cell})*\z").item():
+        if as_series(utf8).str.contains(rf"\A{cell}(?:(?:{self._sep}|\r?\n){cell})*\z").item():
             return utf8
         loose = (
             f"(?<![^{self._stops}])(?:{self._padding}(?P<quoted>{_QUOTED_FOR_GOOD}){self._padding}"
             f'(?![^{self._stops}])|(?P<bare>[^"{self._stops}]*+"[^{self._stops}]*+))|\r\r?\n|\r'
         )
-        return re.sub(loose.encode(), self._mended, utf8)
+        return re.sub(loose.encode(), _mended, utf8)
 
     def rows(self, strict: bytes) -> Iterator[tuple[list[str], int]]:
         """Each record's cells, and the offset of its end. For the first few: Polars reads the rest."""
@@ -52,11 +118,20 @@ class Delimited:
                 yield row, match.end()
                 row = []
 
-    def records(self) -> pl.DataFrame:
-        """Each record's own text, its line end and its number of cells."""
+    def records(self, even: tuple[int, int] | None = None) -> pl.DataFrame:
+        """Each record's own text, its line end and its number of cells.
+
+        If they are known to be `even`, so many lines of so many cells, they need not be searched for.
+        """
+        utf8 = self.utf8
+        if even and utf8.endswith(b"\n") and occurrences(utf8, "\n") == even[0]:
+            returns = occurrences(utf8, "\r") if b"\r" in utf8 else 0
+            if not returns or returns == even[0] == as_series(utf8).str.count_matches("\r\n", literal=True).item():
+                end = pl.lit("\r\n" if returns else "\n")
+                return pl.read_lines(b"\n" + utf8, name="body")[1:].with_columns(end=end, cells=pl.lit(even[1]))
         record = rf"{self._cell}(?:{self._sep}{self._cell})*(?:{LINE_END}|\z)"
         whole, body = pl.first(), pl.col("body")
-        records: pl.Series = self._whole().str.extract_all(record)[0]
+        records: pl.Series = as_series(utf8).str.extract_all(record)[0]
         return (
             records.to_frame()
             .lazy()
@@ -69,20 +144,6 @@ class Delimited:
             )
             .collect(engine="streaming")
         )
-
-    def _mended(self, match: re.Match[bytes]) -> bytes:
-        bare = match["bare"]
-        if bare is None:
-            return match["quoted"] or b"\n"
-        if bare.lstrip().startswith(b'"') and bare.count(b'"') % 2:
-            raise CutwiseError(
-                f"The quote that opens {shortened(bare.decode().strip(), 60)!r} at line "
-                f"{self.text.line_at(match.start())} is not closed where its cell ends. Close or remove it."
-            )
-        return b'"' + bare.replace(b'"', b'""') + b'"'
-
-    def _whole(self) -> pl.Series:
-        return pl.Series([self.text.utf8]).cast(pl.String)
 
     @property
     def _sep(self) -> str:
@@ -99,3 +160,17 @@ class Delimited:
     @property
     def _cell(self) -> str:
         return f"(?:{self._padding}{_QUOTED}{self._padding}|[^{self._stops}]*)"
+
+
+def _mended(match: re.Match[bytes]) -> bytes:
+    bare = match["bare"]
+    if bare is None:
+        return match["quoted"] or b"\n"
+    if bare.lstrip().startswith(b'"') and bare.count(b'"') % 2:
+        raise _UnclosedQuoteError(match.start(), bare.decode().strip())
+    return b'"' + bare.replace(b'"', b'""') + b'"'
+
+
+def as_series(utf8: bytes) -> pl.Series:
+    """The text as one value, for Polars to search."""
+    return pl.Series([utf8]).cast(pl.String)

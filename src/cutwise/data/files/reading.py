@@ -1,30 +1,35 @@
 """Opening a file and handing it to the reader of its format, which its content decides."""
 
 import gzip
-import io
+import math
 import os
 import re
 import sys
 import zlib
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from cutwise.core.errors import CutwiseError
 from cutwise.core.text import listed
 from cutwise.core.wording.options import either, option
+from cutwise.data import storage
 from cutwise.data.files import limits
 from cutwise.data.files.columnar import columnar_format, read_columnar, read_delta, read_parts
 from cutwise.data.files.decoding import decode
 from cutwise.data.files.delimited import read_delimited
 from cutwise.data.files.folders import is_delta
 from cutwise.data.files.json_lines import read_json_lines
+from cutwise.data.files.options import Options
 from cutwise.data.files.output import STANDARD_STREAM
 from cutwise.data.files.sheet import Sheet
 from cutwise.data.files.statistical import read_statistical
+from cutwise.data.storage import Store
 
 Paths = str | Path | Sequence[str | Path]
 
+_START_BYTES = 1_000_000
 _GZIP = b"\x1f\x8b"
 _WORKBOOK = rb"PK\x03\x04|\xd0\xcf\x11\xe0"
 _STATISTICAL = {"SPSS": rb"\$FL[23]", "Stata": rb"<stata_dta>|[\x68-\x73][\x01\x02]\x01"}
@@ -42,16 +47,6 @@ _OPTIONS = {
     "Stata": {"encoding"},
 }
 """The options that have an effect on each format. `decimal` has one wherever there is text."""
-
-
-@dataclass(frozen=True)
-class _Options:
-    sheet: str | None = None
-    encoding: str | None = None
-    sep: str | None = None
-    decimal: str | None = None
-    borrowed: bool = False
-    """Whether they were given for another file, so that those which do not suit this one are passed over."""
 
 
 def read(
@@ -73,15 +68,11 @@ def read(
         sep: The separator of delimited text. By default, a comma, semicolon, tab or pipe is found.
         decimal: "." or ",", for numbers written as text. By default, each column shows its own.
     """
-    return _read(path, columns, _Options(sheet, encoding, sep, decimal))
+    return read_with(path, columns, Options(sheet, encoding, sep, decimal))
 
 
-def read_like(path: Paths, columns: Sequence[str] = (), **options: str | None) -> Sheet:
-    """Read a second table as `read` does, with those of the first one's options that suit it."""
-    return _read(path, columns, _Options(**options, borrowed=True))
-
-
-def _read(path: Paths, columns: Sequence[str], options: _Options) -> Sheet:
+def read_with(path: Paths, columns: Sequence[str], options: Options) -> Sheet:
+    """As `read`, with the options together."""
     paths = [os.fspath(each) for each in ([path] if isinstance(path, str | os.PathLike) else path)]
     wanted = [columns] if isinstance(columns, str) else list(columns)
     if not paths:
@@ -113,7 +104,7 @@ def _cause(error: Exception) -> str:
     return str(error)
 
 
-def _refuse_idle(options: _Options, kind: str, table: Sheet) -> None:
+def _refuse_idle(options: Options, kind: str, table: Sheet) -> None:
     for name in ("sheet", "encoding", "sep"):
         if getattr(options, name) is not None and name not in _OPTIONS.get(kind, ()):
             raise CutwiseError(f"It is {kind}, on which {option(name)} has no effect. Leave that out.")
@@ -123,67 +114,71 @@ def _refuse_idle(options: _Options, kind: str, table: Sheet) -> None:
         raise CutwiseError(f"It is too large to load, so {option('decimal')} has no effect. Leave it out.")
 
 
-def _table(paths: Sequence[str], wanted: Sequence[str], options: _Options) -> tuple[str, Sheet]:
+def _table(paths: Sequence[str], wanted: Sequence[str], options: Options) -> tuple[str, Sheet]:
     """The name of the format, and the table."""
     path = Path(paths[0])
     if paths == [STANDARD_STREAM]:
         if sys.stdin is None or sys.stdin.isatty():
             raise CutwiseError("Nothing is piped in. Pipe a table in, or name a file.")
-        return _table_in(_unpacked(sys.stdin.buffer.read()), wanted, options)
+        return _table_in(_unpacked(_copied(sys.stdin.buffer)), wanted, options)
     if len(paths) == 1 and is_delta(path):
         return "a Delta Lake table", read_delta(path)
     if len(paths) > 1 or path.is_dir():
         return "Parquet or Arrow", read_parts([Path(each) for each in paths])
     if path.is_char_device():
         raise CutwiseError("It is a device. Name a file.")
-    kind = columnar_format(path) if path.is_file() else None  # A pipe can be read only once.
+    if not path.is_file():  # A pipe can be read only once.
+        with path.open("rb") as stream:
+            return _table_in(_unpacked(_copied(stream)), wanted, options)
+    kind = columnar_format(path)
     if kind:
         return kind, read_columnar(path, kind)
-    _check_size(path.stat().st_size, limits.TEXT_BYTES)
-    return _table_in(_unpacked(path.read_bytes()), wanted, options)
+    if path.stat().st_size > storage.BLOCK_BYTES:
+        return _table_in(_unpacked(Store(path.open("rb"))), wanted, options)
+    with path.open("rb") as stream:  # A small file is let go at once, so that it may be changed or deleted.
+        return _table_in(_unpacked(_copied(stream)), wanted, options)
 
 
-def _table_in(data: bytes, wanted: Sequence[str], options: _Options) -> tuple[str, Sheet]:
-    kind = columnar_format(data)
+def _table_in(data: Store, wanted: Sequence[str], options: Options) -> tuple[str, Sheet]:
+    start = data[:_START_BYTES]
+    kind = columnar_format(start)
     if kind:
-        return kind, read_columnar(data, kind)
-    if re.match(_WORKBOOK, data):
+        return kind, read_columnar(limits.held(data)[:], kind)
+    if re.match(_WORKBOOK, start):
         from cutwise.data.files.workbook import read_workbook
 
-        return "a workbook", read_workbook(data, wanted, options.sheet, insist=not options.borrowed)
-    for kind, start in _STATISTICAL.items():
-        if re.match(start, data):
-            return kind, read_statistical(data, kind, options.encoding)
+        return "a workbook", read_workbook(limits.held(data)[:], wanted, options.sheet, insist=not options.borrowed)
+    for kind, signature in _STATISTICAL.items():
+        if re.match(signature, start):
+            return kind, read_statistical(limits.held(data)[:], kind, options.encoding)
 
     text = decode(data, options.encoding)
-    if not text.utf8 or text.utf8.isspace():
+    start = text.utf8[text.start : _START_BYTES]
+    if not start.strip():
         raise CutwiseError("It is empty. Save or export the table again.")
-    for kind, start in _OTHER_TEXT.items():
-        if re.match(start, text.utf8):
+    for kind, signature in _OTHER_TEXT.items():
+        if re.match(signature, start):
             raise CutwiseError(f"It is {kind}. Save the table as CSV, xlsx or JSON Lines.")
-    if re.match(_JSON_LINES, text.utf8):
-        kind, table = "JSON Lines", read_json_lines(text.utf8)
+    if re.match(_JSON_LINES, start):
+        kind, table = "JSON Lines", read_json_lines(text)
     else:
-        kind, table = "delimited text", read_delimited(text, wanted, options.sep)
+        kind, table = "delimited text", read_delimited(text, wanted, options)
     return kind, replace(table, notes=(*text.notes, *table.notes))
 
 
-def _unpacked(data: bytes) -> bytes:
-    most = limits.TEXT_BYTES
-    if data.startswith(_GZIP):
-        most = limits.unpacked_bytes(len(data), most)
-        unpacked = io.BytesIO()
-        try:
-            with gzip.open(io.BytesIO(data)) as stream:
-                while unpacked.tell() <= most and unpacked.write(stream.read(1 << 24)):
-                    pass
-        except (OSError, EOFError, zlib.error) as error:
-            raise CutwiseError(f"It is a damaged gzip file ({error}). Copy or pack it again.") from error
-        data = unpacked.getvalue()
-    _check_size(len(data), most)
-    return data
+def _copied(stream: Any, most: float = math.inf) -> Store:
+    copy = Store()
+    while block := stream.read(storage.BLOCK_BYTES):
+        copy.append(block)
+        limits.check_bytes(len(copy), most)
+    return copy
 
 
-def _check_size(size: int, most: int) -> None:
-    if size > most:
-        raise CutwiseError(f"It holds more than its limit of {most:,} bytes. Save it as Parquet.")
+def _unpacked(data: Store) -> Store:
+    if data[: len(_GZIP)] != _GZIP:
+        return data
+    try:
+        with gzip.open(data.rewound()) as stream:
+            return _copied(stream, limits.unpacked_bytes(len(data)))
+    except (OSError, EOFError, zlib.error) as error:
+        raise CutwiseError(f"It is a damaged gzip file ({error}). Copy or pack it again.") from error

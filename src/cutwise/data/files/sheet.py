@@ -1,6 +1,6 @@
 """A table that was read from a file."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, MutableMapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -56,10 +56,11 @@ class Sheet(Columns):
     untyped: bool = False
     """Whether the format has nothing but text, so that text may stand for numbers."""
     preloaded: Mapping[int, pl.Series] = field(default_factory=dict)
-    """Columns of delimited text, by position, that were already read as plain numbers, codes or text."""
+    """Columns of delimited text, by their place in the file, that were already read as plain numbers, codes or text."""
     unmasked: Mapping[int, pl.Series] = field(default_factory=dict)
     """Columns of SPSS, by position, with the user-missing codes that `cells` leaves blank."""
-    _last_loaded: dict[int, pl.Series] = field(default_factory=dict)
+    loaded: MutableMapping[Any, pl.Series] = field(default_factory=dict)
+    """The columns of `cells` that were loaded last."""
 
     def __repr__(self) -> str:
         return f"<Sheet of {counted(len(self), 'row')}: {shortened(repr(list(self.names)), 200)}>"
@@ -89,20 +90,21 @@ class Sheet(Columns):
         return self.origin.place(int(row), self._position(name))
 
     def text(self, row: int, name: str) -> str:
-        cell = text_of(self._column(name))[row]
+        cell = text_of(self.column(name))[int(row)]
         return tidy(cell) if isinstance(cell, str) else ""
 
     def may_repeat(self, name: str) -> bool:
-        return len(self) <= _FEW_ROWS or bool(
-            distinct_if_repeated(self._column(name, as_numbers=True).to_frame("cells").lazy(), "cells")
-        )
+        return len(self) <= _FEW_ROWS or bool(distinct_if_repeated(self._lazy_column(name), "cells", len(self)))
+
+    def _lazy_column(self, name: str) -> pl.LazyFrame:
+        return self.column(name, as_numbers=True).to_frame("cells").lazy()
 
     def ordered_levels(self, name: str) -> Sequence[str]:
         kind = self._types[self._position(name)]
         return numerals.if_words(kind.categories.to_list()) if isinstance(kind, pl.Enum) else ()
 
     def sides(self, name: str) -> Ints | None:
-        column = self._column(name, as_numbers=True)
+        column = self.column(name, as_numbers=True)
         return None if column.dtype.is_numeric() else numerals.sides(text_of(column).cast(pl.String))
 
     def scores(self, name: str) -> tuple[Floats, Width]:
@@ -110,18 +112,21 @@ class Sheet(Columns):
         return numbers, "float16" if self._types[self._position(name)] == pl.Float16 else width
 
     def numbers(self, name: str, *, lenient: bool = False) -> Floats:
-        column = self._column(name, as_numbers=self.mark == ".")
+        column = self.column(name, as_numbers=self.mark == ".")
         if isinstance(column.dtype, pl.Categorical):
             column = column.cast(pl.String)
         try:
             return self._as_numbers(column, lenient).to_numpy()
         except numerals.BadNumberError as bad:
-            found = shortened(printable_column(column.slice(bad.row, 1)).cast(pl.String)[0].strip(), 60)
-            where = self.place(bad.row, name)
-            raise CutwiseError(f"Column {self.find(name)!r} has {found!r} at {where}, {bad.reason}") from None
+            raise self.refusal(name, column, bad) from None
+
+    def refusal(self, name: str, column: pl.Series, bad: numerals.BadNumberError) -> CutwiseError:
+        """The error for a cell of this column that is no number."""
+        found = shortened(printable_column(column.slice(bad.row, 1)).cast(pl.String)[0].strip(), 60)
+        return CutwiseError(f"Column {self.find(name)!r} has {found!r} at {self.place(bad.row, name)}, {bad.reason}")
 
     def categories(self, name: str) -> Categories:
-        column = text_of(self._column(name))
+        column = text_of(self.column(name))
         if column.dtype.is_nested():
             raise CutwiseError(f"Column {self.find(name)!r} holds lists or records. Name one of plain values.")
         if column.dtype.is_float():
@@ -138,7 +143,7 @@ class Sheet(Columns):
     def numeric_share(self, name: str) -> float:
         if isinstance(self._types[self._position(name)], pl.Categorical | pl.Enum):
             return 0.0
-        column = text_of(self._column(name, as_numbers=True))
+        column = text_of(self.column(name, as_numbers=True))
         if isinstance(column.dtype, pl.String | pl.Categorical):
             return numerals.share_of_numbers(column.cast(pl.String))
         return float(column.dtype.is_numeric() and column.cast(pl.Float64).is_not_nan().any())
@@ -158,7 +163,7 @@ class Sheet(Columns):
     def stored_columns(self) -> list[pl.Series]:
         """The column of each name, as the file has it."""
         if self.untyped or isinstance(self.cells, pl.DataFrame):
-            return [self._stored(at) for at in range(len(self.header))]
+            return [self.stored(at) for at in range(len(self.header))]
         with refusing_damage():
             return self.cells.collect().get_columns()
 
@@ -178,24 +183,28 @@ class Sheet(Columns):
         position = self._positions.get(name)
         return self.names.index(super().find(tidy(name))) if position is None else position
 
-    def _stored(self, position: int) -> pl.Series:
-        """Text is parsed once for all its columns. Parquet gives one at a time, or a run of them if it is wide."""
+    def stored(self, position: int) -> pl.Series:
+        """A column as the file has it.
+
+        Text is parsed once for all its columns. Parquet gives one at a time, or a run of them if it is wide.
+        """
         if isinstance(self.cells, pl.DataFrame):
             return self.cells.to_series(position)
-        if position not in self._last_loaded:
+        if position not in self.loaded:
             width = len(self.header)
             size = width if self.untyped else 1 + width // _MOST_QUERIES
             run = range(width)[position - position % size :][:size]
-            self._last_loaded.clear()
+            self.loaded.clear()
             with refusing_damage():
-                self._last_loaded.update(zip(run, self.cells.select(pl.nth(run)).collect(), strict=True))
-        return self._last_loaded[position]
+                self.loaded.update(zip(run, self.cells.select(pl.nth(run)).collect(), strict=True))
+        return self.loaded[position]
 
-    def _column(self, name: str, *, as_numbers: bool = False) -> pl.Series:
+    def column(self, name: str, *, as_numbers: bool = False) -> pl.Series:
+        """A column's cells. With `as_numbers`, text that was read as plain numbers may come as those."""
         position = self._position(name)
-        column = self.preloaded.get(position)
+        column = self.preloaded.get(self.origin.columns[position])
         if column is None or (column.dtype.is_float() and not as_numbers):
-            column = self._stored(position).alias("cells")
+            column = self.stored(position).alias("cells")
         if isinstance(column.dtype, pl.BaseExtension):
             column = column.ext.storage()
         return column.cast(pl.String) if isinstance(column.dtype, pl.Enum | pl.Null) else column
@@ -254,11 +263,11 @@ def _encoded(column: pl.Series) -> tuple[list[Any], Ints]:
     return distinct.to_list(), column.replace_strict(distinct, indices).to_numpy()
 
 
-def distinct_if_repeated(frame: pl.LazyFrame, name: str) -> int:
+def distinct_if_repeated(frame: pl.LazyFrame, name: str, length: int) -> int:
     """About how many values a column has, or 0 if none seems to come twice. In a long one, only some are followed."""
     if frame.collect_schema()[name].is_nested():
         return 0
-    column, step = pl.col(name), frame.select(pl.len()).collect().item() // _MOST_FOLLOWED + 1
+    column, step = pl.col(name), length // _MOST_FOLLOWED + 1
     followed = frame.select(column).drop_nulls().filter(column.hash() % step == 0)
     rows, distinct = followed.select(pl.len(), column.n_unique()).collect(engine="streaming").row(0)
     return int(distinct * step) if rows > distinct else 0

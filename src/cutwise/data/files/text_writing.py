@@ -5,6 +5,7 @@ import io
 import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -16,22 +17,22 @@ from cutwise.data.files import numerals
 from cutwise.data.files.cells import printable_column
 from cutwise.data.files.delimited import TextOrigin
 from cutwise.data.files.output import STANDARD_STREAM, replacing
+from cutwise.data.storage import ahead
 
-_BATCH_ROWS = 200_000
 _LIKE_A_FORMULA = r"^\s*[-+=@]"
 _SIGNED_VALUE = r"^\s*(?:[-+]+|[-+]\p{Sc}?[0-9., ']+(?:[eE][-+]?[0-9]+)? ?[%\p{Sc}]?|[-+](?i:inf|infinity))\s*$"
 
 
 def write_text(
-    names: Sequence[str], frame: pl.LazyFrame, separator: str, path: str | Path, *, typed: bool = True
+    names: Sequence[str], batches: Iterable[pl.DataFrame], separator: str, path: str | Path, *, typed: bool = True
 ) -> None:
-    """Write a frame under these names. If it is `typed`, its text is known to be text, and is kept from a formula."""
+    """Write rows under these names. If they are `typed`, their text is known to be text, and is kept from a formula."""
 
     def chunks() -> Iterator[bytes]:
         header = pl.Series(names, dtype=pl.String)
         quoted = (_quoted(name, separator) for name in (_defused(header) if typed else header))
         yield (separator.join(quoted) + "\n").encode()
-        for batch in frame.collect_batches(chunk_size=_BATCH_ROWS):
+        for batch in batches:
             columns = (_defused(printable_column(column)) if typed else column for column in batch)
             cells = pl.DataFrame({str(at): column for at, column in enumerate(columns)})
             chunk = io.BytesIO()
@@ -41,9 +42,19 @@ def write_text(
     _write_bytes(chunks(), path)
 
 
-def extend_text(origin: TextOrigin, extra: pl.DataFrame, mark: str, path: str | Path) -> None:
+def extend_text(origins: Sequence[TextOrigin], extras: Iterable[pl.DataFrame], mark: str, path: str | Path) -> None:
     """Write a file's own records, each row of its table filled out to the widest and then extended."""
-    _write_bytes(_extended(origin, extra, mark), path)
+    text, widest = origins[0].source.text, max(origin.widest for origin in origins)
+    parts = (_extended(origin, extra, widest, mark) for origin, extra in zip(origins, extras, strict=True))
+    chunks = chain([text.utf8[: text.start]], ahead(parts))
+    try:
+        _write_bytes(
+            chunks if text.encoding == "utf-8" else (each.decode().encode(text.encoding) for each in chunks), path
+        )
+    except UnicodeError:
+        raise CutwiseError(
+            f"The added names cannot be written in {text.encoding}. Write xlsx or Parquet instead."
+        ) from None
 
 
 def _defused(column: pl.Series) -> pl.Series:
@@ -61,31 +72,32 @@ def _quoted(text: str, separator: str) -> str:
     return '"' + text.replace('"', '""') + '"' if set(text) & {separator, '"', "\r", "\n"} else text
 
 
-def _extended(origin: TextOrigin, extra: pl.DataFrame, mark: str) -> Iterator[bytes]:
-    source, separator = origin.source, origin.source.separator
-    records = source.records()
-    rows = np.concatenate([[origin.header_row], np.asarray(origin.rows, np.int64)])
-    tails = pl.repeat("", len(rows), eager=True)
-    for column in extra:
-        text = numerals.as_text(column, mark)
-        if mark == separator and column.dtype.is_float():
-            text = '"' + text + '"'
-        tails += separator + pl.Series([_quoted(column.name, separator)]).append(text.fill_null(""))
-    counts = records["cells"].gather(rows)
-    widest = int(counts.to_numpy().max())
-    fills = counts.replace_strict({count: separator * (widest - count) for count in counts.unique()})
-    extension = pl.repeat("", len(records), eager=True).scatter(rows, fills + tails)
+def _extended(origin: TextOrigin, extra: pl.DataFrame, widest: int, mark: str) -> bytes:
+    separator, has_header = origin.source.separator, origin.header_row >= 0
+    even = (origin.header_row + 1 + len(origin.rows), origin.widest) if origin.is_even else None
+    records = origin.source.records(even)
+    names = [[_quoted(name, separator)] if has_header else [] for name in extra.columns]
+    tails = [
+        pl.Series(name, dtype=pl.String).append(_cells(each, mark, separator))
+        for name, each in zip(names, extra, strict=True)
+    ]
+    fills = {count: separator * (widest - count + 1) for count in records["cells"].unique()}
+    fill = pl.col("cells").replace_strict(fills) if len(fills) > 1 else pl.lit("".join(fills.values()))
+    cells = [each for at in range(len(tails)) for each in (pl.lit(separator) if at else fill, pl.col(str(at)))]
+    line = pl.concat_str("body", *cells, "end")
+    if len(tails[0]) < len(records):
+        rows = np.append(np.full(int(has_header), origin.header_row), origin.rows)
+        tails = [pl.Series(dtype=pl.String).clear(len(records)).scatter(rows, each) for each in tails]
+        line = line.fill_null(pl.concat_str("body", "end"))
+    chunk = io.BytesIO()
+    lines = records.with_columns(**{str(at): each for at, each in enumerate(tails)}).lazy().select(line)
+    lines.sink_csv(chunk, include_header=False, line_terminator="", quote_style="never")
+    return chunk.getvalue()
 
-    if source.text.has_bom:
-        yield "\ufeff".encode(source.text.encoding)
-    for batch in records.with_columns(extension=extension).iter_slices(_BATCH_ROWS):
-        lines = batch.select(pl.concat_str("body", "extension", "end").str.join("")).item()
-        try:
-            yield lines.encode(source.text.encoding)
-        except UnicodeError:
-            raise CutwiseError(
-                f"The added names cannot be written in {source.text.encoding}. Write xlsx or Parquet instead."
-            ) from None
+
+def _cells(column: pl.Series, mark: str, separator: str) -> pl.Series:
+    text = numerals.as_text(column, mark)
+    return ('"' + text + '"' if mark == separator and column.dtype.is_float() else text).fill_null("")
 
 
 def _write_bytes(chunks: Iterable[bytes], path: str | Path) -> None:

@@ -3,8 +3,9 @@
 import errno
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -17,10 +18,12 @@ from cutwise.data.files import numerals, text_writing
 from cutwise.data.files.cells import text_of
 from cutwise.data.files.delimited import TextOrigin
 from cutwise.data.files.header import names_in
+from cutwise.data.files.long_sheet import lazy_frame
 from cutwise.data.files.output import STANDARD_STREAM, replacing
 from cutwise.data.files.sheet import POLARS_FAILURES, Sheet, distinct_names, refusing_damage
 
 _EXTENSIONS = (".csv", ".tsv", ".txt", ".csv.gz", ".tsv.gz", ".txt.gz", ".parquet", ".xlsx")
+_BATCH_ROWS = 200_000
 _SEPARATORS = {".csv": ",", ".txt": ",", ".tsv": "\t"}
 
 
@@ -53,46 +56,71 @@ def write_frame(frame: pl.LazyFrame, path: str | Path) -> None:
 
             write_frame_as_xlsx(frame, path)
         else:
-            text_writing.write_text(frame.collect_schema().names(), frame, _SEPARATORS[kind], path)
+            batches = frame.collect_batches(chunk_size=_BATCH_ROWS)
+            text_writing.write_text(frame.collect_schema().names(), batches, _SEPARATORS[kind], path)
 
 
-def write_with(sheet: Sheet, added: Mapping[str, Array], path: str | Path) -> None:
-    """Write a sheet's rows as they were, with more columns. One of only 0, 1 and NaN becomes integers."""
+def write_with(sheet: Sheet, added: Iterable[Mapping[str, Array]], path: str | Path) -> None:
+    """Write a sheet's rows as they were, with the columns `added` to each of its parts. Flags become integers."""
+    extras = (_extra(part, each) for part, each in zip(sheet.parts, added, strict=True))
+    kind, origins = table_format(path), [part.origin for part in sheet.parts]
+    texts = [each for each in origins if isinstance(each, TextOrigin)]
+    if texts and kind in _SEPARATORS and (kind != ".tsv" or texts[0].source.separator == "\t"):
+        text_writing.extend_text(texts, extras, sheet.mark, path)
+        return
+    first = next(extras)
+    if kind == ".xlsx":
+        from cutwise.data.files.workbook import WorkbookOrigin
+        from cutwise.data.files.xlsx_writing import check_shape, extend_workbook
+
+        if isinstance(sheet.origin, WorkbookOrigin):
+            extend_workbook(sheet.origin, sheet.header, first, path)
+            return
+        check_shape(len(sheet) + 1, len(sheet.header) + first.width)
+
+    names = [*sheet.header, *first.columns]
+    types = _exact_types(sheet) if sheet.untyped and kind not in _SEPARATORS else None
+
+    def batch(part: Sheet, extra: pl.DataFrame) -> pl.DataFrame:
+        columns = [text_of(part.unmasked.get(at, column)) for at, column in enumerate(part.stored_columns())]
+        if types:
+            columns = [numerals.cast(*each, sheet.mark) for each in zip(columns, types, strict=True)]
+        columns += [numerals.as_text(column, sheet.mark) for column in extra] if kind in _SEPARATORS else list(extra)
+        return pl.DataFrame(dict(zip(distinct_names(names), columns, strict=True)))
+
+    start, rest = batch(sheet.parts[0], first), map(batch, sheet.parts[1:], extras)
+    if kind in _SEPARATORS:
+        text_writing.write_text(names, chain([start], rest), _SEPARATORS[kind], path, typed=not sheet.untyped)
+    elif kind == ".xlsx" or len(sheet.parts) == 1:
+        write_frame(pl.concat([start, *rest]).lazy(), path)
+    else:
+        write_frame(lazy_frame(start.schema, lambda _: chain([start], rest)), path)
+
+
+def _extra(sheet: Sheet, added: Mapping[str, Array]) -> pl.DataFrame:
     for name, values in added.items():
         if names_in(sheet.names, [name]):
             raise CutwiseError(f"The file already has a column {name!r}. Rename or remove it first.")
         if len(values) != len(sheet):
             raise CutwiseError(f"Column {name!r} has {len(values):,} values for {len(sheet):,} rows.")
-    extra = pl.DataFrame({name: _added_column(np.asarray(values)) for name, values in added.items()})
-    kind, origin = table_format(path), sheet.origin
-    if isinstance(origin, TextOrigin) and kind in _SEPARATORS and (kind != ".tsv" or origin.source.separator == "\t"):
-        text_writing.extend_text(origin, extra, sheet.mark, path)
-        return
-    if kind == ".xlsx":
-        from cutwise.data.files.workbook import WorkbookOrigin
-        from cutwise.data.files.xlsx_writing import extend_workbook
-
-        if isinstance(origin, WorkbookOrigin):
-            extend_workbook(origin, sheet.header, extra, path)
-            return
-
-    names = [*sheet.header, *extra.columns]
-    columns = [text_of(sheet.unmasked.get(at, column)) for at, column in enumerate(sheet.stored_columns())]
-    if kind in _SEPARATORS:
-        columns += [numerals.as_text(column, sheet.mark) for column in extra]
-        frame = pl.LazyFrame({str(at): column for at, column in enumerate(columns)})
-        text_writing.write_text(names, frame, _SEPARATORS[kind], path, typed=not sheet.untyped)
-        return
-    if sheet.untyped:
-        columns = [numerals.exact_numbers(column, sheet.mark) for column in columns]
-    write_frame(pl.LazyFrame(dict(zip(distinct_names(names), [*columns, *extra], strict=True))), path)
+    return pl.DataFrame({name: _added_column(name, np.asarray(values)) for name, values in added.items()})
 
 
-def _added_column(values: Array) -> pl.Series:
+def _added_column(name: str, values: Array) -> pl.Series:
     if values.dtype == object:
         return pl.Series(values.tolist(), dtype=pl.String)
-    column = pl.Series(np.asarray(values, np.float64)).fill_nan(None)
-    return column.cast(pl.Int64) if ((column == 0) | (column == 1)).all() else column
+    column = pl.Series(np.asarray(values, np.float64), nan_to_null=True)
+    return column.cast(pl.Int64) if name.startswith("flagged") else column
+
+
+def _exact_types(sheet: Sheet) -> list[pl.DataType]:
+    """For each column of text, the type in which every part's cells would be written just so again."""
+    found = [[numerals.exact_types(each, sheet.mark) for each in part.stored_columns()] for part in sheet.parts]
+    of_columns = ([kinds for kinds in parts if kinds] for parts in zip(*found, strict=True))
+    return [
+        next(kind for kind in parts[0] if all(kind in kinds for kinds in parts)) if parts else pl.String()
+        for parts in of_columns
+    ]
 
 
 def _write_parquet(frame: pl.LazyFrame, path: str | Path) -> None:

@@ -48,7 +48,7 @@ class Package:
         if not any(part == "content.xml" or part.startswith("xl/") for part in parts):
             raise CutwiseError(f"It is a zip archive of {listed(sorted(parts), 3)}, not a table. Unpack it first.")
         size = sum(part.file_size for part in archive.infolist())
-        most = limits.unpacked_bytes(len(data), limits.WORKBOOK_BYTES)
+        most = min(limits.unpacked_bytes(len(data)), limits.WORKBOOK_BYTES)
         if size > most:
             raise CutwiseError(f"It unpacks to {size:,} bytes, over its limit of {most:,}. Save it as CSV.")
         if not {_BOOK, _LINKS} <= parts:

@@ -43,7 +43,7 @@ class ExactNumber(float):
 def write_frame_as_xlsx(frame: pl.LazyFrame, path: str | Path) -> None:
     """Write a frame under its names. A value that Excel would alter is written as text."""
     names = frame.collect_schema().names()
-    _check_shape(frame.select(pl.len()).collect().item() + 1, len(names))
+    check_shape(frame.select(pl.len()).collect().item() + 1, len(names))
     cells = pl.DataFrame({str(at): _for_excel(column) for at, column in enumerate(frame.collect())})
     _write(enumerate(chain([names], cells.iter_rows())), range(len(names)), path, "Sheet1", 0, {})
 
@@ -54,7 +54,7 @@ def extend_workbook(origin: "WorkbookOrigin", header: Sequence[str], extra: pl.D
     named = [place for place, name in zip(origin.columns, header, strict=True) if name.strip()]
     free = (place for place in count(max(named)) if place not in taken)
     columns = [*grid.columns, *islice(free, extra.width)]
-    _check_shape(max(grid.rows) + 1, max(columns) + 1)
+    check_shape(max(grid.rows) + 1, max(columns) + 1)
     tails = {origin.header_row: tuple(extra.columns), **dict(zip(origin.rows, extra.iter_rows(), strict=False))}
     # A name that was merged from the row above is written again, since merges are not kept.
     names = dict(zip(origin.columns, header, strict=True))
@@ -64,7 +64,7 @@ def extend_workbook(origin: "WorkbookOrigin", header: Sequence[str], extra: pl.D
     _write(rows, columns, path, grid.name, origin.header_row, origin.number_formats())
 
 
-def _check_shape(rows: int, columns: int) -> None:
+def check_shape(rows: int, columns: int) -> None:
     if rows > EXCEL_ROWS or columns > EXCEL_COLUMNS:
         raise CutwiseError(
             f"The table has {rows:,} rows by {columns:,} columns, and Excel holds {EXCEL_ROWS:,} by "

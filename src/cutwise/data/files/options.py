@@ -1,0 +1,17 @@
+"""How a file is to be read."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Options:
+    """The user's options, which `read` describes, and two that the commands set."""
+
+    sheet: str | None = None
+    encoding: str | None = None
+    sep: str | None = None
+    decimal: str | None = None
+    borrowed: bool = False
+    """Whether they were given for another file, so that those which do not suit this one are passed over."""
+    with_subjects: bool = True
+    """Whether repeated subjects will be looked for, so that their columns are worth loading in the same pass."""
