@@ -16,7 +16,7 @@ from cutwise.core.errors import CutwiseError
 
 Item = TypeVar("Item")
 
-BLOCK_BYTES = 16_000_000
+BLOCK_BYTES = 6_000_000
 """About this much of a file is in memory at once."""
 
 

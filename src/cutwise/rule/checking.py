@@ -13,8 +13,8 @@ from cutwise.rule.format import RuleFile
 from cutwise.rule.judging import Finding, Verdict, breaking_risk, deciding, judge, worst
 from cutwise.rule.monitoring import Period, monitor, onset
 from cutwise.rule.observing import Observed
-from cutwise.rule.shift import Move, Shift, moves_of, shift_of
-from cutwise.rule.survey import Countable, Survey
+from cutwise.rule.shift import Move, Shift, moves_of, shift_of, terms_of_moves
+from cutwise.rule.survey import Countable, Surveyor
 from cutwise.scoring.scorers import log_odds
 from cutwise.shown import Shown
 
@@ -97,10 +97,11 @@ def check(
     rows: Countable,
     observed: Observed,
     periods: Mapping[str, Observed],
+    latest: Countable | None,
     tolerance: float,
     rules: int = 1,
 ) -> Check:
-    """A rule among several `rules` has its share of the risk of a false alarm."""
+    """A rule among several `rules` has its share of the risk of a false alarm. `latest` is the last period."""
     if not observed.scored.subject.rows:
         raise CutwiseError("None of the rows can be scored, so there is nothing to check.")
     is_sampled = _is_sampled(rule, observed)
@@ -113,6 +114,8 @@ def check(
         for name, each in periods.items()
     ]
     subject = (observed.decided or observed.scored).subject
+    surveyor = Surveyor(rule, examples=False)
+    surveyor.add(rows, terms_of_moves(rule, rows))
     return Check(
         rule,
         subject.rows,
@@ -121,11 +124,23 @@ def check(
         at,
         tuple(judge(rule, promise, evidence, tolerance, risk) for promise in rule.promises) if evidence else (),
         shift_of(rule, observed, at, is_sampled=is_sampled),
-        () if is_sampled else moves_of(rule, rows),
+        () if is_sampled else moves_of(rule, surveyor.counts),
         tuple(monitor(rule, by_period, evidence, tolerance)),
         bool(evidence and evidence.is_uneven),
-        (*subject.notes, *Survey.of(rule, rows).changes, *_notes(rule, observed, periods, evidence, is_sampled)),
+        (
+            *subject.notes,
+            *(surveyor.survey.changes or _changes_in(rule, latest)),
+            *_notes(rule, observed, periods, evidence, is_sampled),
+        ),
     )
+
+
+def _changes_in(rule: RuleFile, latest: Countable | None) -> list[Note]:
+    """A column that changed of late may not yet have changed in most rows."""
+    surveyor = Surveyor(rule, examples=False)
+    if latest:
+        surveyor.add(latest, {})
+    return [wording.in_the_last_period(each) for each in surveyor.survey.changes]
 
 
 def _is_sampled(rule: RuleFile, observed: Observed) -> bool:

@@ -55,7 +55,7 @@ class Count:
     ) -> "Count":
         """The count of a table with columns of these `names`, whose outcomes were counted with its survey."""
         passing, reviewed, undecided, strays = (
-            surveyor.counts[each] for each in ("passing", "reviewed", "undecided", "strays")
+            int(surveyor.counts[each]) for each in ("passing", "reviewed", "undecided", "strays")
         )
         flagged = min(passing, capacity.places) if capacity else passing
         rule, renamed = surveyor.rule, AddedNames.renamed(surveyor.rule, names)

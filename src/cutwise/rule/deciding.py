@@ -1,14 +1,15 @@
 """A rule's decision on each row in memory."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
-from functools import lru_cache
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from cutwise.core.arrays import Array, Bools, Floats, Ints, joined
 from cutwise.core.columns import Columns
+from cutwise.data.frames import as_columns
 from cutwise.rule.added import AddedNames
 from cutwise.rule.capacity import Capacity, Contenders
 from cutwise.rule.count import Count, is_stray
@@ -17,6 +18,7 @@ from cutwise.rule.policies import DECISIONS, FAR, FLAG, REVIEW
 from cutwise.rule.survey import Surveyor
 from cutwise.rule.totals import rows_of_totals
 from cutwise.scoring.backend import InMemory
+from cutwise.scoring.record import InRecord, NotPlainError
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +32,11 @@ class Decisions:
     flags: Floats
     scores: Floats
     gains: Floats | None
-    count: Count
+    counting: Callable[[], Count] = field(repr=False)
+
+    @cached_property
+    def count(self) -> Count:
+        return self.counting()
 
     @property
     def undecided(self) -> Bools:
@@ -39,7 +45,7 @@ class Decisions:
     @property
     def flagged(self) -> Array:
         flagged: Array = self.flags == FLAG
-        return np.where(self.undecided, np.array(None), flagged.astype(object)) if self.count.undecided else flagged
+        return np.where(self.undecided, np.array(None), flagged.astype(object)) if self.undecided.any() else flagged
 
     @property
     def decision(self) -> Array:
@@ -106,21 +112,52 @@ class Deciding:
 
     def parts(self) -> Iterator[Decisions]:
         """The decisions on each part, all with the whole table's count."""
+        counting = partial(replace, self.count)
         for start, (_, flags, scores, priorities) in self._scored():
             if self._winners is not None:
                 first, last = np.searchsorted(self._winners, [start, start + len(flags)])
                 flags = np.where(flags == FLAG, 0, flags)
                 flags[self._winners[first:last] - start] = FLAG
-            yield Decisions(flags, scores, priorities if self._rule.policy.ranks_by_gain else None, self.count)
+            yield Decisions(flags, scores, priorities if self._rule.policy.ranks_by_gain else None, counting)
 
     def whole(self) -> Decisions:
         flags, scores, gains = zip(*((each.flags, each.scores, each.gains) for each in self.parts()), strict=True)
-        return Decisions(joined(flags), joined(scores), None if gains[0] is None else joined(gains), self.count)
+        return Decisions(
+            joined(flags), joined(scores), None if gains[0] is None else joined(gains), partial(replace, self.count)
+        )
 
     def added(self, names: AddedNames) -> Iterator[dict[str, Array]]:
         """The columns to add to each part, with NaN or None for a row without a score."""
         for each in self.parts():
             yield names.given(each.scores, each.gains, each.decision if self._rule.policy.reviews else each.flags)
+
+
+def is_record(data: Any, rule: RuleFile) -> bool:
+    """Whether this is one row's values by name, and not a table's columns."""
+    if not isinstance(data, Mapping) or not data:
+        return False
+    first = data.get(rule.scorer.features[0].column, next(iter(data.values())))
+    return isinstance(first, str) or not isinstance(first, Iterable)
+
+
+def as_table(record: Mapping[str, Any]) -> Columns:
+    return as_columns({name: [value] for name, value in record.items()})
+
+
+def decide_record(rule: RuleFile, record: Mapping[str, Any]) -> Decisions:
+    """The decision on one record, whose count waits until it is asked for."""
+    rows, scorer, policy = InRecord(record), rule.scorer, rule.policy
+    try:
+        measure = scorer.measure(rows)
+        flags, scores = np.array([policy.flags(scorer, rows, measure)]), np.array([scorer.scores(rows, measure)])
+        gains = np.array([policy.priority(scorer, rows, measure)]) if policy.ranks_by_gain else None
+    except NotPlainError:
+        return Deciding(rule, as_table(record), None, force=False).whole()
+    return Decisions(flags, scores, gains, partial(_count_of, rule, dict(record)))
+
+
+def _count_of(rule: RuleFile, record: Mapping[str, Any]) -> Count:
+    return Deciding(rule, as_table(record), None, force=False).count
 
 
 def with_columns(data: Any, added: Mapping[str, Array], whole: list[str]) -> Any:

@@ -68,7 +68,7 @@ class Rules(Deployable):
 
     def decide(self, data: Any, **options: Any) -> dict[str, Decisions]:
         """Each label's decisions on a table, or on a matrix of scores. The options are those of `Rule.decide`."""
-        columns = self._columns(data)
+        columns = data if isinstance(data, Mapping) else self._columns(data)
         return {label: each.decide(columns, **options) for label, each in self.parts.items()}
 
     def sql(self, dialect: str | None = None) -> str:

@@ -1,7 +1,7 @@
 """What a rule did on new rows, gathered for a check."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Protocol
 
@@ -32,8 +32,14 @@ class _IsPositive:
 
     column: str
     classes: Classes
-    levels: Mapping[str, float] = field(default_factory=dict)
-    other: float | None = None
+
+    @property
+    def levels(self) -> Mapping[str, float]:
+        return {str(self.classes.negative): 0, str(self.classes.positive): 1}
+
+    @property
+    def other(self) -> float | None:
+        return 0 if self.classes.rest else None
 
     def effects_of(self, values: Iterable[object]) -> list[float | None]:
         return [None if kind is None else float(kind) for kind in map(self.classes.of, values)]
@@ -82,7 +88,7 @@ class Observed:
             is_positive = labelled.kept(labelled.look_up(_IsPositive(roles.label, roles.positive)))
             terms |= pricing.takings(rows, filled, is_positive, masses) if pricing else {}
             terms |= _by_segment(rule, rows, segments, filled, is_positive, masses)
-        sums = rows.sums(terms)
+        _, sums = rows.sums(terms)
         takings = as_takings(sums) if pricing else None
         of_each = {
             name: np.array([[sums.get((name, zone, kind), 0) for kind in range(3)] for zone in range(3)])
@@ -165,7 +171,7 @@ def table_of(source: Any, streamed: Columns | None = None) -> Table:
     """A table in memory, or a lazy frame, which may be that of a file that is `streamed`."""
     if isinstance(source, Columns):
         return InMemoryTable(source, source)
-    from cutwise.rule.engine import LazyTable
+    from cutwise.rule.engine.observing import LazyTable
 
     return LazyTable(source, streamed)
 

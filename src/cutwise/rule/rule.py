@@ -63,7 +63,8 @@ class Deployable(Displayed, ABC):
         """The dataframe with the decisions added, and a model's `probability`. The options are those of `decide`.
 
         A lazy frame stays lazy, once it has been surveyed. A file from `read` comes back as a Polars frame.
-        Undecided rows, ties, and blanks or levels that are new to the rule raise a `CutwiseWarning`.
+        Undecided rows, ties, and blanks or levels that are new to the rule raise a `CutwiseWarning`. On Spark, without
+        a capacity, no job starts and there are no warnings: a column that has changed fails the job that you run.
         """
         options: dict[str, Any] = {"capacity": capacity, "tie_break": tie_break, "force": force}
         if is_lazy(data):
@@ -96,13 +97,14 @@ class Deployable(Displayed, ABC):
         self, data: Any, capacity: int | None, tie_break: str | None, force: bool
     ) -> tuple[Any, dict[Any, Count]]:
         """The lazy frame with its added columns, and each rule's count."""
-        from cutwise.rule.engine import LazyDecisions
+        from cutwise.rule.engine.deciding import LazyDecisions
 
-        counts = {}
+        counts = dict[Any, Count]()
         for label, rule in self.parts.items():
             room = Capacity.of(rule.terms, capacity, tie_break)
             lazy = LazyDecisions.of(rule.terms, data, room, force=force, label=label)
-            data, counts[label] = lazy.frame, lazy.count
+            data = lazy.frame
+            counts |= {label: lazy.count} if lazy.count else {}
         return data, counts
 
 
@@ -149,11 +151,15 @@ class Rule(Deployable):
     ) -> Decisions:
         """The decision on each row of a table, or on each of some scores: arrays `flagged`, `scores` and `undecided`.
 
+        One record, as in `{"tenure": 3, "Contract": "One year"}`, gives arrays of one.
+
         With `capacity`, at most that many of the rows that pass the cut-off are flagged, the highest first. Rows that
         tie for the last places get them by the highest in the column `tie_break`, and then by a fixed draw. A column
         that has plainly changed its meaning is refused, unless `force`. The result's `count` says what was amiss.
         """
         room = Capacity.of(self.terms, capacity, tie_break)
+        if not room and deciding.is_record(data, self.terms):
+            return deciding.decide_record(self.terms, data)
         return Deciding(self.terms, self._columns(data), room, force=force).whole()
 
     def sql(self, dialect: str | None = None) -> str:
@@ -211,16 +217,17 @@ class Rule(Deployable):
             index = data.index.to_series() if hasattr(data, "iloc") else None
             table = observing.InMemoryTable(source, observing.beside(source, roles, labels, index))
         observed = table.observed(rule, roles)
-        periods = {}
+        periods, latest = {}, None
         if period is not None:
             found = periods_of(source, period)
-            periods = {
-                name: observing.table_of(found.rows(at, at + 1)).observed(rule, roles)
-                for at, name in enumerate(found.names)
-            }
-        return checking.check(rule, table.rows, observed, periods, tolerance, rules)
+            for at, name in enumerate(found.names):
+                latest = observing.table_of(found.rows(at, at + 1))
+                periods[name] = latest.observed(rule, roles)
+        return checking.check(rule, table.rows, observed, periods, latest.rows if latest else None, tolerance, rules)
 
     def _columns(self, data: Any) -> Columns:
+        if deciding.is_record(data, self.terms):
+            return deciding.as_table(data)
         if isinstance(data, Columns | Mapping | str | Path) or hasattr(data, "columns"):
             return as_columns(data)
         if self.terms.scorer.adds_scores:

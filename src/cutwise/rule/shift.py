@@ -1,6 +1,8 @@
 """How far the scores and the features have moved since a rule was made."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -8,8 +10,8 @@ from cutwise.core.curve import Curve
 from cutwise.core.metrics import Confusion
 from cutwise.rule.format import RuleFile, Scores
 from cutwise.rule.observing import Observed
-from cutwise.rule.survey import Countable
-from cutwise.scoring.effects import Category
+from cutwise.scoring.backend import Backend, Values
+from cutwise.scoring.effects import Category, Effect
 
 
 @dataclass(frozen=True)
@@ -67,18 +69,30 @@ def shift_of(rule: RuleFile, observed: Observed, at: Confusion | None, *, is_sam
     return Shift(then.flag_rate, observed.flag_rate or 0, then.median, now.median, stability, *prevalences, *precisions)
 
 
-def moves_of(rule: RuleFile, rows: Countable) -> tuple[Move, ...]:
-    """A model's features, from the one that has moved its scores most."""
-    features = [each for each in rule.scorer.features if each.column in rule.profiles]
-    features = [each for each in features if rule.profiles[each.column].effect is not None]
+def terms_of_moves(rule: RuleFile, rows: Backend) -> dict[Any, Values]:
+    """What must be summed over the rows for `moves_of`."""
+    features = _followed(rule)
     values = {(each.column, "effect"): each.on(rows) for each in features}
     numbers = (each.column for each in features if not isinstance(each, Category))
     values |= {(column, "number"): rows.number(column, lenient=True) for column in numbers}
-    sums = rows.sums(values | {(key, "rows"): each * 0.0 + 1.0 for key, each in values.items()}) if features else {}
-    means = {key: sums[key] / sums[key, "rows"] for key in values if sums[key, "rows"]}
+    return values | {(key, "rows"): each * 0.0 + 1.0 for key, each in values.items()}
+
+
+def moves_of(rule: RuleFile, sums: Mapping[Any, float]) -> tuple[Move, ...]:
+    """A model's features, from the one that has moved its scores most."""
+
+    def mean(*key: str) -> float | None:
+        return sums[key] / sums[key, "rows"] if sums.get((key, "rows")) else None
+
     moves = []
-    for column in (each.column for each in features):
+    for column in (each.column for each in _followed(rule)):
         then = rule.profiles[column]
-        moved = means.get((column, "effect"), 0) - (then.effect or 0)
-        moves.append(Move(column, moved, then.mean, means.get((column, "number"))))
+        moves.append(
+            Move(column, (mean(column, "effect") or 0) - (then.effect or 0), then.mean, mean(column, "number"))
+        )
     return tuple(sorted(moves, key=lambda move: -abs(move.log_odds)))
+
+
+def _followed(rule: RuleFile) -> list[Effect]:
+    profiled = (each for each in rule.scorer.features if each.column in rule.profiles)
+    return [each for each in profiled if rule.profiles[each.column].effect is not None]

@@ -29,11 +29,8 @@ NO_PROFILE = Profile(blank=0)
 class Countable(Backend, Protocol):
     """A back end that can be asked about its rows."""
 
-    def count(self, conditions: Mapping[Any, Values]) -> tuple[int, dict[Any, int]]:
-        """The number of rows, and the number that meet each condition."""
-
-    def sums(self, values: Mapping[Any, Values]) -> dict[Any, float]:
-        """The sum of each over the rows that have it."""
+    def sums(self, values: Mapping[Any, Values]) -> tuple[int, dict[Any, float]]:
+        """The number of rows and, from the same pass, each number's sum or how many meet each condition."""
 
     def distinct(self, column: str) -> Sequence[object]: ...
 
@@ -61,12 +58,6 @@ class Survey:
     changes: tuple[Note, ...]
     absurdities: tuple[Note, ...]
 
-    @classmethod
-    def of(cls, rule: RuleFile, rows: Countable) -> "Survey":
-        surveyor = Surveyor(rule)
-        surveyor.add(rows, {})
-        return surveyor.survey
-
     def refuse_changes(self) -> None:
         if self.changes:
             raise CutwiseError(f"{' '.join(self.changes)} Mend the table, or insist with {option('force', True)}.")
@@ -74,19 +65,24 @@ class Survey:
 
 @dataclass
 class Surveyor:
-    """Takes a survey, of a table or of one part of it after another. `counts` has those of any other conditions too."""
+    """Takes a survey, of a table or of one part of it after another. `counts` has any other sums too.
+
+    Without `examples`, unlisted levels are fetched only where they are the most.
+    """
 
     rule: RuleFile
+    examples: bool = True
     rows: int = 0
     counts: Counter[Any] = field(default_factory=Counter)
     _examples: dict[str, set[object]] = field(default_factory=lambda: defaultdict(set))
 
-    def add(self, rows: Countable, others: Mapping[str, Values]) -> None:
-        size, counts = rows.count({**conditions_of(self.rule, rows), **others})
+    def add(self, rows: Countable, others: Mapping[Any, Values]) -> None:
+        size, counts = rows.sums({**conditions_of(self.rule, rows), **others})
         self.rows += size
         self.counts.update(counts)
         for feature in self.rule.features:
-            if counts.get((feature.column, "unlisted")):
+            unlisted = counts.get((feature.column, "unlisted"), 0)
+            if unlisted > (0 if self.examples else counts[feature.column, "present"] / 2):
                 self._examples[feature.column].update(_unlisted(feature, rows)[:EXAMPLES])
 
     @property
@@ -94,15 +90,15 @@ class Surveyor:
         gaps, changes = [], list[Note]()
         for column in (each.column for each in self.rule.features):
             then = self.rule.profiles.get(column, NO_PROFILE)
-            present, unlisted, telling, unusual = (self.counts[column, name] for name in COUNTED)
+            present, unlisted, *_ = counts = [int(self.counts[column, name]) for name in COUNTED]
             examples = tuple(sorted(self._examples[column], key=str)[:EXAMPLES])
             foreseen = (present == self.rows or then.blank > 0) and (not unlisted or then.unlisted > 0)
             now = Gaps(column, self.rows - present, unlisted, examples, foreseen)
             gaps += [now] if now.blank or now.unlisted else []
             if then is not NO_PROFILE:
-                changes += _changes(now, self.rows, telling, unusual, then)
+                changes += _changes(now, self.rows, counts, then)
         absurdities = tuple(
-            wording.absurd_amounts(each.column, self.counts[each.column, "absurd"], each.low, each.high)
+            wording.absurd_amounts(each.column, int(self.counts[each.column, "absurd"]), each.low, each.high)
             for each in _priced(self.rule)
             if self.counts[each.column, "absurd"]
         )
@@ -128,7 +124,7 @@ def _conditions(feature: Effect, then: Profile, rows: Backend) -> dict[str, Valu
         gaps = feature.gaps().on(rows)
         return {"present": gaps != Category.BLANK, "unlisted": gaps == Category.UNLISTED}
     numbers = rows.number(feature.column, lenient=feature.blank is not None)
-    conditions = {"present": numbers == numbers}
+    conditions = {"present": (numbers < 0) | (numbers >= 0)}
     if then.usual:
         conditions |= {"telling": (numbers < 0) | (numbers > 0), "unusual": then.usual.excludes(numbers)}
     return conditions
@@ -142,18 +138,29 @@ def _unlisted(feature: Effect, rows: Countable) -> list[object]:
     )
 
 
-def _changes(now: Gaps, rows: int, telling: int, unusual: int, then: Profile) -> Iterator[Note]:
-    def took_over(count: int, among: int, share_then: float) -> bool:
-        """Most rows are so now and were not then: the rest have more than halved, and not by chance."""
-        if among < FEWEST_ROWS or share_then > 0.5:
-            return False
-        beyond_chance = share_then + CLEAR_Z * math.sqrt(share_then * (1 - share_then) / among)
-        return count / among > max((1 + share_then) / 2, beyond_chance)
+def signs_of_change(then: Profile, rows: Values, counts: Sequence[Values]) -> tuple[Values, Values, Values]:
+    """Whether a column is now mostly blank, mostly unseen, or on another scale, from numbers or from expressions."""
+    present, unlisted, telling, unusual = counts
 
-    if took_over(now.blank, rows, then.blank):
+    def took_over(count: Values, among: Values, share_then: float) -> Values:
+        """Most rows are so now and were not then: the rest have more than halved, and not by chance."""
+        beyond_chance = among * share_then + among**0.5 * (CLEAR_Z * math.sqrt(max(share_then * (1 - share_then), 0)))
+        is_most = (among >= FEWEST_ROWS) & (count > among * ((1 + share_then) / 2))
+        return is_most & (count > beyond_chance) & (share_then <= 0.5)
+
+    return (
+        took_over(rows - present, rows, then.blank),
+        took_over(unlisted, present, then.unlisted / max(1 - then.blank, 0.01)),
+        (unusual >= FEWEST_NUMBERS) & (unusual * 2 > telling),
+    )
+
+
+def _changes(now: Gaps, rows: int, counts: Sequence[int], then: Profile) -> Iterator[Note]:
+    is_blank, is_unseen, is_rescaled = signs_of_change(then, rows, counts)
+    if is_blank:
         yield wording.mostly_blank(now.column, now.blank, rows, then.blank)
-    elif took_over(now.unlisted, rows - now.blank, then.unlisted / max(1 - then.blank, 0.01)):
+    elif is_unseen:
         yield wording.mostly_unseen(now.column, now.unlisted, rows, now.examples)
-    elif then.usual and unusual >= FEWEST_NUMBERS and unusual > telling / 2:
+    elif then.usual and is_rescaled:
         low = max(then.usual.low, then.usual.smallest) if then.usual.low >= 0 else then.usual.low
-        yield wording.other_scale(now.column, unusual, rows, low, then.usual.high)
+        yield wording.other_scale(now.column, counts[-1], rows, low, then.usual.high)

@@ -75,7 +75,7 @@ class Readable(Protocol):
 
 @dataclass(frozen=True, eq=False)
 class InMemory:
-    """The back end for rows in memory. Each column is read once. `count` takes only the rows that are `counted`."""
+    """The back end for rows in memory. Each column is read once. `sums` takes only the rows that are `counted`."""
 
     columns: Readable
     counted: Bools | None = None
@@ -109,12 +109,13 @@ class InMemory:
             self._categories[name] = self.columns.categories(name) if len(self.columns) else empty
         return self._categories[name]
 
-    def count(self, conditions: Mapping[Any, Bools]) -> tuple[int, dict[Any, int]]:
-        counted = np.ones(len(self.columns), bool) if self.counted is None else self.counted
-        return int(counted.sum()), {key: int(np.count_nonzero(met & counted)) for key, met in conditions.items()}
+    def sums(self, values: Mapping[Any, Floats | Bools]) -> tuple[int, dict[Any, float]]:
+        def total(each: Floats | Bools) -> float:
+            each = each if self.counted is None else each[self.counted]
+            return float(np.count_nonzero(each) if each.dtype == bool else np.nansum(each))
 
-    def sums(self, values: Mapping[Any, Floats]) -> dict[Any, float]:
-        return {key: float(np.nansum(each)) for key, each in values.items()}
+        rows = len(self.columns) if self.counted is None else int(np.count_nonzero(self.counted))
+        return rows, {key: total(each) for key, each in values.items()}
 
     def kept(self, values: Floats) -> Floats:
         return values

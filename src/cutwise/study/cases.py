@@ -114,7 +114,7 @@ class Cases:
     def money(self, amounts: Amounts, flags: Floats) -> tuple[Floats, Floats]:
         """Each row's money times its mass, and the takings."""
         terms = amounts.takings(self.rows, flags, self.sample.is_positive * 1.0, self.masses)
-        return np.nan_to_num(sum(terms[1, cell] for cell in range(4))), as_takings(self.rows.sums(terms))
+        return np.nan_to_num(sum(terms[1, cell] for cell in range(4))), as_takings(self.rows.sums(terms)[1])
 
     def in_order(self, amounts: Sequence[str]) -> "Cases":
         """One for each row that is counted, in an order that their contents fix."""

@@ -151,3 +151,16 @@ def compared_population(prevalence: float, sampled: float, is_sampled: bool) -> 
 @note
 def without_a_period(rows: int) -> str:
     return f"{counted(rows, 'row')} without a period count only among all rows together."
+
+
+@note
+def in_the_last_period(change: str) -> str:
+    return f"In the last period: {change}"
+
+
+@note
+def changed_meaning(column: str) -> str:
+    return (
+        f"{column!r} has plainly changed its meaning since the rule was made. The rule's check says how. "
+        f"Mend the table, or insist with {option('force', True)}."
+    )

@@ -34,6 +34,24 @@ def second_element(frame: nw.LazyFrame[Any], name: str) -> nw.Expr:
             f"{name!r} holds vectors of {len(first[0])} numbers, not one for each of two classes. "
             "Pick one with pyspark.ml.functions.vector_to_array."
         )
-    # narwhals has no word for this function. Spark's `lit` hands a column on as it is.
-    element: Any = vector_to_array(vectors)[1]
-    return nw.when(~nw.col(quoted(name)).is_null()).then(nw.lit(element))
+    return _wrapped(frame, vector_to_array(vectors)[1])
+
+
+def expression(frame: nw.LazyFrame[Any], sql: str) -> nw.Expr:
+    """An expression from Spark's own SQL."""
+    from pyspark.sql import functions
+
+    return _wrapped(frame, functions.expr(sql))
+
+
+def one_unless(frame: nw.LazyFrame[Any], refusal: nw.LazyFrame[Any]) -> nw.Expr:
+    """1 for each row if the one value of `refusal` is null. Otherwise the job fails with that message."""
+    from pyspark.sql import functions
+
+    message = refusal.to_native().scalar()
+    return _wrapped(frame, functions.when(message.isNull(), 1).otherwise(functions.raise_error(message))).cast(nw.Int8)
+
+
+def _wrapped(frame: nw.LazyFrame[Any], column: Any) -> nw.Expr:
+    """narwhals has no word for Spark's own functions, but its `lit` hands a column on as it is."""
+    return nw.when(nw.col(quoted(frame.columns[0])).is_null() | True).then(nw.lit(column))

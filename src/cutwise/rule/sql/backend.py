@@ -85,9 +85,9 @@ class InSql:
         overflow = f"ABS(-9223372036854775807 - CASE WHEN {name} IS NULL THEN 0 ELSE 1 END)"
         return f" WHEN {condition} THEN /* unreadable */ {overflow}"
 
-    def look_up(self, table: Lookup) -> Sql:
+    def look_up(self, table: Lookup, column: str | None = None) -> Sql:
         """Text is matched against each level's usual spellings, and a code that is a number as one."""
-        dialect, name = self.dialect, self.dialect.identifier(table.column)
+        dialect, name = self.dialect, self.dialect.identifier(column or table.column)
         text = f"COALESCE({dialect.text.format(x=name)}, '')"
         codes = {number for level in table.levels for number in readings(level.casefold())}
         by_code = dict(zip(sorted(codes), table.effects_of(sorted(codes)), strict=True))

@@ -1,0 +1,1 @@
+"""A rule on a lazy frame: the decisions are expressions that the engine works out."""

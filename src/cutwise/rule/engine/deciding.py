@@ -1,0 +1,122 @@
+"""A lazy frame with a rule's decisions added."""
+
+import warnings
+from dataclasses import dataclass
+from typing import Any
+
+import narwhals as nw
+import numpy as np
+
+from cutwise.core.errors import CutwiseWarning
+from cutwise.core.wording import rules as wording
+from cutwise.data.engine import spark
+from cutwise.data.engine.changes import changed_between_passes
+from cutwise.data.engine.rows import Lazy, category, fetch, names_in, number, type_of
+from cutwise.rule.added import AddedNames
+from cutwise.rule.capacity import Capacity, Tie, wins_draw
+from cutwise.rule.count import Count, is_stray
+from cutwise.rule.engine.backend import InEngine, totals
+from cutwise.rule.format import RuleFile
+from cutwise.rule.policies import DECISIONS, FLAG, REVIEW
+from cutwise.rule.survey import COUNTED, Surveyor, conditions_of, signs_of_change
+
+
+@dataclass(frozen=True)
+class LazyDecisions:
+    """The `frame` with its added columns, still lazy, and their `count`, for which Spark is not made to start a job."""
+
+    frame: Any
+    count: Count | None
+
+    @classmethod
+    def of(
+        cls, rule: RuleFile, data: Any, capacity: Capacity | None, *, force: bool, label: str | None = None
+    ) -> "LazyDecisions":
+        rows, scorer, policy = InEngine(nw.from_native(data)), rule.scorer, rule.policy
+        names = names_in(rows.frame)
+        added = AddedNames.of(rule, names, label)
+        measure, flags = rows.measured(rule)
+        scores, priority = scorer.scores(rows, measure), policy.priority(scorer, rows, measure)
+        if spark.holds(rows.frame) and not capacity:
+            if renamed := AddedNames.renamed(rule, names):
+                warnings.warn(wording.scores_renamed(scorer.column, renamed), CutwiseWarning, stacklevel=4)
+            flags = flags if force else _guarded(rule, rows, flags)
+            frame = rows.frame.with_columns(
+                **added.given(scores, priority, _in_words(flags) if policy.reviews else flags)
+            )
+            return cls(frame.drop(rows.working).to_native(), None)
+        outcomes = {"passing": flags == FLAG, "reviewed": flags == REVIEW, "undecided": flags.is_null()}
+        surveyor = Surveyor(rule)
+        surveyor.add(rows, outcomes | {"strays": is_stray(rule, scores)})
+        if not force:
+            surveyor.survey.refuse_changes()
+        frame = rows.frame.with_columns(**added.given(scores, priority, _in_words(flags) if policy.reviews else flags))
+        tie = None
+        if capacity:
+            keys = [priority]
+            keys += [number(rows.frame, capacity.tie_break).fill_null(-np.inf)] if capacity.tie_break else []
+            if capacity.places < surveyor.counts["passing"]:
+                frame, tie = _within(capacity.places, frame, added.decisions, keys, names)
+        return cls(frame.drop(rows.working).to_native(), Count.of(surveyor, names, capacity, tie))
+
+
+def _guarded(rule: RuleFile, rows: InEngine, flags: nw.Expr) -> nw.Expr:
+    """Flags that Spark gives only once it has surveyed the rows and found no column changed."""
+    conditions = conditions_of(rule, rows)
+    sums = {key: nw.col(f"sum{place}") for place, key in enumerate(conditions)}
+    refusals = []
+    for column in (each.column for each in rule.features if each.column in rule.profiles):
+        counts = [sums.get((column, name), nw.col("rows") * 0) for name in COUNTED]
+        has_changed = nw.any_horizontal(
+            *signs_of_change(rule.profiles[column], nw.col("rows"), counts), ignore_nulls=True
+        )
+        refusals.append(nw.when(has_changed).then(nw.lit(str(wording.changed_meaning(column)))))
+    if not refusals:
+        return flags
+    refusal = totals(rows.frame, conditions.values()).select(
+        message=nw.when(~nw.coalesce(*refusals).is_null()).then(
+            nw.concat_str(refusals, separator=" ", ignore_nulls=True)
+        )
+    )
+    passed = rows.kept(spark.one_unless(rows.frame, refusal))
+    return flags * passed
+
+
+def _in_words(flags: nw.Expr) -> nw.Expr:
+    return nw.coalesce(*(nw.when(flags == code).then(nw.lit(word)) for code, word in DECISIONS.items()))
+
+
+def _within(places: int, frame: Lazy, flagged: str, keys: list[nw.Expr], names: list[str]) -> tuple[Lazy, Tie | None]:
+    """The frame with only the flags that get a place. The steps are those of `Contenders.winners`."""
+    rivals, chosen, tied = nw.col(flagged) == 1, nw.lit(False), []
+    for key in keys:
+        competing = frame.filter(rivals).select(key=key)
+        first_out = fetch(competing.top_k(places + 1, by="key").select(nw.col("key").min())).item()
+        _, found = InEngine(competing).sums({"ahead": nw.col("key") > first_out, "level": nw.col("key") == first_out})
+        if not found["ahead"] <= places < found["ahead"] + found["level"]:
+            raise changed_between_passes()
+        chosen, rivals = chosen | (rivals & (key > first_out)), rivals & (key == first_out)
+        places -= int(found["ahead"])
+        tied.append((int(found["level"]), places))
+    working = {}
+    if places:
+        kinds = {name: type_of(frame, name) for name in names}
+        plain = [
+            name
+            for name, kind in kinds.items()
+            if not kind.is_nested() and kind not in (nw.Binary, nw.Object, nw.Unknown)
+        ]
+        ordering = [key for name in plain for key in _sort_keys(frame, name)]
+        cells = {f"{flagged} cell {place}": key for place, key in enumerate(ordering)}
+        working = {f"{flagged} rival": rivals.fill_null(False), f"{flagged} key": keys[0], **cells}
+        position = nw.col(flagged).cum_count().over(f"{flagged} rival", f"{flagged} key", order_by=list(cells)) - 1
+        frame = frame.with_columns(**working).with_columns(**{f"{flagged} position": position.cast(nw.Int64)})
+        chosen |= rivals & wins_draw(nw.col(f"{flagged} position"), *tied[-1])
+        working[f"{flagged} position"] = position
+    decided = nw.when(~nw.col(flagged).is_null()).then(chosen.fill_null(False).cast(nw.Int8))
+    return frame.with_columns(**{flagged: decided}).drop(*working), Tie(*tied[0], places) if tied[0][1] else None
+
+
+def _sort_keys(frame: Lazy, name: str) -> list[nw.Expr]:
+    column, kind = category(frame, name), type_of(frame, name)
+    return [column] if kind.is_numeric() or kind == nw.Boolean else [column.str.len_chars(), column]
