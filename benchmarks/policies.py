@@ -4,7 +4,6 @@ Run it as `python benchmarks/policies.py [part ...]`, with the `peers` group and
 """
 
 import sys
-import time
 import warnings
 from collections import defaultdict
 from itertools import product
@@ -15,7 +14,7 @@ import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import f1_score, precision_recall_curve
+from sklearn.metrics import f1_score
 from sklearn.naive_bayes import GaussianNB
 
 import cutwise
@@ -179,22 +178,6 @@ def labels():
     for smooth in (False, True):
         cutoffs = np.array(list(cutwise.choose(curves, "f1", smooth=smooth).cutoffs.values()), float)
         print(f"Macro F1 on the test rows, smooth={smooth}: {f1_score(truth, scores >= cutoffs, average='macro'):.4f}")
-
-    rng = np.random.default_rng(0)
-    P = rng.beta(0.5, 6, (100_000, 1000))
-    Y = rng.random(P.shape) < P
-
-    def loop():
-        for column in range(P.shape[1]):
-            precision, recall, cutoffs = precision_recall_curve(Y[:, column], P[:, column])
-            yield cutoffs[np.argmax((precision * recall / (precision + recall + 1e-12))[:-1])]
-
-    seconds = []
-    for work in (lambda: cutwise.choose(cutwise.roc_each(Y, P), "f1").cutoffs, lambda: list(loop())):
-        start = time.perf_counter()
-        work()
-        seconds.append(time.perf_counter() - start)
-    print(f"1,000 labels by 100,000 rows: {seconds[0]:.1f} s, {seconds[1] / seconds[0]:.1f} times as fast as a loop")
 
 
 if __name__ == "__main__":

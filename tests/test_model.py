@@ -7,6 +7,7 @@ from sklearn.metrics import roc_auc_score
 from statsmodels.stats.outliers_influence import variance_inflation_factor
 
 from cutwise import CutwiseError, fit
+from cutwise.model import folds, matrix
 
 
 @pytest.fixture
@@ -170,3 +171,24 @@ def test_categories_are_judged_by_the_rows_that_are_counted():
     counted = pd.DataFrame({"state": [f"s{row // 2}" for row in range(60)], "y": [0, 1] * 30, "n": range(20, 80)})
     expanded = counted.loc[counted.index.repeat(counted.n), ["state", "y"]]
     assert fit(counted, "y", counts="n").terms == fit(expanded, "y").terms
+
+
+def test_a_long_table_gets_the_same_model_and_folds_by_its_shortcuts(monkeypatch):
+    rng, rows = np.random.default_rng(5), 24_000
+    spend, plan, town = rng.normal(size=rows), rng.integers(4, size=rows), rng.integers(9, size=rows)
+    labels = rng.random(rows) < 1 / (1 + np.exp(1 - spend - plan / 3 - np.sin(town)))
+    table = {
+        "y": labels,
+        "spend": spend,
+        "plan": np.array(list("abcd"))[plan],
+        "town": np.array(list("efghijklm"))[town],
+    }
+    monkeypatch.setattr(matrix, "SAMPLE_ROWS", 2000)
+    quick = fit(table, "y")
+    design = np.column_stack([np.ones(rows), spend, np.eye(4)[plan][:, 1:], np.eye(9)[town][:, 1:]])
+    reference = sm.Logit(labels, design).fit(disp=False)
+    np.testing.assert_allclose([term.estimate for term in quick.terms], reference.params, atol=1e-7)
+    np.testing.assert_allclose([term.std_error for term in quick.terms], reference.bse, rtol=1e-4)
+    monkeypatch.setattr(folds, "LARGE_CLASS", rows)
+    refitted = fit(table, "y")
+    assert abs(quick.auc - refitted.auc) < (refitted.in_sample_auc - refitted.auc) / 20

@@ -140,7 +140,10 @@ def table(
         )
     plan_table(to, files)
     plan(output, None, files)
-    with progress("Reading") as stage, opened(files, [*labelling.columns, score], reading, with_subjects=False) as data:
+    with (
+        progress("Reading") as stage,
+        opened(files, [*labelling.columns, score], reading, also_loaded="nothing") as data,
+    ):
         curve = Scored.of(data, replace(labelling, cluster="none"), score, lower_is_positive, levels).curve()
         notes = note_lines(curve.notes)
         if quantiles is not None:
@@ -245,7 +248,13 @@ def fit(
     plan(output, save, [*files, detail.test], detail)
     with progress("Reading") as stage, ExitStack() as stack:
         data = stack.enter_context(
-            opened(files, [labelling.label, *(modelling.feature or ())], reading, may_stream=False)
+            opened(
+                files,
+                [labelling.label, *(modelling.feature or ())],
+                reading,
+                may_stream=False,
+                also_loaded="subjects" if modelling.feature else "all",
+            )
         )
         options = modelling.options(data.names)
         data, label = with_label(data, labelling, options["features"])

@@ -64,7 +64,7 @@ def apply(
 
     plan_table(output, [rule_file, *files])
     rule = _load(rule_file, score)
-    with progress("Reading") as stage, opened(files, [*rule.inputs, tie_break], reading, with_subjects=False) as data:
+    with progress("Reading") as stage, opened(files, [*rule.inputs, tie_break], reading, also_loaded="nothing") as data:
         stage(f"Writing {output}")
         options = {"capacity": capacity, "tie_break": tie_break, "force": force}
         if isinstance(data, Sheet):

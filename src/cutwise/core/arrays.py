@@ -1,7 +1,9 @@
 """Names for the kinds of array that pass between modules, and a sample of a long one."""
 
-from collections.abc import Sequence
-from typing import Any, TypeAlias
+import os
+from collections.abc import Callable, Iterable, Sequence
+from contextvars import copy_context
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +14,9 @@ Bools: TypeAlias = NDArray[np.bool_]
 Floats: TypeAlias = NDArray[Any]
 Ints: TypeAlias = NDArray[Any]
 
+Result = TypeVar("Result")
+
+FEWEST_SHARED = 150_000
 MOST_SUMMARISED = 100_000
 
 
@@ -23,3 +28,14 @@ def thinned(values: Array) -> Array:
 def joined(parts: Sequence[Array]) -> Array:
     """The arrays end to end. A single one is not copied."""
     return parts[0] if len(parts) == 1 else np.concatenate(parts)
+
+
+def side_by_side(work: Callable[[Any], Result], items: Iterable[Any], rows: int) -> list[Result]:
+    """The result for each item, on several threads if the work is on so many `rows` that it is worth it."""
+    if rows < FEWEST_SHARED:
+        return list(map(work, items))
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, 4)) as workers:
+        coming = [workers.submit(copy_context().run, work, item) for item in items]
+        return [each.result() for each in coming]

@@ -108,7 +108,7 @@ def are_numbered_dates(name: str, numbers: Floats) -> bool:
     def are_months(values: Floats) -> Bools:
         return (values >= 190_001) & (values <= 210_012) & (values % 100 >= 1) & (values % 100 <= 12)
 
-    if not 190_001 <= np.median(numbers) <= 21_001_231 or (numbers % 1).any():
+    if numbers.max() < 190_001 or not 190_001 <= np.median(numbers) <= 21_001_231 or (numbers % 1).any():
         return False
     are_days = are_months(numbers // 100) & (numbers % 100 >= 1) & (numbers % 100 <= 31)
     return bool(max(are_days.mean(), are_months(numbers).mean()) >= MOSTLY)

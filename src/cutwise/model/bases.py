@@ -9,7 +9,7 @@ import numpy as np
 from cutwise.core.arrays import Array, Bools, Floats, Ints, thinned
 from cutwise.core.columns import MISSING_SPELLINGS
 from cutwise.model.features import Feature
-from cutwise.model.matrix import Indicators
+from cutwise.model.matrix import MARK, MOST_FLOAT_ROWS, NUMBER, SPARSE, Indicators
 from cutwise.scoring.effects import Bends, Category, Effect, Slope
 
 RARE_ROWS = 3
@@ -50,6 +50,10 @@ class Column:
     pool: str | None = None
     redundant: bool = False
     sparse: bool = False
+
+    @property
+    def storage(self) -> int:
+        return SPARSE if self.sparse else MARK if self.kind == "indicator" else NUMBER
 
 
 @dataclass(frozen=True, eq=False)
@@ -144,15 +148,16 @@ class CategoryBasis:
         terms[own], terms[is_pooled] = np.arange(len(own)), len(own)
         titles = [names[each] for each in own] + ([OTHER_NAME] if is_pooled.any() else [])
         redundant = is_wide or not has_reference
-        like = Column("", feature.name, "indicator", pool, redundant, sparse=len(titles) > MOST_DENSE_LEVELS)
+        most_dense = MOST_DENSE_LEVELS // (1 if len(feature.values) <= MOST_FLOAT_ROWS else 2)
+        like = Column("", feature.name, "indicator", pool, redundant, sparse=len(titles) > most_dense)
         columns = [replace(like, name=f"{feature.name} = {title}") for title in titles]
         return cls(feature.name, levels, sizes, is_pooled, terms, columns)
 
     def parts(self, feature: Feature) -> Iterator[Array | Indicators]:
-        codes = self.terms[feature.values]
         if any(column.sparse for column in self.columns):
-            yield Indicators(codes, len(self.columns))
+            yield Indicators(self.terms[feature.values], len(self.columns))
         else:
+            codes = self.terms.astype(np.int8).take(feature.values)
             yield from (codes == term for term in range(len(self.columns)))
 
     def effect(self, coefficients: Floats) -> tuple[Effect, float]:

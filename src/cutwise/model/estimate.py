@@ -1,6 +1,6 @@
 """Logistic coefficients by Newton's method, with a penalty on the terms that need one."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -8,7 +8,7 @@ import numpy as np
 
 from cutwise.core.arrays import Bools, Floats, Ints
 from cutwise.core.errors import CutwiseError
-from cutwise.model.matrix import Matrix
+from cutwise.model.matrix import Matrix, sample_of
 from cutwise.scoring.backend import probability
 
 MOST_STEPS = 200
@@ -19,6 +19,8 @@ CERTAIN = 12
 FIRST_RIDGE = 4.0
 RIDGE_STEPS = 15
 RIDGE_RANGE = 0.02, 1e4
+SLIGHT_RIDGE = 1e-6
+"""This takes the term of a level to 0 in a fold that holds all its rows."""
 NO_POOL = -1
 
 
@@ -81,12 +83,36 @@ class Likelihood:
         ridges = np.where(own.pools == NO_POOL, 0.0, FIRST_RIDGE) if ridges is None else ridges[active]
         may_separate = (own.pools == NO_POOL) & (np.arange(len(ridges)) > 0)
         separating = separating[active] & may_separate
+        if near is None and (sample := sample_of(len(self.matrix))):
+            near = own._from_sample(sample, may_separate, ridges)
         while not isinstance(found := own._newton(separating, ridges, near), Estimate):
             unheld = may_separate & ~separating
             if not unheld.any():
                 raise CutwiseError("The logistic fit did not converge. Look for features with extreme values.")
             separating = separating | (found & unheld if (found & unheld).any() else unheld)
         return found.spread_over(active)
+
+    def _from_sample(self, rows: slice, may_separate: Bools, ridges: Floats) -> Floats | None:
+        """Log odds to start from, which save the first few passes over a long table."""
+        weights = None if self.weights is None else self.weights[rows]
+        sample = Likelihood(self.matrix.on(rows), self.is_positive[rows], weights, None, self.pools, tolerance=0.1)
+        found = sample._newton(may_separate, ridges, None)
+        return self.matrix.times(found.coefficients) if isinstance(found, Estimate) else None
+
+    def without_each(self, estimate: Estimate, folds: Ints) -> Iterator[Floats]:
+        """For each fold, all rows' log odds from the fit without it: by one Newton step from the fit of the whole."""
+        matrix, active = self.matrix.only(estimate.active), estimate.active
+        coefficients = estimate.coefficients[active]
+        residuals, curvatures = self._derivatives(matrix.times(coefficients))
+        pulls, products = [], []
+        for rows in (np.flatnonzero(folds == fold) for fold in range(folds.max() + 1)):
+            own = matrix.on(rows)
+            pulls.append(own.sums(residuals[rows]))
+            products.append(own.products(curvatures[rows]))
+        penalties = _penalties(coefficients, estimate.separating[active], estimate.ridges[active]) + SLIGHT_RIDGE
+        for fold, pull in enumerate(pulls):
+            others = sum(products[:fold] + products[fold + 1 :], np.diag(penalties))
+            yield matrix.times(coefficients - np.linalg.solve(others, pull + SLIGHT_RIDGE * coefficients))
 
     @cached_property
     def _masses(self) -> Floats | float:
@@ -134,7 +160,7 @@ class Likelihood:
         for step in range(MOST_STEPS):
             residuals, curvatures = self._derivatives(log_odds)
             prior = probability(coefficients)
-            penalties = ridges + separating * prior * (1 - prior)
+            penalties = _penalties(coefficients, separating, ridges)
             covariance = self._inverse(curvatures, penalties)
             change = covariance @ (self.matrix.sums(residuals) - ridges * coefficients - separating * (prior - 0.5))
             if not np.isfinite(change).all():
@@ -183,9 +209,17 @@ class Likelihood:
         """The free columns that the rows whose class is still in doubt do not pin down: they separate the classes."""
         in_doubt = self._signs * log_odds < CERTAIN
         undetermined = np.zeros(len(free), bool)
-        if not in_doubt.all():
-            products = self.matrix.products(in_doubt.astype(np.float64))[np.ix_(free, free)]
+        for rows in () if in_doubt.all() else filter(None, (sample_of(len(in_doubt)), slice(None))):
+            products = self.matrix.on(rows).products(in_doubt[rows].astype(np.float64))[np.ix_(free, free)]
             sizes = np.sqrt(np.where(products.diagonal() > 0, products.diagonal(), 1))
             values, vectors = np.linalg.eigh(products / np.outer(sizes, sizes))
             undetermined[free] = (vectors[:, values < 1e-13] ** 2).sum(axis=1) > 1e-8
+            if not undetermined.any():
+                break
         return undetermined
+
+
+def _penalties(coefficients: Floats, separating: Bools, ridges: Floats) -> Floats:
+    """The curvature that the priors add."""
+    prior = probability(coefficients)
+    return np.asarray(ridges + separating * prior * (1 - prior))

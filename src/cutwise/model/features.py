@@ -3,11 +3,12 @@
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from cutwise.core.arrays import Array, Bools, Floats, Ints
+from cutwise.core.arrays import Array, Bools, Floats, Ints, side_by_side
 from cutwise.core.columns import Categories
 from cutwise.core.widths import Width
 from cutwise.scoring.levels import level_key, natural_order, spelling
@@ -45,14 +46,15 @@ class Feature:
         """Whether it has one value or is blank, so that a blank is its other answer."""
         return self.levels is not None and len(self.levels) == 1
 
-    @property
+    @cached_property
     def sizes(self) -> Ints:
         """The rows of each level, and last those that are blank."""
         return self.totals(None)
 
-    def totals(self, amounts: Array | None) -> Array:
-        """The sum of an amount over the rows of each level, and last over those that are blank."""
-        return np.roll(np.bincount(self.values - BLANK, amounts, len(self.levels or ()) + 1), BLANK)
+    def totals(self, among: Bools | None) -> Ints:
+        """The same among some of the rows."""
+        values = self.values if among is None else np.compress(among, self.values)
+        return np.roll(np.bincount(values - BLANK, minlength=len(self.levels or ()) + 1), BLANK)
 
     def on(self, rows: Array) -> "Feature":
         return replace(self, values=self.values[rows])
@@ -72,7 +74,12 @@ class Training:
 
     def on(self, rows: Array) -> "Training":
         weights, subjects = (None if each is None else each[rows] for each in (self.weights, self.subjects))
-        return Training([feature.on(rows) for feature in self.features], self.is_positive[rows], weights, subjects)
+        return Training(
+            side_by_side(lambda feature: feature.on(rows), self.features, len(rows)),
+            self.is_positive[rows],
+            weights,
+            subjects,
+        )
 
     def numbers(self, name: str, *, lenient: bool = False) -> Floats:
         return self._feature(name).values

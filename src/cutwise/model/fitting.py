@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from cutwise.core.arrays import Bools, Floats, Ints
+from cutwise.core.arrays import Bools, Floats, Ints, thinned
 from cutwise.core.columns import Columns
 from cutwise.core.curve import Curve
 from cutwise.core.errors import CutwiseError
@@ -23,7 +23,7 @@ from cutwise.model.curves import ModelCurve
 from cutwise.model.doubts import doubts
 from cutwise.model.features import Training
 from cutwise.model.fit import Fit, HeldOut
-from cutwise.model.folds import Folds, by_contents
+from cutwise.model.folds import Folds, by_contents, twins_among
 from cutwise.model.learning import SCORE, Learned, learn
 from cutwise.model.request import Request
 from cutwise.model.taking import Taken
@@ -90,7 +90,12 @@ def fit(
     progress("Preparing the features")
     labelled = _one_row_each(columns, roles, np.zeros(len(columns)))
     taken, used = request.take(labelled, curved=curved, complete_cases=complete_cases)
-    blanks = {each.name: [float(np.mean(~each.present[kind])) for kind in _classes(labelled)] for each in used}
+    blanks = {
+        each.name: [
+            float(np.count_nonzero(kind & ~each.present) / np.count_nonzero(kind)) for kind in _classes(labelled)
+        ]
+        for each in used
+    }
     sample, incomplete = labelled, np.zeros(len(columns), bool)
     if complete_cases:
         for feature in used:
@@ -99,10 +104,10 @@ def fit(
         sample = _one_row_each(columns, replace(roles, missing="drop"), np.where(incomplete, np.nan, 0))
         used = [feature.on(~incomplete[_places(labelled)]) for feature in used]
     rows = Training(used, sample.is_positive, sample.weights, _repeated(sample.subjects))
-    order, twins = by_contents(rows)
+    del used
+    order = by_contents(rows)
     rows = rows.on(order)
     form, folds = request.form(rows.features, **manner), Folds.suiting(rows)
-    del used
 
     progress("Fitting on all rows")
     whole = learn(rows, form)
@@ -116,7 +121,6 @@ def fit(
     sample = Sample(
         subject, rows.is_positive, final, None, rows.weights, _places(sample)[order], sample.dropped, rows.subjects
     )
-    separating = set(whole.names(whole.estimate.separating))
     found = {
         "terms": tuple(terms_of(whole, model, None if rows.subjects is None else int(rows.subjects.max()))),
         "effects": tuple(shapes_of(model, rows)),
@@ -124,9 +128,8 @@ def fit(
         "doubts": tuple(doubts([each for each in rows.features if each.name in model.inputs], whole, sample)),
         "penalised": bool((whole.estimate.separating & whole.estimate.active).any()),
     }
-    del whole
 
-    held_out = replace(sample, scores=folds.log_odds(rows, form, final, separating, progress))
+    held_out = replace(sample, scores=folds.log_odds(rows, form, whole, final, progress))
     prevalence = float(np.average(rows.is_positive, weights=rows.weights))
     return Fit.of_log_odds(
         Curve.of(held_out),
@@ -150,7 +153,7 @@ def fit(
             "period": period,
         }
         | {"counts": counts, "weights": weights, "missing": "drop", "cluster": cluster or False},
-        held_out=HeldOut(columns, held_out, twins),
+        held_out=HeldOut(columns, held_out, twins_among(rows)),
     )
 
 
@@ -177,7 +180,7 @@ def _repeated(subjects: Ints | None) -> Ints | None:
 
 
 def _class_profiles(model: Model, rows: Training, blanks: Mapping[str, Sequence[float]]) -> dict[str, Any]:
-    profiles = {}
+    profiles, rows = {}, rows.on(np.concatenate([thinned(np.flatnonzero(kind)) for kind in _classes(rows)]))
     for feature in model.features:
         scoring, name = InMemory(rows), feature.column
         usual = None if isinstance(feature, Category) else Usual.of(rows.numbers(name))

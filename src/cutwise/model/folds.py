@@ -5,16 +5,16 @@ rows than the rule does. Here the rows swap the saved model's scores among thems
 many as the rule will, and cross-validation says how many of them are positive.
 """
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from cutwise.core.arrays import Bools, Floats, Ints
+from cutwise.core.arrays import Array, Bools, Floats, Ints
 from cutwise.core.errors import CutwiseError
 from cutwise.model.bases import Form
 from cutwise.model.features import Training
-from cutwise.model.learning import learn
+from cutwise.model.learning import Learned, learn
 from cutwise.scoring.backend import InMemory
 
 FOLDS = 5
@@ -22,19 +22,35 @@ MOST_REPEATS = 10
 STEADY_ROWS = 5000
 """A smaller table is split again and again, until about this many rows or subjects have been held out."""
 MOST_ROWS_REPEATED = 50_000
+LARGE_ROWS, LARGE_CLASS = 20_000, 1_000
 
 
-def by_contents(rows: Training) -> tuple[Ints, Ints]:
-    """An order of the rows that their contents fix, and in that order a number that identical rows share."""
+def by_contents(rows: Training) -> Ints:
+    """An order of the rows that their contents fix."""
     import polars as pl
 
-    features = sorted(rows.features, key=lambda feature: feature.name)
-    keys = [rows.is_positive, *(each.values for each in features)]
-    keys += [each for each in (rows.weights, rows.subjects) if each is not None]
+    keys = _keys(rows)
+    if len(rows) >= LARGE_ROWS:  # The sort is several times as quick if its first key has few ties.
+        keys.sort(key=lambda key: key.dtype.kind != "f")
     frame = pl.DataFrame({str(place): values for place, values in enumerate(keys)})
-    order = frame.select(pl.arg_sort_by(frame.columns)).to_series()
-    differs = pl.any_horizontal(pl.all().ne_missing(pl.all().shift()))
-    return order.to_numpy().astype(np.int64), frame[order].select(differs.cum_sum()).to_series().to_numpy()
+    return frame.select(pl.arg_sort_by(frame.columns)).to_series().to_numpy().astype(np.int64)
+
+
+def twins_among(rows: Training) -> Ints:
+    """A number that identical rows share, once they are in order of their contents."""
+    differs = np.zeros(len(rows) - 1, bool)
+    for key in _keys(rows):
+        differs |= (key[1:] != key[:-1]) & ((key[1:] == key[1:]) | (key[:-1] == key[:-1]))
+    return np.cumsum(np.append(False, differs))
+
+
+def _keys(rows: Training) -> list[Array]:
+    features = sorted(rows.features, key=lambda feature: feature.name)
+    return [
+        rows.is_positive,
+        *(each.values for each in features),
+        *(each for each in (rows.weights, rows.subjects) if each is not None),
+    ]
 
 
 @dataclass(frozen=True)
@@ -57,19 +73,34 @@ class Folds:
         return cls(min(FOLDS, int(fewest)), max(repeats, 1))
 
     def log_odds(
-        self, rows: Training, form: Form, final: Floats, separating: Collection[str], progress: Callable[[str], object]
+        self, rows: Training, form: Form, whole: Learned, final: Floats, progress: Callable[[str], object]
     ) -> Floats:
         """The `final` model's log odds, dealt to the rows in their out-of-fold order."""
         rng, places = np.random.default_rng(0), np.empty((self.repeats, len(rows)))
         for repeat in range(self.repeats):
             folds, ranks = self.dealt(rows, rng), np.empty(len(rows), np.int64)
-            for fold in range(self.count):
+            for fold, scores in enumerate(self._without_each(rows, form, whole, final, folds)):
                 progress(f"Fitting fold {repeat * self.count + fold + 1} of {self.repeats * self.count}")
-                held = folds == fold
-                model = learn(rows.on(np.flatnonzero(~held)), form, near=final[~held], separating=separating).model()
-                ranks[held] = _doubled_ranks(model.measure(InMemory(rows)), held)
-            places[repeat, _order(ranks, rng)] = np.arange(len(rows))
-        return _dealt_in_order(final, _order(_typical(places, rows.is_positive), rng), rows.weights)
+                held = np.flatnonzero(folds == fold)
+                ranks[held] = _doubled_ranks(scores, held)
+            order = _order(ranks, rng)
+            places[repeat, order] = np.arange(len(rows))
+        order = _order(_typical(places, rows.is_positive), rng) if self.repeats > 1 else order
+        return _dealt_in_order(final, order, rows.weights)
+
+    def _without_each(self, rows: Training, form: Form, whole: Learned, final: Floats, folds: Ints) -> Iterator[Floats]:
+        """For each fold, all rows' log odds from a model that never saw it.
+
+        In a large table no fold moves a median or a knot, and it moves the coefficients so little that one step does.
+        """
+        rarer = min(np.count_nonzero(rows.is_positive), np.count_nonzero(~rows.is_positive))
+        is_large = len(rows) >= LARGE_ROWS and _subjects(rows).max() >= STEADY_ROWS and rarer >= LARGE_CLASS
+        if is_large and not form.select:
+            yield from whole.likelihood.without_each(whole.estimate, folds)
+            return
+        separating = set(whole.names(whole.estimate.separating))
+        for kept in (np.flatnonzero(folds != fold) for fold in range(self.count)):
+            yield learn(rows.on(kept), form, near=final[kept], separating=separating).model().measure(InMemory(rows))
 
     def dealt(self, rows: Training, rng: np.random.Generator) -> Ints:
         """Each row's fold. Subjects with both classes, then with only positives, then the rest, are dealt in turn."""
@@ -86,10 +117,11 @@ def _subjects(rows: Training) -> Ints:
     return np.arange(len(rows)) if rows.subjects is None else rows.subjects
 
 
-def _doubled_ranks(scores: Floats, held: Bools) -> Ints:
+def _doubled_ranks(scores: Floats, held: Ints) -> Ints:
     """Twice the mid-rank of each held-out row among all rows."""
-    ordered = np.sort(scores)
-    return np.searchsorted(ordered, scores[held], "left") + np.searchsorted(ordered, scores[held], "right")
+    ordered, rising, ranks = np.sort(scores), np.argsort(scores[held]), np.empty(len(held), np.int64)
+    ranks[rising] = sum(np.searchsorted(ordered, scores[held[rising]], side) for side in ("left", "right"))
+    return ranks
 
 
 def _order(keys: Floats, rng: np.random.Generator) -> Ints:
@@ -122,9 +154,11 @@ def dealt_within(groups: Ints, final: Floats, held_out: Floats, weights: Floats 
 
 def _dealt_in_order(scores: Floats, order: Ints, weights: Floats | None) -> Floats:
     """For each row, the score that has as much weight below it as the row has in this order."""
-    masses = np.ones(len(scores)) if weights is None else weights
-    rising = np.argsort(scores, kind="stable")
-    middles = np.cumsum(masses[order]) - masses[order] / 2
     dealt = np.empty(len(scores))
-    dealt[order] = scores[rising][np.searchsorted(np.cumsum(masses[rising])[:-1], middles)]
+    if weights is None:
+        dealt[order] = np.sort(scores)
+        return dealt
+    rising = np.argsort(scores, kind="stable")
+    middles = np.cumsum(weights[order]) - weights[order] / 2
+    dealt[order] = scores[rising][np.searchsorted(np.cumsum(weights[rising])[:-1], middles)]
     return dealt

@@ -9,14 +9,14 @@ from cutwise.core.arrays import Bools, Floats
 from cutwise.model.bases import Basis, Column, Form, basis_of, rounded
 from cutwise.model.estimate import NO_POOL, Estimate, Likelihood
 from cutwise.model.features import Training
-from cutwise.model.matrix import Matrix
+from cutwise.model.matrix import Matrix, sample_of
 from cutwise.model.selection import Dropped, by_inflation, by_p_value
 from cutwise.scoring.scorers import Model
 
 SCORE = "probability"
 INTERCEPT = Column("(Intercept)", "", "indicator")
-EXACT, ROUGH = 1e-7, 1e-2
-"""Tolerances on the last step. The error after it is about its square, which is ample for ranking a fold's rows."""
+EXACT, AMPLE, ROUGH = 1e-7, 1e-4, 1e-2
+"""Tolerances on the last step. The error after it is about its square: for a small table, a long one and a fold."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +25,7 @@ class Learned:
 
     bases: Sequence[Basis]
     columns: Sequence[Column]
-    matrix: Matrix
+    likelihood: Likelihood
     estimate: Estimate
     one_class: Bools
     dropped: Sequence[Dropped]
@@ -54,7 +54,7 @@ def learn(rows: Training, form: Form, *, near: Floats | None = None, separating:
     bases = [basis_of(feature, rows.is_positive, form) for feature in rows.features]
     columns = [INTERCEPT, *(column for basis in bases for column in basis.columns)]
     parts = (part for basis, feature in zip(bases, rows.features, strict=True) for part in basis.parts(feature))
-    matrix = Matrix.of(len(rows), np.array([column.sparse for column in columns]), parts)
+    matrix = Matrix.of(len(rows), np.array([column.storage for column in columns]), parts)
 
     redundant = np.array([column.redundant for column in columns])
     active = matrix.independent(~redundant) | redundant
@@ -70,14 +70,13 @@ def learn(rows: Training, form: Form, *, near: Floats | None = None, separating:
     one_class = is_indicator & ((positives == 0) | (negatives == 0))
     pools = {pool: number for number, pool in enumerate(dict.fromkeys(each.pool for each in columns if each.pool))}
     numbers = np.array([pools.get(column.pool or "", NO_POOL) for column in columns])
-    likelihood = Likelihood(
-        matrix, rows.is_positive, rows.weights, rows.subjects, numbers, EXACT if near is None else ROUGH
-    )
+    tolerance = ROUGH if near is not None else AMPLE if sample_of(len(rows)) else EXACT
+    likelihood = Likelihood(matrix, rows.is_positive, rows.weights, rows.subjects, numbers, tolerance)
     estimate = likelihood.maximised(active, one_class | [column.name in separating for column in columns], near)
     if form.select:
         estimate, insignificant = by_p_value(likelihood, columns, estimate)
         dropped += insignificant
-    return Learned(bases, columns, matrix, estimate, one_class, dropped)
+    return Learned(bases, columns, likelihood, estimate, one_class, dropped)
 
 
 def inflatable(columns: Sequence[Column], active: Bools) -> Bools:

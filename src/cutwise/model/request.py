@@ -2,10 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
+from cutwise.core.arrays import FEWEST_SHARED, side_by_side
 from cutwise.core.columns import Columns
 from cutwise.core.errors import CutwiseError, unknown
 from cutwise.core.sample import Roles, Sample
@@ -16,6 +18,8 @@ from cutwise.model.features import Feature
 from cutwise.model.taking import Taken, Taker
 from cutwise.scoring.levels import Levels
 
+RUN = 16
+"""So many columns of a long table are taken together."""
 MOST_TERMS = 1000
 MOST_PLAIN_LEVELS = 30
 MOST_LEVELS_AS_IN_R = 100
@@ -82,12 +86,17 @@ class Request:
         most_levels = _most_plain_levels(complete_cases)
         fewest = Form(curved, most_plain_levels=most_levels, most_levels=most_levels)
         taken, features, terms = [], [], 0
-        for name in self.candidates:
+
+        def take(name: str) -> tuple[Taken, Feature | None, int]:
             how, feature = taker.take(name)
+            return how, feature, len(basis_of(feature, sample.is_positive, fewest).columns) if feature else 0
+
+        size = RUN if len(sample.kept) >= FEWEST_SHARED else 1
+        runs = (self.candidates[start : start + size] for start in range(0, len(self.candidates), size))
+        for how, feature, own_terms in chain.from_iterable(side_by_side(take, run, len(sample.kept)) for run in runs):
             taken.append(how)
-            if feature:
-                features.append(feature)
-                terms += len(basis_of(feature, sample.is_positive, fewest).columns)
+            features += [feature] if feature else []
+            terms += own_terms
             if terms > MOST_TERMS:
                 bending = f", or leave out {option('curved', True)}, which gives each number nine" if curved else ""
                 raise CutwiseError(

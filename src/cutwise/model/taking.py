@@ -114,11 +114,11 @@ class Taker:
         return is_varied and (len(words) <= FEW_WORDS or 1 - share <= STRAY_SHARE)
 
     def _number_or_code(self, number: Feature, reason: Note | None) -> tuple[Feature, Note | None]:
-        name, values = number.name, number.values[number.present]
+        name, values = number.name, number.values if number.present.all() else number.values[number.present]
         if not len(values) or values.min() == values.max():
             return self._category(name), None
         self._doubt(name, signs.are_numbered_dates(name, values), wording.dates())
-        if (values != np.rint(values)).any():
+        if any((each != np.rint(each)).any() for each in (values[:FEW_VALUES], values)):
             return number, reason
         if _has_two_values(values):
             is_boolean = any(isinstance(value, bool) for value in self.columns.categories(name).values)

@@ -53,7 +53,9 @@ def terms_of(learned: Learned, model: Model, freedom: int | None) -> Iterator[Te
     """The intercept, then each feature's terms. A number that bends has a slope for each piece."""
     estimate, columns = learned.estimate, learned.columns
     has_vif = inflatable(columns, estimate.active)
-    vifs = dict(zip(np.flatnonzero(has_vif), learned.matrix.inflation(has_vif).diagonal().tolist(), strict=True))
+    vifs = dict(
+        zip(np.flatnonzero(has_vif), learned.likelihood.matrix.inflation(has_vif).diagonal().tolist(), strict=True)
+    )
     has_error = estimate.active & ~estimate.separating & (estimate.ridges == 0)
     bends = {each.column: each for each in model.features if isinstance(each, Bends)}
 

@@ -38,7 +38,9 @@ class InRecord:
         value = self.record.get(table.column, ...)
         if not isinstance(value, str | int | float | None):
             raise NotPlainError
-        found = table.levels[value] if isinstance(value, str) and value in table.levels else table.effects_of([value])[0]
+        found = (
+            table.levels[value] if isinstance(value, str) and value in table.levels else table.effects_of([value])[0]
+        )
         return math.nan if found is None else found
 
     def clip(self, values: float, low: float, high: float) -> float:

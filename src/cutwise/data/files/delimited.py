@@ -56,7 +56,7 @@ class _Layout:
     loading: Loading | None
 
     @classmethod
-    def of(cls, source: Delimited, strict: bytes, wanted: Sequence[str], with_subjects: bool) -> "_Layout":
+    def of(cls, source: Delimited, strict: bytes, wanted: Sequence[str], also_loaded: str) -> "_Layout":
         head = first_rows(row for row, _ in source.rows(strict))
         limits.check_columns(max(map(len, head)))
         top = find_header(head, wanted)
@@ -70,7 +70,9 @@ class _Layout:
         samples = {
             at: [row[at] for row in below]
             for at, name in enumerate(header)
-            if tidy(name).casefold() in folded or (wanted and with_subjects and may_name_subjects(name))
+            if tidy(name).casefold() in folded
+            or also_loaded == "all"
+            or (wanted and also_loaded == "subjects" and may_name_subjects(name))
         }
         is_tidy = all(name.strip() or any(row[at].strip() for row in below) for at, name in enumerate(header))
         return cls(
@@ -101,7 +103,7 @@ def read_delimited(text: Text, wanted: Sequence[str], options: Options) -> Sheet
     """The table below the header, with every row checked and the wanted columns loaded. A long one is in parts."""
     sources = pieces_of(text, _checked(options.sep) if options.sep is not None else _detected(text))
     first = next(sources)
-    layout, is_long = _Layout.of(*first, wanted, options.with_subjects), first[0].span.stop < len(text.utf8)
+    layout, is_long = _Layout.of(*first, wanted, options.also_loaded), first[0].span.stop < len(text.utf8)
     found = (
         (source, _read_piece(layout, source, strict, options.decimal))
         for source, strict in chain([first], ahead(sources) if is_long else ())

@@ -67,6 +67,8 @@ def usual_mark(cells: Iterable[str], otherwise: str) -> str:
 
 def share_of_numbers(text: pl.Series) -> float:
     """The share of the cells that are not missing which read as numbers."""
+    if len(text) >= _WORTH_SHARING and not (_may_have_numbers(text.head(100)) or _may_have_numbers(text.unique())):
+        return 0.0
     plain = _cast(text)
     numbers, words = int(plain.is_not_nan().sum()), 0
     if plain.null_count() > text.null_count():

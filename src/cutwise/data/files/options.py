@@ -1,6 +1,7 @@
 """How a file is to be read."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 
 @dataclass(frozen=True)
@@ -13,5 +14,5 @@ class Options:
     decimal: str | None = None
     borrowed: bool = False
     """Whether they were given for another file, so that those which do not suit this one are passed over."""
-    with_subjects: bool = True
-    """Whether repeated subjects will be looked for, so that their columns are worth loading in the same pass."""
+    also_loaded: Literal["nothing", "subjects", "all"] = "subjects"
+    """The columns of text that will be wanted beside those named, and so are worth loading in the same pass."""

@@ -1,5 +1,6 @@
 """A table that was read from a file."""
 
+import threading
 from collections.abc import Iterator, Mapping, MutableMapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -22,6 +23,7 @@ from cutwise.data.files.header import tidy
 
 POLARS_FAILURES = (pl.exceptions.PolarsError, pl.exceptions.PanicException)
 
+_LOADING = threading.RLock()
 _FEW_VALUES = 4
 _FEW_ROWS = 2_000
 _MOST_QUERIES = 100
@@ -144,6 +146,8 @@ class Sheet(Columns):
         if isinstance(self._types[self._position(name)], pl.Categorical | pl.Enum):
             return 0.0
         column = text_of(self.column(name, as_numbers=True))
+        if isinstance(column.dtype, pl.Categorical) and not numerals.share_of_numbers(column.unique().cast(pl.String)):
+            return 0.0
         if isinstance(column.dtype, pl.String | pl.Categorical):
             return numerals.share_of_numbers(column.cast(pl.String))
         return float(column.dtype.is_numeric() and column.cast(pl.Float64).is_not_nan().any())
@@ -190,14 +194,16 @@ class Sheet(Columns):
         """
         if isinstance(self.cells, pl.DataFrame):
             return self.cells.to_series(position)
-        if position not in self.loaded:
-            width = len(self.header)
-            size = width if self.untyped else 1 + width // _MOST_QUERIES
-            run = range(width)[position - position % size :][:size]
-            self.loaded.clear()
-            with refusing_damage():
-                self.loaded.update(zip(run, self.cells.select(pl.nth(run)).collect(), strict=True))
-        return self.loaded[position]
+        with _LOADING:
+            if position not in self.loaded:
+                width = len(self.header)
+                size = width if self.untyped else 1 + width // _MOST_QUERIES
+                run = range(width)[position - position % size :][:size]
+                if not self.untyped:
+                    self.loaded.clear()
+                with refusing_damage():
+                    self.loaded.update(zip(run, self.cells.select(pl.nth(run)).collect(), strict=True))
+            return self.loaded[position]
 
     def column(self, name: str, *, as_numbers: bool = False) -> pl.Series:
         """A column's cells. With `as_numbers`, text that was read as plain numbers may come as those."""
