@@ -15,10 +15,13 @@ APPLY = (
     "import sys, polars as pl; pl.scan_csv(sys.argv[1]).with_columns(flagged=pl.col('s') >= 0.3).sink_csv(sys.argv[2])"
 )
 SORT = "import sys, polars as pl; getattr(pl, sys.argv[2])(sys.argv[1]).select('y', 's').collect().sort('s')"
-COUNT = "import sys, polars as pl; pl.scan_csv(sys.argv[1]).group_by('y', pl.col('s') >= 0.3).agg(pl.len(), median=pl.median('s')).collect()"
+COUNT = """
+import sys, polars as pl
+pl.scan_csv(sys.argv[1]).group_by("y", pl.col("s") >= 0.3).agg(pl.len(), median=pl.median("s")).collect()
+"""
 CHOOSE = """
 import sys, pandas, sklearn.metrics
-frame = getattr(pandas, sys.argv[2])(sys.argv[1], **({"lines": True} if "json" in sys.argv[2] else {}))
+frame = getattr(pandas, sys.argv[2])(sys.argv[1], **({"engine": "calamine"} if "excel" in sys.argv[2] else {}))
 sklearn.metrics.roc_curve(frame.y == "Yes", frame.s)
 """
 FIT = """

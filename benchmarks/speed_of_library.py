@@ -274,7 +274,7 @@ def engines():
         area = lambda: lazy.select(polars_ds.query_roc_auc(pl.col("y").cast(pl.UInt32), "s")).collect().item()
         for name, data, peer, theirs in (
             ("Polars", lazy, "polars-ds, AUC only", area),
-            ("DuckDB", rows, "SQL ranks, AUC only", lambda: rows.query("rows", RANKS).fetchone()[0]),
+            ("DuckDB", rows, "SQL ranks, AUC only", lambda: rows.query("rows", RANKS).fetchall()[0][0]),
         ):
             (found, _), expected = versus(f"AUC and cut-off, in {name}", partial(chosen, data), peer, theirs, 2)
             np.testing.assert_allclose(found, expected, atol=1e-6)
@@ -299,6 +299,6 @@ def engines():
             "`check`, in DuckDB",
             lambda: rule.check(rows, "y"),
             "counts and a median",
-            lambda: counts.execute().fetchall(),
+            lambda: counts.fetchall(),
             2,
         )

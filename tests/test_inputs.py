@@ -227,3 +227,10 @@ def test_segments_come_in_natural_order_and_may_have_one_class():
     assert list(groups) == ["g9", "g10", "(blank)"]
     assert groups["g10"].auc == 0.75
     assert groups["g9"].at(0.5).counts == (1, 0, 0, 0)
+
+
+def test_numbered_segments_stay_apart_and_a_measurement_is_banded():
+    labels, scores, numbers = np.arange(1000) % 3 == 0, np.arange(1000) % 7, np.arange(1000) % 50 - 3
+    assert sorted(map(int, roc_by(labels, scores, numbers))) == list(range(-3, 47))
+    table = {"y": labels, "s": scores, "store": numbers, "age": numbers}
+    assert [len(roc_by("y", "s", name, data=table)) for name in ("store", "age")] == [50, 4]

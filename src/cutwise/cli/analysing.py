@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from cyclopts import Parameter
 
 from cutwise.cli.console import as_json_text, progress, remark
-from cutwise.cli.inputs import Scored, clustered, many_curves, opened, with_label
+from cutwise.cli.inputs import Scored, clustered, many_curves, opened, to_guess, with_label
 from cutwise.cli.lists import column_list, numbers, pairs
 from cutwise.cli.options import (
     OUTPUT,
@@ -65,7 +65,7 @@ def choose(
     plan(output, save, [*files, detail.test], detail)
     named = [*labelling.columns, score, *(detail.by or ()), detail.period, *choosing.columns]
     with progress("Reading") as stage, ExitStack() as stack:
-        data = stack.enter_context(opened(files, named, reading))
+        data = stack.enter_context(opened(files, named, reading, likely=to_guess(labelling.label, score)))
         stage("Counting")
         if any(is_pattern(each, names_of(data)) for each in (labelling.label, score)):
             detail.refuse_beside("many labels")
@@ -142,7 +142,9 @@ def table(
     plan(output, None, files)
     with (
         progress("Reading") as stage,
-        opened(files, [*labelling.columns, score], reading, also_loaded="nothing") as data,
+        opened(
+            files, [*labelling.columns, score], reading, likely=to_guess(labelling.label, score), subjects=False
+        ) as data,
     ):
         curve = Scored.of(data, replace(labelling, cluster="none"), score, lower_is_positive, levels).curve()
         notes = note_lines(curve.notes)
@@ -253,7 +255,7 @@ def fit(
                 [labelling.label, *(modelling.feature or ())],
                 reading,
                 may_stream=False,
-                also_loaded="subjects" if modelling.feature else "all",
+                likely=[] if modelling.feature else ["*"],
             )
         )
         options = modelling.options(data.names)

@@ -64,7 +64,7 @@ def apply(
 
     plan_table(output, [rule_file, *files])
     rule = _load(rule_file, score)
-    with progress("Reading") as stage, opened(files, [*rule.inputs, tie_break], reading, also_loaded="nothing") as data:
+    with progress("Reading") as stage, opened(files, [*rule.inputs, tie_break], reading, subjects=False) as data:
         stage(f"Writing {output}")
         options = {"capacity": capacity, "tie_break": tie_break, "force": force}
         if isinstance(data, Sheet):
@@ -117,9 +117,11 @@ def check(
     """
     plan(output, None, [str(rule_file), *files])
     rule = _load(rule_file, score)
+    terms = [each.terms for each in rule.parts.values()]
+    own = [name for each in terms for name in (each.labels.column, each.counts, each.weights, each.cluster)]
     with (
         progress("Checking") as stage,
-        opened(files, [label, counts, weights, period, *rule.inputs], reading) as data,
+        opened(files, [label, counts, weights, period, *rule.inputs], reading, likely=[cluster, *own]) as data,
     ):
         found = rule.check(
             data, label, counts=counts, weights=weights, cluster=cluster, period=period, tolerance=tolerance

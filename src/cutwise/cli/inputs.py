@@ -1,8 +1,10 @@
 """Open the files that a command names, and settle which columns it means."""
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING, Any
 
 from cutwise.cli.console import remark
@@ -17,6 +19,7 @@ from cutwise.data.curves import names_of, roc, roc_by
 from cutwise.data.each import Curves, roc_each
 from cutwise.data.files.options import Options
 from cutwise.data.guessing import guess_label, guess_score
+from cutwise.data.signs import may_name_subjects
 from cutwise.data.subjects import cluster_column
 
 if TYPE_CHECKING:
@@ -24,12 +27,34 @@ if TYPE_CHECKING:
 
 
 def opened(
-    files: str | Sequence[str], columns: Sequence[str | None], reading: Reading, *, may_stream: bool = True, **how: Any
+    files: str | Sequence[str],
+    columns: Sequence[str | None],
+    reading: Reading,
+    *,
+    likely: Sequence[str | None] = (),
+    subjects: bool = True,
+    may_stream: bool = True,
+    borrowed: bool = False,
 ) -> AbstractContextManager[Any]:
-    """The files' table, or its lazy frame if it is Parquet too large to load. `how` has the rest of the `Options`."""
+    """The files' table, or its lazy frame if it is Parquet too large to load.
+
+    It must have the `columns`. Those that are `likely` to be wanted too, and any of `subjects`, are loaded with them.
+    """
     from cutwise.data.files.reading import read_with
 
-    return _using(read_with(files, _plain_names(columns), Options(**vars(reading), **how)), may_stream)
+    texts = [*filter(None, likely), *{*filter(None, columns)}.difference(_plain_names(columns))]
+    patterns = [piece.strip().casefold() for each in texts for piece in re.split("[,:]", each)]
+
+    def also_loaded(name: str) -> bool:
+        return (subjects and may_name_subjects(name)) or any(fnmatchcase(name.casefold(), each) for each in patterns)
+
+    options = Options(**vars(reading), borrowed=borrowed, also_loaded=also_loaded)
+    return _using(read_with(files, _plain_names(columns), options), may_stream)
+
+
+def to_guess(*names: str | None) -> list[str]:
+    """Any column may be wanted if one of these has not been named."""
+    return [] if all(names) else ["*"]
 
 
 def _plain_names(columns: Sequence[str | None]) -> list[str]:

@@ -18,10 +18,12 @@ FEWEST_SUBJECTS = 5_000
 
 def subject_codes(column: Categories) -> Ints:
     """A number for each row's subject, in an order that the names fix. A row without a name is its own subject."""
-    names = ["" if value is None else str(plain(value)) for value in column.values]
-    ordered = sorted(
-        {name for name in names if name.casefold() not in MISSING_SPELLINGS}, key=lambda name: (len(name), name)
-    )
+    if set(map(type, column.values)) == {int} and 0 <= min(column.values) <= max(column.values) < 2**63:
+        return np.argsort(np.argsort(np.array(column.values)))[column.codes]
+    names = [
+        value.strip() if type(value) is str else "" if value is None else str(plain(value)) for value in column.values
+    ]
+    ordered = sorted(sorted({name for name in names if name.casefold() not in MISSING_SPELLINGS}), key=len)
     number = {name: place for place, name in enumerate(ordered)}
     codes = np.array([number.get(name, -1) for name in names], np.int64)[column.codes]
     nameless = np.flatnonzero(codes < 0)

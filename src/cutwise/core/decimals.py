@@ -11,6 +11,7 @@ from cutwise.core.arrays import Bools, Floats, Ints
 from cutwise.core.errors import CutwiseError
 from cutwise.core.widths import rounded_to
 
+FEW_GAPS = 200
 MOST_GRID_VALUES = 1_000_000
 
 # NumPy's own powers differ in the last bit between processors. A negative exponent counts from the end.
@@ -28,19 +29,16 @@ def shortest_between(below: Floats, above: Floats) -> Floats:
     with np.errstate(all="ignore"):
         # A power of ten wider than the gap has at most one multiple in it, which no decimal there is shorter than.
         widest = np.floor(np.log10(np.fmin(above - below + 1e-300, 1e300))).astype(np.int64) + 1
-        for finer in range(4):
-            for nearest in (True, False):
-                low, high, exponent = below[pending], above[pending], widest[pending] - finer
-                middle = (low / 2 + high / 2) / _TEN_TO_THE[exponent]
-                digits = np.rint(middle)
-                if not nearest:
-                    digits += np.where(digits > middle, -1, 1)
-                candidate = _decimal(digits, exponent)
-                fits = _separates(candidate, low, high)
-                found[pending[fits]] = candidate[fits]
-                pending = pending[~fits]
-                if not len(pending):
-                    return found + 0.0
+        # Each power is tried with the nearest multiple, then the next. A few gaps try them all at once.
+        for attempts in np.arange(8).reshape(1 if len(above) < FEW_GAPS else 8, -1, 1):
+            low, high, exponent = below[pending], above[pending], widest[pending] - attempts // 2
+            middle = (low / 2 + high / 2) / _TEN_TO_THE[exponent]
+            digits = np.rint(middle)
+            candidates = _decimal(digits + attempts % 2 * np.where(digits > middle, -1, 1), exponent)
+            fits = _separates(candidates, low, high)
+            done = fits.any(axis=0)
+            found[pending[done]] = candidates[fits.argmax(axis=0)[done], done]
+            pending = pending[~done]
     return found + 0.0
 
 
@@ -49,7 +47,7 @@ def _decimal(digits: Floats, exponent: Ints) -> Floats:
     power = _TEN_TO_THE[np.abs(exponent)]
     values: Floats = np.where(exponent < 0, digits / power, digits * power)
     for index in np.flatnonzero((np.abs(exponent) > 22) & np.isfinite(digits)):
-        values[index] = float(f"{digits[index]:.0f}e{exponent[index]}")
+        values.flat[index] = float(f"{digits.flat[index]:.0f}e{exponent.flat[index]}")
     return values
 
 

@@ -38,7 +38,8 @@ class Problem:
 
     def merit(self, at: Confusion) -> Floats:
         """The goal's merit; NaN where it is undefined or a limit is broken."""
-        return np.where(self.allows(at), self.goal.merit(at), np.nan)
+        merit: Floats = np.asarray(self.goal.merit(at), np.float64)
+        return np.where(self.allows(at), merit, np.nan) if self.limits else merit
 
     def may_reach(self, start: Confusion, end: Confusion, merit: float | Floats) -> Bools:
         """Whether a cut-off between `start` and `end` could meet the limits and have this much merit."""

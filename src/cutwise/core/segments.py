@@ -46,7 +46,7 @@ def segments_of(sample: Sample, name: str, column: Categories) -> Iterator[tuple
     segment_of_value = np.empty(len(column.values), np.min_scalar_type(MOST_SEGMENTS))
     for segment, members in enumerate(groups.values()):
         segment_of_value[members] = segment
-    segments = segment_of_value[column.codes]
+    segments = column.codes if column.in_order else segment_of_value.take(column.codes)
     kept = segments if sample.kept is None else segments[sample.kept]
     ends = np.cumsum(np.bincount(kept, minlength=len(groups)))
     positions = np.split(np.argsort(kept, kind="stable"), ends[:-1])

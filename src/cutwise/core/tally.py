@@ -100,7 +100,9 @@ class Tally:
 
     def steps_of(self, scores: Floats) -> Ints:
         """The step that each of some signed scores lies in."""
-        return np.minimum(np.searchsorted(-self.low, -scores), len(self) - 1)
+        order, steps = np.argsort(-scores), np.empty(len(scores), np.int64)
+        steps[order] = np.searchsorted(-self.low, -scores[order])  # In order, the search stays in the cache.
+        return np.minimum(steps, len(self) - 1)
 
     def cutoffs(self, splits: Ints) -> Floats:
         """The shortest signed cut-off for each split; infinity flags nobody."""

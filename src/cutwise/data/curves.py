@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from cutwise.core.arrays import side_by_side
 from cutwise.core.columns import Categories, Columns
 from cutwise.core.curve import Curve
 from cutwise.core.errors import CutwiseError
@@ -190,4 +191,6 @@ def _has_many_numbers(source: Any, name: str) -> bool:
 
 def split_sample(sample: Sample, name: str, segments: Categories) -> Iterable[tuple[str, Curve]]:
     """The curve of each segment. `segments` covers the table that the sample was taken from."""
-    return [(title, Curve.of(part)) for title, part in segments_of(sample, name, segments)]
+    return side_by_side(
+        lambda each: (each[0], Curve.of(each[1])), segments_of(sample, name, segments), len(sample.scores)
+    )

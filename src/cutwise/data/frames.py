@@ -150,6 +150,14 @@ def _numeric_categories(values: Array) -> Categories:
         is_high = values == high
         if low != high and np.count_nonzero(is_high) + np.count_nonzero(values == low) == len(values):
             return Categories([low.item(), high.item()], is_high.view(np.uint8))
+        if (
+            values.dtype.kind in "iu" and int(high) - int(low) < len(values) and high < LARGEST_EXACT
+        ):  # Codes are counted, and need no sort.
+            offsets = values.astype(np.int64, copy=False) - int(low) if low else values.astype(np.int64, copy=False)
+            occurring = np.flatnonzero(np.bincount(offsets))
+            numbers = np.zeros(occurring[-1] + 1, np.int32)
+            numbers[occurring] = np.arange(len(occurring))
+            return Categories([int(low) + each for each in occurring.tolist()], numbers.take(offsets))
     distinct, codes = np.unique(values, return_inverse=True)
     return Categories([None if each != each else each for each in distinct.tolist()], codes)
 

@@ -37,7 +37,7 @@ def guess_score(data: Any, taken: Sequence[str | None]) -> str:
 
 def _preview(data: Any) -> Columns:
     if isinstance(data, Columns):
-        return data
+        return data.parts[0]
     from cutwise.data.files.columnar import as_sheet
 
     return as_sheet(data.head(_PREVIEW_ROWS))

@@ -65,6 +65,7 @@ def _segments(columns: Columns, wanted: Segmenting) -> tuple[list[str], Ints]:
         return _bands(name, columns.numbers(name), wanted.edges)
     column = columns.categories(name)
     is_code = signs.names_a_code(name) or signs.may_name_a_code(name) or signs.names_an_identifier(name)
+    is_code |= signs.names_a_group(name) and len(column.values) <= MOST_SEGMENTS
     if len(column.values) > FEW_NUMBERS and not is_code and columns.numeric_share(name) == 1:
         numbers = columns.numbers(name)
         return _bands(name, numbers, _quartiles(numbers))
@@ -72,7 +73,7 @@ def _segments(columns: Columns, wanted: Segmenting) -> tuple[list[str], Ints]:
     segment_of_value = np.empty(len(column.values), np.uint8)
     for segment, members in enumerate(groups.values()):
         segment_of_value[members] = segment
-    return list(groups), segment_of_value[column.codes]
+    return list(groups), segment_of_value.take(column.codes)
 
 
 def _quartiles(numbers: Floats) -> tuple[float, ...]:

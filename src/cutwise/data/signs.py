@@ -23,6 +23,7 @@ _ROW = re.compile(
 _INDEX = re.compile(r"^(index|row)$|^(unnamed|\( column) ")
 _SUBJECT = re.compile(rf"^(?!lead$)({_SUBJECTS})( name)?$")
 _CODE = re.compile(rf"(^| )({_CODES}|id|key|code)( \d)?$|^(id|code) |(nummer|code)$|^({_THINGS})(id|no|nr)$")
+_GROUP = re.compile(rf"(^| )({_THINGS}|by|category|cluster|cohort|country|district|g|hospital|seg|segment|state)s?$")
 _NUMBERED = re.compile(rf"(^|(?<!s) )({_NUMBERINGS})$|nr$")
 _UNIT = re.compile(r"\b(calls|days|hours|km|lines|miles|min|mins|minutes|months|per|seconds|since|weeks|years)\b")
 _AMOUNT = re.compile(
@@ -81,6 +82,11 @@ def may_name_subjects(name: str) -> bool:
 def names_a_code(name: str) -> bool:
     """Whether whole numbers under this name stand for things, as under zip or store_id, and measure nothing."""
     return bool(_CODE.search(_words(name))) and not _UNIT.search(_words(name))
+
+
+def names_a_group(name: str) -> bool:
+    """Whether the name, such as store or segment, is that of something that rows are grouped by."""
+    return bool(_GROUP.search(_words(name)))
 
 
 def may_name_a_code(name: str) -> bool:

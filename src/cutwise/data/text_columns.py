@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from cutwise.core.arrays import Ints
+from cutwise.core.arrays import FEWEST_SHARED, Ints
 
 
 def _is_from(library: str, column: Any, *classes: str) -> bool:
@@ -16,6 +16,10 @@ def _is_from(library: str, column: Any, *classes: str) -> bool:
 
 def _is_pandas(column: Any) -> bool:
     return _is_from("pandas", column, "Series", "Index")
+
+
+def _is_in_arrow(column: Any) -> bool:
+    return _is_pandas(column) and getattr(column.dtype, "storage", None) == "pyarrow"
 
 
 def is_polars(column: Any) -> bool:
@@ -43,17 +47,14 @@ def is_text(column: Any) -> bool:
 
 def encoded(column: Any) -> tuple[list[Any], Ints]:
     """A text column's distinct values, a blank among them if it has one, and each row's index among them."""
-    if _is_pandas(column):
-        codes, values = column.factorize(use_na_sentinel=False)
-        return values.tolist(), codes
-    if is_polars(column):
-        import polars as pl
+    if is_polars(column) or (len(column) >= FEWEST_SHARED and _is_in_arrow(column)):
+        from cutwise.data.files.cells import encoded_series
 
-        text = column.cast(pl.String)
-        distinct = text.unique(maintain_order=True).drop_nulls()
-        codes = text.cast(pl.Enum(distinct)).to_physical()
-        blank = [None] if text.has_nulls() else []
-        return [*distinct.to_list(), *blank], codes.cast(pl.Int32).fill_null(len(distinct)).to_numpy()
+        return encoded_series(as_polars(column))
+    if _is_pandas(column):
+        codes, values = column.factorize()
+        has_blanks = codes.min(initial=0) < 0
+        return ([*values.tolist(), None], codes % (len(values) + 1)) if has_blanks else (values.tolist(), codes)
     dictionary = column.cast("large_string").dictionary_encode("encode")
     if _is_from("pyarrow", dictionary, "ChunkedArray"):
         dictionary = dictionary.combine_chunks()
@@ -65,6 +66,6 @@ def as_polars(column: Any) -> Any:
     import polars as pl
 
     # Polars would need pyarrow for a pandas column that is not in Arrow's form already.
-    if _is_pandas(column) and getattr(column.dtype, "storage", None) != "pyarrow":
+    if _is_pandas(column) and not _is_in_arrow(column):
         return pl.Series(column.to_numpy(object, na_value=None).tolist(), dtype=pl.String)
     return pl.Series(column).cast(pl.String)

@@ -1,5 +1,6 @@
 """What a rule did on new rows, gathered for a check."""
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -16,7 +17,7 @@ from cutwise.data.frames import gather
 from cutwise.data.subjects import Clustering, cluster_column
 from cutwise.rule.deciding import measured
 from cutwise.rule.format import RuleFile
-from cutwise.rule.policies import REVIEW, PerSegment
+from cutwise.rule.policies import FLAG, REVIEW, PerSegment
 from cutwise.rule.survey import Countable
 from cutwise.scoring.amounts import as_takings
 from cutwise.scoring.backend import InMemory, Values
@@ -76,12 +77,18 @@ class Observed:
     ) -> "Observed":
         decided = decided if decided and decided.subject.rows else None
         filled = rows.fill(flags, UNSCORED)
-        masses = filled * 0.0 + 1.0
-        for name in filter(None, (roles.counts, roles.weights)):
-            masses = masses * rows.number(name, lenient=False)
-        masses, is_reviewed = rows.kept(masses), filled * (1 - filled) * 4.0
-        marks = {"mass": 1.0, "decidable": flags * 0.0 + 1.0, "flagged": filled - is_reviewed * REVIEW}
-        terms: dict[Any, Values] = {name: masses * each for name, each in (marks | {"reviewed": is_reviewed}).items()}
+        masses: Values = 1.0
+        terms: dict[Any, Values] = {
+            "mass": filled >= 0,
+            "decidable": flags >= 0,
+            "flagged": filled == FLAG,
+            "reviewed": filled == REVIEW,
+        }
+        if roles.counts or roles.weights:
+            masses = rows.kept(
+                math.prod(rows.number(name, lenient=False) for name in (roles.counts, roles.weights) if name)
+            )
+            terms = {name: rows.where(met, masses) for name, met in terms.items()}
         pricing = rule.pricing if decided and rule.pricing and not rule.pricing.is_plain else None
         segments = [each.segment for each in rule.promises if each.segment is not None and decided]
         if labelled and (pricing or segments):

@@ -32,6 +32,9 @@ class Countable(Backend, Protocol):
     def sums(self, values: Mapping[Any, Values]) -> tuple[int, dict[Any, float]]:
         """The number of rows and, from the same pass, each number's sum or how many meet each condition."""
 
+    def where(self, condition: Values, values: Values) -> Values:
+        """The values where a condition is met, and elsewhere null."""
+
     def distinct(self, column: str) -> Sequence[object]: ...
 
 

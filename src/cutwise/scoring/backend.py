@@ -109,10 +109,13 @@ class InMemory:
             self._categories[name] = self.columns.categories(name) if len(self.columns) else empty
         return self._categories[name]
 
+    def where(self, condition: Bools, values: Floats) -> Floats:
+        return np.where(condition, values, np.nan)
+
     def sums(self, values: Mapping[Any, Floats | Bools]) -> tuple[int, dict[Any, float]]:
         def total(each: Floats | Bools) -> float:
             each = each if self.counted is None else each[self.counted]
-            return float(np.count_nonzero(each) if each.dtype == bool else np.nansum(each))
+            return float(np.count_nonzero(each) if each.dtype == bool else np.sum(each, where=~np.isnan(each)))
 
         rows = len(self.columns) if self.counted is None else int(np.count_nonzero(self.counted))
         return rows, {key: total(each) for key, each in values.items()}
@@ -128,7 +131,8 @@ class InMemory:
         return np.clip(values, low, high)
 
     def fill(self, values: Floats, number: float) -> Floats:
-        return np.where(np.isnan(values), number, values)
+        blank = np.isnan(values)
+        return np.where(blank, number, values) if blank.any() else values
 
     def total(self, start: float, terms: Iterable[Floats]) -> Floats:
         total = np.full(len(self.columns), start, np.float64)

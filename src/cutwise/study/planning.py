@@ -194,7 +194,7 @@ def _counts(cases: Cases, flags: Floats, least: float = FLAG) -> Confusion:
     """The mean over some repeats' decisions."""
     shares, is_positive = (flags >= least).mean(axis=0), cases.sample.is_positive
     cells = [
-        (cases.masses * side)[kind].sum().item()
+        np.compress(kind, cases.masses * side).sum().item()
         for side in (shares, 1 - shares)
         for kind in (is_positive, ~is_positive)
     ]

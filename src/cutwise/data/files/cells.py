@@ -7,13 +7,18 @@ from itertools import chain
 from typing import Any
 from zoneinfo import ZoneInfo
 
+import numpy as np
 import polars as pl
+
+from cutwise.core.arrays import Ints
 
 MIXED = pl.Struct({"stored number": pl.Float64, "shown text": pl.String})
 """A column of numbers and text. The numbers stay apart, so that no decimal mark is looked for in them."""
 
 LARGEST_EXACT_INTEGER = 2**53
 
+_FEW_VALUES = 4
+_FEW_ROWS = 2_000
 _UNIFORM = (str, bool, datetime.date, datetime.datetime, datetime.time, datetime.timedelta)
 
 
@@ -62,6 +67,35 @@ def mixed(numbers: pl.Series, text: pl.Series) -> pl.Series:
 def text_of(column: pl.Series) -> pl.Series:
     """A mixed column as its text, and any other as it is."""
     return column.struct[1] if column.dtype == MIXED else column
+
+
+def encoded_series(column: pl.Series) -> tuple[list[Any], Ints]:
+    """The distinct values, and each row's index among them."""
+    if len(column) <= _FEW_ROWS:  # Each call of Polars costs more than this loop.
+        index: dict[Any, int] = {}
+        found = [index.setdefault(value, len(index)) for value in column.to_list()]
+        return list(index), np.array(found, np.int32)
+    if isinstance(column.dtype, pl.Categorical):
+        stored, codes = encoded_series(column.to_physical())
+        return [None if each is None else column.dtype.categories[each] for each in stored], codes
+    first = column.head(_FEW_ROWS).unique(maintain_order=True)
+    if len(first) <= _FEW_VALUES:  # Labels: a comparison for each is several times quicker than hashing.
+        matches = [column.eq_missing(first[at : at + 1]) for at in range(len(first))]
+        if sum(match.sum() for match in matches) == len(column):
+            codes = np.zeros(len(column), np.int8)
+            for code, match in enumerate(matches[1:], 1):
+                codes += match.to_numpy() * np.int8(code)
+            return first.to_list(), codes
+    if column.dtype == pl.String:
+        kind = pl.Categorical(pl.Categories.random())
+        coded = column.cast(kind)  # Its categories last only as long as it does.
+        words = kind.categories.to_series().to_list()
+        return [*words, *[None] * coded.has_nulls()], coded.to_physical().fill_null(len(words)).to_numpy().view(
+            np.int32
+        )
+    distinct = column.unique(maintain_order=True)
+    indices = pl.int_range(len(distinct), dtype=pl.Int32, eager=True)
+    return distinct.to_list(), column.replace_strict(distinct, indices).to_numpy()
 
 
 def printable_column(column: pl.Series) -> pl.Series:

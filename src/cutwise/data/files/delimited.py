@@ -1,6 +1,6 @@
 """CSV, TSV and other delimited text. Every cell is kept as text."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, islice
 
@@ -22,7 +22,6 @@ from cutwise.data.files.numerals import usual_mark
 from cutwise.data.files.options import Options
 from cutwise.data.files.quoting import Delimited, occurrences, pieces_of
 from cutwise.data.files.sheet import Origin, Sheet, skipped
-from cutwise.data.signs import may_name_subjects
 from cutwise.data.storage import Store, StoredColumns, ahead
 
 _SEPARATORS = ",;\t|"
@@ -56,7 +55,9 @@ class _Layout:
     loading: Loading | None
 
     @classmethod
-    def of(cls, source: Delimited, strict: bytes, wanted: Sequence[str], also_loaded: str) -> "_Layout":
+    def of(
+        cls, source: Delimited, strict: bytes, wanted: Sequence[str], also_loaded: Callable[[str], bool]
+    ) -> "_Layout":
         head = first_rows(row for row, _ in source.rows(strict))
         limits.check_columns(max(map(len, head)))
         top = find_header(head, wanted)
@@ -70,9 +71,7 @@ class _Layout:
         samples = {
             at: [row[at] for row in below]
             for at, name in enumerate(header)
-            if tidy(name).casefold() in folded
-            or also_loaded == "all"
-            or (wanted and also_loaded == "subjects" and may_name_subjects(name))
+            if tidy(name).casefold() in folded or also_loaded(tidy(name))
         }
         is_tidy = all(name.strip() or any(row[at].strip() for row in below) for at, name in enumerate(header))
         return cls(

@@ -1,7 +1,9 @@
 """How a file is to be read."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal
+
+from cutwise.data.signs import may_name_subjects
 
 
 @dataclass(frozen=True)
@@ -14,5 +16,5 @@ class Options:
     decimal: str | None = None
     borrowed: bool = False
     """Whether they were given for another file, so that those which do not suit this one are passed over."""
-    also_loaded: Literal["nothing", "subjects", "all"] = "subjects"
-    """The columns of text that will be wanted beside those named, and so are worth loading in the same pass."""
+    also_loaded: Callable[[str], bool] = may_name_subjects
+    """Which columns of text may be wanted beside those that must be there, and so are loaded in the same pass."""

@@ -18,13 +18,12 @@ from cutwise.core.widths import Width
 from cutwise.core.wording.note import Note
 from cutwise.core.wording.reading import empty_rows_skipped, title_rows_skipped
 from cutwise.data.files import numerals
-from cutwise.data.files.cells import LARGEST_EXACT_INTEGER, MIXED, printable_column, text_of
+from cutwise.data.files.cells import LARGEST_EXACT_INTEGER, MIXED, encoded_series, printable_column, text_of
 from cutwise.data.files.header import tidy
 
 POLARS_FAILURES = (pl.exceptions.PolarsError, pl.exceptions.PanicException)
 
 _LOADING = threading.RLock()
-_FEW_VALUES = 4
 _FEW_ROWS = 2_000
 _MOST_QUERIES = 100
 _MOST_FOLLOWED = 500_000
@@ -135,7 +134,7 @@ class Sheet(Columns):
             column = column.fill_nan(None)
         elif not (column.dtype.is_integer() or isinstance(column.dtype, pl.Boolean | pl.Categorical)):
             column = printable_column(column).cast(pl.String)
-        distinct, codes = _encoded(column)
+        distinct, codes = encoded_series(column)
         values = [tidy(value) or None if isinstance(value, str) else value for value in distinct]
         merged = {value: code for code, value in enumerate(dict.fromkeys(values))}
         if len(merged) < len(values):
@@ -245,28 +244,6 @@ def _exactly_widened(integers: pl.Series) -> pl.Series:
             reason = "which is beyond 2**53, where whole numbers run together. Rescale the column."
             raise numerals.BadNumberError(row, reason)
     return numbers
-
-
-def _encoded(column: pl.Series) -> tuple[list[Any], Ints]:
-    """The distinct values in order of appearance, and each row's index among them."""
-    if len(column) <= _FEW_ROWS:  # Each call of Polars costs more than this loop.
-        index: dict[Any, int] = {}
-        found = [index.setdefault(value, len(index)) for value in column.to_list()]
-        return list(index), np.array(found, np.int32)
-    if isinstance(column.dtype, pl.Categorical):
-        stored, codes = _encoded(column.to_physical())
-        return [None if each is None else column.dtype.categories[each] for each in stored], codes
-    first = column.head(_FEW_ROWS).unique(maintain_order=True)
-    if len(first) <= _FEW_VALUES:  # Labels: a comparison for each is several times quicker than hashing.
-        matches = [column.eq_missing(first[at : at + 1]) for at in range(len(first))]
-        if sum(match.sum() for match in matches) == len(column):
-            codes = np.zeros(len(column), np.int8)
-            for code, match in enumerate(matches[1:], 1):
-                codes += match.to_numpy() * np.int8(code)
-            return first.to_list(), codes
-    distinct = column.unique(maintain_order=True)
-    indices = pl.int_range(len(distinct), dtype=pl.Int32, eager=True)
-    return distinct.to_list(), column.replace_strict(distinct, indices).to_numpy()
 
 
 def distinct_if_repeated(frame: pl.LazyFrame, name: str, length: int) -> int:

@@ -78,6 +78,9 @@ class InEngine:
             threshold = float(rounded_to(width_in(self.frame, stored_in), threshold))
         return (values >= threshold if from_below else values <= threshold).cast(nw.Int8)
 
+    def where(self, condition: nw.Expr, values: nw.Expr) -> nw.Expr:
+        return nw.when(condition).then(values)
+
     def sums(self, values: Mapping[Any, nw.Expr]) -> tuple[int, dict[Any, float]]:
         rows, *sums = fetch(totals(self.frame, values.values())).row(0)
         return rows, dict(zip(values, sums, strict=True))
@@ -90,8 +93,9 @@ class InEngine:
 
 def totals(frame: Lazy, values: Iterable[nw.Expr]) -> Lazy:
     """One row, with the number of `rows` and then each sum."""
-    terms = {f"sum{place}": each.cast(nw.Float64) for place, each in enumerate(values)}
-    return frame.select(**terms).select(nw.len().alias("rows"), nw.all().sum().fill_null(0.0))
+    counts_truths = frame.implementation.is_polars()
+    terms = {f"sum{place}": each if counts_truths else each.cast(nw.Float64) for place, each in enumerate(values)}
+    return frame.select(**terms).select(nw.len().alias("rows"), nw.all().sum().cast(nw.Float64).fill_null(0.0))
 
 
 def _finite(values: nw.Expr) -> nw.Expr:

@@ -17,11 +17,9 @@ from cutwise.data.engine.rows import Lazy, category, fetch, names_in, number, st
 from cutwise.rule.engine.backend import InEngine
 from cutwise.rule.format import RuleFile
 from cutwise.rule.observing import UNSCORED, Observed
-from cutwise.scoring.effects import interpolated
 
 MOST_GROUPS = 500_000
 """Only a column that is no label makes more, and it is refused for those."""
-BANDS = 256
 SCORE, DECISION, LABEL, ROWS = (f"cutwise: {name}" for name in ("score", "decision", "label", "rows"))
 
 
@@ -65,12 +63,12 @@ class LazyTable:
 
 def _condensed(frame: Lazy, rule: RuleFile, width: Width) -> Lazy:
     """The rows in one pass, as counts by label, decision and narrow band of score. No band spans one of the marks."""
-    score, then, rows = nw.col(SCORE), rule.scores, InEngine(frame)
-    marks = {mark for each in (rule, rule.sampled) if each for mark in each.scores.marks}
-    ends = sorted({then.low, then.high, *(float(rounded_to(width, mark)) for mark in marks)})
-    sides = rows.total(0, (rows.reaches(score, end) + (score > end).cast(nw.Int8) for end in ends))
-    band = interpolated(rows, score, ends, range(0, BANDS * len(ends), BANDS)).floor()
-    banded = with_cells(frame.with_columns(sides=sides, band=band, score=score.fill_null(0.0)), (), 1)
+    stored_marks = (mark for each in (rule, rule.sampled) if each for mark in each.scores.marks)
+    score, marks = nw.col(SCORE), sorted({float(rounded_to(width, mark)) for mark in stored_marks})
+    passed = ((score >= mark if rule.scorer.operator == ">=" else score > mark).cast(nw.Int8) for mark in marks)
+    ramps = [(marks[0], marks[-1])] if marks[1:] else []
+    # Both rise with the score, so their sum changes wherever either does.
+    banded = with_cells(frame.with_columns(score=score), ramps, 1).with_columns(nw.col("cell") + sum(passed))
     firsts = nw.col(*{SCORE, ROW}.intersection(frame.collect_schema().names())).min()
-    groups = banded.group_by(LABEL, DECISION, "sides", "band", "cell").agg(firsts, nw.len().alias(ROWS))
+    groups = banded.group_by(LABEL, DECISION, "cell").agg(firsts, nw.len().alias(ROWS))
     return fetch(groups.head(MOST_GROUPS)).lazy(backend="polars")
