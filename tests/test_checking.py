@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 from engines import ONE_SPARK, frame, spark  # noqa: F401
 
-from cutwise import Cost, CutwiseError, Value, backtest, calibration, choose, fit, roc
+from cutwise import Cost, CutwiseError, Study, Value, backtest, calibration, choose, fit, roc
 from cutwise.cli import main
 from cutwise.data.periods import periods_of
 
@@ -144,3 +144,13 @@ def test_rows_without_a_score_count_alike_then_and_now():
     found = choice.rule.check(table)
     assert found.verdict == "holds"
     assert choice.notes[-1].fields["sensitivity"] == found.findings[0].observed
+
+
+def test_a_backtest_says_when_the_last_period_fell_short():
+    rng = np.random.default_rng(4)
+    labels, month = rng.random(6000) < 0.3, np.arange(6000) // 1000
+    for drift in (0, 1):
+        table = {"y": labels, "s": rng.normal(size=6000) + labels * (1.5 - drift * (month == 5)), "month": month}
+        choice = choose(roc("y", "s", data=table))
+        notes = Study(choice, backtest=backtest(choice, "month", data=table)).notes
+        assert ("worse_of_late" in [each.code for each in notes]) == bool(drift)

@@ -13,7 +13,7 @@ from sklearn.multiclass import OneVsRestClassifier
 
 from cutwise import CutwiseError, Rule, choose, roc_each
 from cutwise.cli import main
-from cutwise.sklearn import CutoffClassifier
+from cutwise.sklearn import CutoffClassifier, CutoffScorer
 
 RNG = np.random.default_rng(0)
 P = RNG.beta(1, [2, 5, 9], (600, 3)).round(3)
@@ -100,3 +100,17 @@ def test_a_classifier_takes_many_labels(estimator):
     assert model.cutoff_ == list(choose(roc_each(Y, model.scores_), "f1").cutoffs.values())
     assert (model.predict(P) == (model.score_samples(P) >= model.cutoff_)).all()
     assert ((model.decision_function(P) > 0) == model.predict(P)).all()
+
+
+@pytest.mark.parametrize(("goal", "average"), [("f1", "macro"), ("micro_f1", "micro")])
+def test_many_labels_are_scored_tested_and_checked_on_other_rows(goal, average):
+    model = CutoffClassifier(OneVsRestClassifier(LogisticRegression()), goal).fit(P[:400], Y[:400])
+    expected = f1_score(Y[400:], model.predict(P[400:]), average=average)
+    assert CutoffScorer(goal)(model, P[400:], Y[400:]) == pytest.approx(expected)
+    assert CutoffScorer(goal)(model.estimator_, P[400:], Y[400:]) >= expected
+    checks = model.rule_.check(model.score_samples(P[400:]), Y[400:]).checks.values()
+    assert [each.confusion.tp for each in checks] == (model.predict(P[400:]) * Y[400:]).sum(axis=0).tolist()
+
+    tested = choose(roc_each("y_*", "p_*", data=TABLE[:400]), goal).tested(TABLE[400:])
+    flags = P[400:] >= list(tested.cutoffs.values())
+    assert tested.to_dict()["test_goal_value"] == pytest.approx(f1_score(Y[400:], flags, average=average))

@@ -324,6 +324,9 @@ def test_two_handles_give_the_counts_of_any_pair(opened, device):
             f"{20 * fp + 50 * fn + 4 * reviewed:,}",
         ]
         assert shown["breach"] == f"{reviewed - 900:,} over the limit of 900 reviews."
+        page.fill("#typed-in", "")
+        page.locator("#typed-in").press_sequentially("0.6")
+        assert page.input_value("#typed-out") == "0.1"
         page.fill("#typed-out", "0.7")
         assert (page.input_value("#typed-in"), page.evaluate(READ)["review-rows"]) == ("0.7", "0")
         page.click("#back")

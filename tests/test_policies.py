@@ -251,3 +251,17 @@ def test_copies_of_a_subject_do_not_make_segments_differ():
         for each in ("who", None)
     ]
     assert spreads[0] < spreads[1] / 2
+
+
+def test_a_check_gives_the_precision_of_the_flagged_and_names_an_amount_that_moved():
+    rng = np.random.default_rng(2)
+    scores = rng.random(3000)
+    table = pl.DataFrame({"y": rng.random(3000) < scores, "s": scores, "worth": rng.uniform(100, 300, 3000)})
+    curve = roc("y", "s", data=table)
+    shift = choose(curve, cutoff=(0.2, 0.7)).rule.check(table).shift
+    assert shift.precision_now == shift.precision_then == pytest.approx(table.filter(scores >= 0.7)["y"].mean())
+    rule = choose(curve, Value(tp="worth-60", fp=-60), data=table).rule
+    month = np.arange(3000) // 300
+    cheaper = table.with_columns(month=month, worth=table["worth"] * np.where(month == 9, 0.4, 1))
+    assert "In the last period: The amount 'worth' averages" in " ".join(rule.check(cheaper, period="month").notes)
+    assert not rule.check(table).notes

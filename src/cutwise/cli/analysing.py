@@ -68,8 +68,10 @@ def choose(
         data = stack.enter_context(opened(files, named, reading, likely=to_guess(labelling.label, score)))
         stage("Counting")
         if any(is_pattern(each, names_of(data)) for each in (labelling.label, score)):
-            detail.refuse_beside("many labels")
+            detail.refuse_beside("many labels", but="test")
             found = choosing.on(many_curves(data, labelling, score, lower_is_positive), data)
+            if detail.test is not None:
+                found = found.tested(stack.enter_context(opened(detail.test, named, reading, borrowed=True)))
         else:
             by = column_list(detail.by, names_of(data))
             scored = Scored.of(data, labelling, score, lower_is_positive, levels, *by, detail.period, *choosing.columns)

@@ -124,7 +124,7 @@ class Choosing:
     """How to choose the cut-off."""
 
     goal: str | None = None
-    """balance (the default), youden, topleft, gmean, accuracy, f1, f2, kappa, mcc, prevalence, or any metric."""
+    """balance (the default), youden, topleft, gmean, accuracy, f1, micro_f1, f2, mcc, prevalence, or any metric."""
     cost: str | None = None
     """Minimise the cost of errors, as in fp=1,fn=5 or fp=10,fn=amount. Add review=2 for a grey zone."""
     value: str | None = None

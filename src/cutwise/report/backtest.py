@@ -50,7 +50,7 @@ def _summary(backtest: Backtest) -> str:
     how = "Fitted and chosen" if backtest.refitted else "Chosen"
     return (
         f"{how} on the past before each of {counted(len(backtest.trials), 'period')}, the cut-off {moved}. "
-        f"In the period that followed, {' and '.join(rates)}."
+        f"Over all the periods that followed, {' and '.join(rates)}."
     )
 
 

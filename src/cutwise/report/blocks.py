@@ -263,6 +263,8 @@ class Report:
     main_part: str = "Findings"
     caption: str = ""
     """What a sheet of figures needs under it to stand alone."""
+    goal: str = ""
+    """What was asked for, where the lead does not say."""
     for_paper: Mapping[str, str] | None = None
     """The captions of what a paper has, by a table's name or as "figure roc". By default it has them all."""
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from cutwise.core.text import amount, counted
+from cutwise.core.text import amount, counted, percent
 from cutwise.core.wording.methods import CLOPPER_PEARSON, WALD
 from cutwise.report import words
 from cutwise.report.blocks import (
@@ -34,7 +34,11 @@ SHORT_TITLES = {"sensitivity": "sens", "specificity": "spec", "flag_rate": "flag
 
 def report(check: Check) -> Report:
     sections = [
-        Section("The verdict", [Sentence(each) for each in (check.sentence, check.rule.sentence)], shown="brief"),
+        Section(
+            "The verdict",
+            [Sentence(each) for each in (check.sentence, *_what_broke(check), check.rule.sentence)],
+            shown="brief",
+        ),
         warnings(check.notes),
         Section("Each period", _periods(check)),
         Section("All rows together" if check.periods else "What the rule was chosen for", _promises(check)),
@@ -44,15 +48,29 @@ def report(check: Check) -> Report:
     kicker = f"Check of a rule \N{MIDDLE DOT} {counted(check.rows, 'row')}"
     main_table = "periods" if check.periods else "promises"
     return Report(
-        kicker, check.sentence, check.rule.sentence, sections, main_table=main_table, caption=_tolerance(check)
+        kicker,
+        check.sentence,
+        " ".join([*_what_broke(check), check.rule.sentence]),
+        sections,
+        main_table=main_table,
+        caption=_tolerance(check),
     )
+
+
+def _what_broke(check: Check) -> Iterator[str]:
+    broken = [each for each in check.periods if each.verdict == "broken"]
+    findings, when = (broken[-1].findings, f" in {broken[-1].name}") if broken else (check.findings, "")
+    for each in findings if check.verdict == "broken" else ():
+        if each.is_past_its_limit and (broken or each.verdict == "broken"):
+            show = percent if each.promise.is_share else amount
+            yield f"{words.capitalised(each.promise.title)} was {show(each.then)}, and is {show(each.observed)}{when}."
 
 
 def _tolerance(check: Check) -> str:
     return (
-        f"Broken means surely worse than then by over {100 * check.tolerance:g}% of the errors or the money, which is "
-        f"past the limit. Holds means surely worse by under {100 * most_to_hold(check.tolerance):.0f}%, if at all. "
-        "Both allow for chance in the figure then, as the range does not."
+        f"The limit is {100 * check.tolerance:g}% worse than then, in errors or money. Broken means surely past it. "
+        f"Holds means surely less than {100 * most_to_hold(check.tolerance):.0f}% worse, so a figure a little past "
+        "its limit may hold. Both allow for chance in the figure then."
     )
 
 
@@ -75,7 +93,7 @@ def _promises(check: Check) -> Iterator[Block]:
     ]
     yield Table("promises", columns, [row(each) for each in check.findings])
     if check.findings:
-        yield Sentence(_tolerance(check), "aside")
+        yield Sentence(_tolerance(check), "aside", shown="brief" if check.periods else "everywhere")
     if not check.periods:
         yield from (Figure("timeline", _then_and_now(each)) for each in check.findings)
 
@@ -107,8 +125,8 @@ def _periods(check: Check) -> Iterator[Block]:
         for name in ("flag_rate", "prevalence", "precision")
         if name not in shown and (promises or name == "flag_rate")
     ]
-    columns = [Column("period", "period"), Column("rows", "rows", "count")]
-    columns += [Column(name, SHORT_TITLES.get(name, name), "share", short=name[:4]) for name in others]
+    verdict = Column("verdict", "verdict", shown="everywhere" if promises else "nowhere")
+    columns = [Column("period", "period"), verdict]
     for each in promises:
         key = (
             each.metric
@@ -119,22 +137,15 @@ def _periods(check: Check) -> Iterator[Block]:
         columns.append(
             Column(key, title, _kind(each), spelt_out=each.title, shown="full" if each.segment else "everywhere")
         )
-    rows = [
-        Row(
-            [
-                each.name,
-                each.rows,
-                *(_other(each, name) for name in others),
-                *_observed(each, len(promises)),
-                each.verdict or "",
-            ],
-            marked=each.verdict == "broken",
-        )
-        for each in check.periods
-    ]
-    yield Table(
-        "periods", [*columns, Column("verdict", "verdict", shown="everywhere" if promises else "nowhere")], rows
-    )
+    columns += [Column(name, SHORT_TITLES.get(name, name), "share", short=name[:4]) for name in others]
+
+    def row(each: Period) -> Row:
+        figures = [*_observed(each, len(promises)), *(_other(each, name) for name in others)]
+        return Row([each.name, each.verdict or "", *figures, each.rows], marked=each.verdict == "broken")
+
+    yield Table("periods", [*columns, Column("rows", "rows", "count")], list(map(row, check.periods)))
+    if promises:
+        yield lead_in(f"{_tolerance(check)} A period is marked where it is broken and this figure is past its limit.")
     yield from (Figure("timeline", each) for each in _timelines(check))
 
 

@@ -21,7 +21,11 @@ def _as_notes(notes: Sequence[Note]) -> list[Sentence]:
 
 def warnings(notes: Sequence[Note], preparation: Collection[Note] = ()) -> Section:
     """For a full report, the notes that come before its detail."""
-    return Section("Before you act", _as_notes([note for note in notes if note not in preparation]), shown="full")
+    return Section(
+        "Before you act",
+        _as_notes([note for note in notes if note not in preparation and note.code not in ABOUT_COEFFICIENTS]),
+        shown="full",
+    )
 
 
 def closing(
@@ -39,7 +43,10 @@ def closing(
         [*([Sentence(in_short, "aside", shown="detail")] if in_short else []), *_as_notes(notes)],
         shown="brief",
     )
-    yield Section("How the rows were prepared", [Sentence(each.text) for each in _as_notes(preparation)], shown="full")
+    technical = dict.fromkeys([*preparation, *(note for note in notes if note.code in ABOUT_COEFFICIENTS)])
+    yield Section(
+        "How the rows were prepared", [Sentence(each.text) for each in _as_notes(list(technical))], shown="full"
+    )
     definitions = [Sentence(meaning, "definition", term) for term, meaning in (terms or {}).items()]
     yield Section("What the terms mean", definitions, shown="full")
     yield Section(f"Methods, for a paper{about}", [Sentence(methods, "quotable")] if methods else [], shown="full")

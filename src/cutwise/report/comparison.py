@@ -236,7 +236,11 @@ def _pairs(comparison: Comparison) -> Section:
             )
         )
     if test := comparison.all_equal:
-        blocks.append(Sentence(f"All AUCs equal: chi-square {test.chi2:.2f} on {test.df} df, {words.p_value(test.p)}."))
+        blocks.append(
+            Sentence(
+                f"Test of whether any AUCs differ: chi-square {test.chi2:.2f} on {test.df} df, {words.p_value(test.p)}."
+            )
+        )
     return Section(f"Each against {comparison.reference}" if comparison.reference else "Each pair", blocks)
 
 

@@ -41,9 +41,9 @@ def report(found: Choices) -> Report:
         ),
         *closing(found.notes, methods=paper.of_choices(found)),
     ]
-    return Report(
-        "Cut-off report", headline, lead, sections, main_table="labels", caption=f"Goal: {found.description}."
-    )
+    kicker = f"Cut-off report \N{MIDDLE DOT} {counted(max(each.subject.rows for each in found.curves.values()), 'row')}"
+    goal = found.description
+    return Report(kicker, headline, lead, sections, main_table="labels", caption=f"Goal: {goal}.", goal=goal)
 
 
 def _overall(found: Choices) -> Iterator[str]:
@@ -52,6 +52,8 @@ def _overall(found: Choices) -> Iterator[str]:
     here = metric.show(found.overall([each.confusion for each in found.choices.values()]))
     later = f", and {metric.show(found.overall(found.expected))} expected on new data" if found.expected else ""
     yield f"{name}: {here} here{later}."
+    if found.test:
+        yield f"On the test rows it is {metric.show(found.overall(found.test))}."
     if found.single:
         cutoff, counts = found.single
         yield f"One cut-off for all, {exactly(cutoff)}, gives {metric.show(found.overall(counts))} here."
@@ -59,28 +61,40 @@ def _overall(found: Choices) -> Iterator[str]:
 
 def _labels(found: Choices) -> Table:
     metric = found.yardstick
-    goal = [] if metric.name in SHARES else [metric]
-    columns = [
-        Column("label", "label"),
+    others = {"expected": ("new data", "new", found.expected), "test": ("test", "test", found.test)}
+    others = {key: each for key, each in others.items() if each[-1]}
+    shares = {name: short for name, short in SHARES.items() if name != metric.name}
+    columns = [Column("label", "label"), Column("cutoff", "cut-off", "cutoff")]
+    columns.append(
+        Column(
+            metric.name,
+            metric.title,
+            metric.scale,
+            short=SHARES.get(metric.name, metric.title if len(metric.title) < 6 else "goal"),
+        )
+    )
+    columns += [
+        Column(f"{key}_{metric.name}", title, metric.scale, short=short) for key, (title, short, _) in others.items()
+    ]
+    columns += [Column(name, short, "share", spelt_out=name) for name, short in shares.items()]
+    columns += [
+        Column("flagged", "flagged", "count", shown="full"),
         Column("positives", "positives", "count", short="pos"),
         Column("auc", "AUC", "index"),
     ]
-    columns += [Column("cutoff", "cut-off", "cutoff"), Column("flagged", "flagged", "count", shown="full")]
-    columns += [Column(name, short, "share", spelt_out=name) for name, short in SHARES.items()]
-    columns += [Column(each.name, each.title, each.scale, short="goal") for each in goal]
-    columns += [Column(f"expected_{metric.name}", "new data", metric.scale, short="new")] if found.expected else []
     rows = []
     for place, (label, choice) in enumerate(found.choices.items()):
         at = choice.confusion
-        cells: list[Cell] = [str(label), choice.curve.positives, choice.curve.auc, choice.cutoff, at.flagged]
-        cells += [each(at) for each in (*map(METRICS.__getitem__, SHARES), *goal)]
-        rows.append(Row([*cells, metric(found.expected[place])] if found.expected else cells))
+        cells: list[Cell] = [metric(at), *(metric(counts[place]) for *_, counts in others.values() if counts)]
+        cells += [METRICS[name](at) for name in shares]
+        rows.append(Row([str(label), choice.cutoff, *cells, at.flagged, choice.curve.positives, choice.curve.auc]))
     return Table("labels", columns, rows)
 
 
 def metrics(found: Choices) -> dict[str, Any]:
     overall = {"goal_value": found.overall([each.confusion for each in found.choices.values()])}
     overall["expected_goal_value"] = found.overall(found.expected) if found.expected else None
+    overall["test_goal_value"] = found.overall(found.test) if found.test else None
     aucs = {f"auc_{name}": auc for name, auc in found.curves.auc.items()}
     return overall | aucs | {f"cutoff/{label}": cutoff for label, cutoff in found.cutoffs.items()}
 

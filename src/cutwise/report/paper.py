@@ -57,6 +57,26 @@ def captions(choice: Choice) -> dict[str, str]:
     )
 
 
+def plan_captions(plan: Plan) -> dict[str, str]:
+    score, sought = "the model" if plan.single.fit else brief(plan.curve.subject.score), outcome(plan.curve)
+    reviewed = " Observations in the grey zone count as correctly classified." if plan.policy.reviews else ""
+    return {
+        "zones": (
+            f'Rule-in ("yes"), grey ("review") and rule-out ("no") zones of {score} for {sought}, with 95% '
+            "confidence intervals."
+        ),
+        "beside": (
+            'The rule beside the best single cut-off. "New data" is corrected for the choice by '
+            f"cross-validation.{reviewed}"
+        ),
+        "amounts": "The cut-off at each amount.",
+        "segments": "The rule in each subgroup.",
+        "coefficients": f"The logistic model for {sought}.",
+        "figure zones": f"Distribution of {score} in each class, with the three zones.",
+        "figure roc": f"ROC curve of {score} for {sought}.",
+    }
+
+
 def comparison_captions(comparison: Comparison) -> dict[str, str]:
     first = next(iter(comparison.curves.values()))
     accuracy = f"Accuracy for {outcome(first)}. Brackets are 95% confidence intervals."
@@ -95,6 +115,7 @@ def of_plan(plan: Plan) -> str:
         f"We assessed {brief(curve.subject.score)} in {_rows(curve)}.",
         *_handling(curve),
     ]
+    sentences.append(f"The area under the ROC curve was {_in_a_paper(plan.single.auc, '{:.3f}'.format)}.")
     sentences.append(f"The rule was chosen for this goal: {plan.description}.")
     if plan.policy.ranks_by_gain:
         sentences.append(
@@ -113,7 +134,10 @@ def of_plan(plan: Plan) -> str:
                 f"{_in_a_paper(zone.risk)} and a likelihood ratio of {_in_a_paper(zone.likelihood_ratio, amount)}."
             )
     if plan.zones:
-        sentences.append("Intervals are Wilson's (1927), combined for ratios as by Donner and Zou (2012).")
+        sentences.append(
+            "The zones' intervals take the cut-offs as given, and are Wilson's (1927), combined for ratios as by "
+            "Donner and Zou (2012)."
+        )
     return _paragraph([*sentences, "Figures for new data come from cross-validation of the choice."])
 
 

@@ -40,7 +40,10 @@ def report(plan: Plan) -> Report:
     opening = [f"{headline}.", _finding(plan), f"Goal: {plan.description}.", *_worth(plan)]
     sections = [
         Section("The decision", list(map(Sentence, opening)), shown="brief"),
-        Section("Is it worth having?", [*(Sentence(each, shown="full") for each in _worth(plan)), _beside(plan)]),
+        Section(
+            "Is it worth having?",
+            [*(Sentence(each, shown="full") for each in _worth(plan)), _beside(plan), *_provisos(plan)],
+        ),
         warnings(plan.notes, preparation),
         Section("", [TwoHandles(plan)] if isinstance(plan.policy, Zones) else (), shown="full"),
         Section("The three zones, as chosen", _zones(plan)),
@@ -51,7 +54,24 @@ def report(plan: Plan) -> Report:
         *closing(plan.notes, preparation, methods=paper.of_plan(plan)),
     ]
     kicker = f"Decision report \N{MIDDLE DOT} {counted(curve.subject.rows, 'row')}"
-    return Report(kicker, headline, _finding(plan), sections, main_table="beside", caption=f"Goal: {plan.description}.")
+    goal, captions = plan.description, paper.plan_captions(plan)
+    return Report(
+        kicker,
+        headline,
+        _finding(plan),
+        sections,
+        main_table="beside",
+        caption=f"Goal: {goal}.",
+        goal=goal,
+        for_paper=captions,
+    )
+
+
+def _provisos(plan: Plan) -> Iterator[Sentence]:
+    if plan.policy.reviews:
+        yield Sentence("Sensitivity and specificity count each reviewed row as decided rightly.", "aside")
+    if plan.single.fit:
+        yield Sentence("The model's counts are out of fold, so on these rows its errors differ a little.", "aside")
 
 
 def _finding(plan: Plan) -> str:
@@ -81,12 +101,22 @@ def _worth(plan: Plan) -> Iterator[str]:
     else:
         errors = (amount(each.resolved.fp + each.resolved.fn) for each in (pair.plan, pair.single))
         yield f"{where} {' errors outside the grey zone, against '.join(errors)} with {single}."
+    if not (plan.equal or plan.policy.reviews or _does_better(plan, pair)):
+        yield "That is no gain, so one cut-off will do."
     if plan.equal:
         here, single_gap, later = (gap(plan, part) for part in ("confusion", "single", "expected"))
         yield (
             f"The gap in {plan.equal.title} between segments is {100 * here:.1f} points here, against "
             f"{100 * single_gap:.1f} with one cut-off. On rows held out it is {100 * later:.1f}, chance included."
         )
+
+
+def _does_better(plan: Plan, pair: Pair) -> bool:
+    if plan.amounts:
+        return plan.amounts.sign * ((pair.plan.money or 0) - (pair.single.money or 0)) > 0
+    assert plan.yardstick is not None
+    gain = (plan.yardstick(pair.plan.flagged) or 0) - (plan.yardstick(pair.single.flagged) or 0)
+    return bool(gain > 0 if plan.yardstick.better == "higher" else gain < 0)
 
 
 def gap(plan: Plan, part: str) -> float:
@@ -136,7 +166,7 @@ def _zones(plan: Plan) -> Iterator[Block]:
         Column("risk", "risk", "share", interval="both"),
         Column("likelihood_ratio", "likelihood ratio", "ratio", interval="both"),
     ]
-    yield lead_in("A review is taken to decide its row rightly. Brackets are 95% intervals.")
+    yield lead_in("Brackets are 95% intervals, which take the cut-offs as given.")
     yield Table(
         "zones",
         columns,
@@ -163,7 +193,8 @@ def _boundary(plan: Plan, found: Boundary) -> Iterator[Block]:
         )
         for at in shown
     ]
-    yield lead_in("The score at which flagging starts to pay, with any other amount at its median.")
+    start = "a row gains enough to get a place" if plan.limits else "flagging starts to pay"
+    yield lead_in(f"The score from which {start}, with any other amount at its median.")
     yield Table("amounts", columns, rows)
     single = {} if plan.single.cutoff is None else {"one cut-off": (found.amounts[[0, -1]], [plan.single.cutoff] * 2)}
     lines = {name: (found.amounts, values) for name, values in series.items()}
@@ -190,8 +221,11 @@ def _segments(plan: Plan) -> Iterator[Block]:
     ]
     yield Table("segments", columns, rows)
     if isinstance(plan.policy, PerSegment):
-        small = " So has one with too few cases to even." if plan.equal else ""
-        yield Sentence(f"Any other segment has the common cut-off, {exactly(plan.policy.common)}.{small}", "aside")
+        small = " So is one with too few cases to even." if plan.equal else ""
+        yield Sentence(
+            f"A segment that is new is taken as an average one, with the cut-off {exactly(plan.policy.common)}.{small}",
+            "aside",
+        )
         yield Figure("dots", Dots("Cut-off by segment", "Cut-off", names, {"its own": list(plan.cutoffs.values())}))
     parts = {"this rule": "confusion", "one cut-off": "single"}
     series = {title: [metric(getattr(each, part)) for each in plan.segments] for title, part in parts.items()}

@@ -266,6 +266,7 @@ def of_choices(found: Choices) -> dict[str, Any]:
         "auc": found.curves.auc,
         "goal_value": found.overall([each.confusion for each in found.choices.values()]),
         "expected_goal_value": found.expected and found.overall(found.expected),
+        "test_goal_value": found.test and found.overall(found.test),
         "single": single,
         "methods": paper.of_choices(found),
         "notes": found.notes,

@@ -13,7 +13,7 @@ from cutwise.rule.format import RuleFile
 from cutwise.rule.judging import Finding, Verdict, breaking_risk, deciding, judge, worst
 from cutwise.rule.monitoring import Period, monitor, onset
 from cutwise.rule.observing import Observed
-from cutwise.rule.shift import Move, Shift, moves_of, shift_of, terms_of_moves
+from cutwise.rule.shift import Move, Shift, moved_amounts, moves_of, shift_of, terms_of_moves
 from cutwise.rule.survey import Countable, Surveyor
 from cutwise.scoring.scorers import log_odds
 from cutwise.shown import Shown
@@ -114,8 +114,10 @@ def check(
         for name, each in periods.items()
     ]
     subject = (observed.decided or observed.scored).subject
-    surveyor = Surveyor(rule, examples=False)
-    surveyor.add(rows, terms_of_moves(rule, rows))
+    surveyor = _surveyed(rule, rows)
+    changes = _changes(surveyor)
+    if latest and not changes:  # A column that changed of late may not yet have changed in most rows.
+        changes = list(map(wording.in_the_last_period, _changes(_surveyed(rule, latest))))
     return Check(
         rule,
         subject.rows,
@@ -129,18 +131,20 @@ def check(
         bool(evidence and evidence.is_uneven),
         (
             *subject.notes,
-            *(surveyor.survey.changes or _changes_in(rule, latest)),
+            *changes,
             *_notes(rule, observed, periods, evidence, is_sampled),
         ),
     )
 
 
-def _changes_in(rule: RuleFile, latest: Countable | None) -> list[Note]:
-    """A column that changed of late may not yet have changed in most rows."""
+def _surveyed(rule: RuleFile, rows: Countable) -> Surveyor:
     surveyor = Surveyor(rule, examples=False)
-    if latest:
-        surveyor.add(latest, {})
-    return [wording.in_the_last_period(each) for each in surveyor.survey.changes]
+    surveyor.add(rows, terms_of_moves(rule, rows))
+    return surveyor
+
+
+def _changes(surveyor: Surveyor) -> list[Note]:
+    return [*surveyor.survey.changes, *moved_amounts(surveyor.rule, surveyor.counts)]
 
 
 def _is_sampled(rule: RuleFile, observed: Observed) -> bool:

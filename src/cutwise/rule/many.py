@@ -1,6 +1,6 @@
 """The rules of many labels, which are saved, applied and checked as one."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -67,7 +67,7 @@ class Rules(Deployable):
         raise CutwiseError(f"This rule reads a score for each label, so {option('score')} cannot name one.")
 
     def decide(self, data: Any, **options: Any) -> dict[str, Decisions]:
-        """Each label's decisions on a table, or on a matrix of scores. The options are those of `Rule.decide`."""
+        """A dict of each label's decisions on a table or a matrix of scores, with `Rule.decide`'s options."""
         columns = data if isinstance(data, Mapping) else self._columns(data)
         return {label: each.decide(columns, **options) for label, each in self.parts.items()}
 
@@ -80,7 +80,7 @@ class Rules(Deployable):
     def check(
         self,
         data: Any,
-        labels: None = None,
+        labels: Any = None,
         *,
         counts: str | None = None,
         weights: str | None = None,
@@ -88,16 +88,28 @@ class Rules(Deployable):
         period: None = None,
         tolerance: float = TOLERANCE,
     ) -> Checks:
-        """Each label's check on a table that has the scores and the labels. The options are those of `Rule.check`."""
-        if labels is not None or period is not None:
+        """Each label's check: on a table that has the scores and the labels, or on a matrix of each.
+
+        The options are those of `Rule.check`.
+        """
+        if isinstance(labels, str) or period is not None:
             raise CutwiseError(
                 "A rule of many labels finds them under their own names, and is checked on all rows together. "
                 f"Leave out the label and {option('period')}."
             )
+        if labels is not None:
+            names = [each.labels.column for each in self.terms.rules.values()]
+            data = self._by_name(data, self.inputs) | self._by_name(labels, names)
         source, options = data if is_lazy(data) else self._columns(data), (counts, weights, cluster, None, tolerance)
         rules = {name: each for name, each in self.parts.items() if each.cutoff is not None}
         checks = {name: each.check_among(len(rules), source, None, *options) for name, each in rules.items()}
         return Checks(checks, tuple(name for name in self.parts if name not in rules))
+
+    @staticmethod
+    def _by_name(matrix: Any, names: Sequence[str]) -> dict[str, Any]:
+        """A frame's columns if it has these names, and otherwise a matrix's in their order."""
+        has_names = set(names) <= set(getattr(matrix, "columns", ()))
+        return {name: matrix[name] for name in names} if has_names else named_matrix(matrix, names)
 
     def _columns(self, data: Any) -> Any:
         return as_columns(

@@ -1,6 +1,6 @@
 """How far the scores and the features have moved since a rule was made."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,10 +8,15 @@ import numpy as np
 
 from cutwise.core.curve import Curve
 from cutwise.core.metrics import Confusion
+from cutwise.core.wording.note import Note
+from cutwise.core.wording.rules import amount_moved
 from cutwise.rule.format import RuleFile, Scores
 from cutwise.rule.observing import Observed
+from cutwise.rule.policies import FLAG, ExpectedGain
 from cutwise.scoring.backend import Backend, Values
 from cutwise.scoring.effects import Category, Effect
+
+FEWEST_AMOUNTS = 100
 
 
 @dataclass(frozen=True)
@@ -65,7 +70,8 @@ def shift_of(rule: RuleFile, observed: Observed, at: Confusion | None, *, is_sam
     stability = float(((after - before) * np.log(after / before)).sum())
     prevalence = rule.sampled_prevalence if is_sampled else rule.prevalence
     prevalences = prevalence, at.positives / at.total if at else None
-    precisions = rule.expected.get("precision"), at.precision if at else None
+    flagged = observed.decided.at(FLAG) if observed.decided and rule.policy.reviews else at
+    precisions = rule.expected.get("precision"), flagged.precision if flagged else None
     return Shift(then.flag_rate, observed.flag_rate or 0, then.median, now.median, stability, *prevalences, *precisions)
 
 
@@ -75,7 +81,21 @@ def terms_of_moves(rule: RuleFile, rows: Backend) -> dict[Any, Values]:
     values = {(each.column, "effect"): each.on(rows) for each in features}
     numbers = (each.column for each in features if not isinstance(each, Category))
     values |= {(column, "number"): rows.number(column, lenient=True) for column in numbers}
+    values |= {(column, "number"): rows.number(column, lenient=True) for column in _priced(rule)}
     return values | {(key, "rows"): each * 0.0 + 1.0 for key, each in values.items()}
+
+
+def moved_amounts(rule: RuleFile, sums: Mapping[Any, float]) -> Iterator[Note]:
+    """The columns of amounts whose mean has moved by a quarter or more."""
+    for column in _priced(rule):
+        then, rows = rule.profiles[column].mean, sums[(column, "number"), "rows"]
+        if then and rows >= FEWEST_AMOUNTS and abs(sums[column, "number"] / rows / then - 1) >= 0.25:
+            yield amount_moved(column, then, sums[column, "number"] / rows)
+
+
+def _priced(rule: RuleFile) -> list[str]:
+    columns = rule.policy.amounts.columns.values() if isinstance(rule.policy, ExpectedGain) else ()
+    return [each.column for each in columns if each.column in rule.profiles]
 
 
 def moves_of(rule: RuleFile, sums: Mapping[Any, float]) -> tuple[Move, ...]:

@@ -76,7 +76,7 @@ class CutoffClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  # t
     Attributes:
         estimator_: The estimator, fitted on all rows.
         cutoff_: The cut-off, or None if it flags nobody. With many labels, a list of them.
-        rule_: The `Rule`, which reads a column named "score".
+        rule_: The `Rule`, which reads a column named "score". With many labels, `Rules`, which take a matrix.
         scores_: Each row's out-of-fold score, averaged if it was held out several times; NaN if never. Not pickled.
         choice_: The `Choice`, on the rows that were held out. Not pickled.
     """

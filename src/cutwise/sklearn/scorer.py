@@ -1,6 +1,7 @@
 """A scikit-learn scorer for any goal and limits."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, ClassVar
 
 import numpy as np
@@ -8,8 +9,10 @@ from sklearn.base import BaseEstimator
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 from sklearn.utils.metadata_routing import UNUSED
+from sklearn.utils.multiclass import is_multilabel
 from sklearn.utils.validation import column_or_1d
 
+from cutwise.core.arrays import Bools, Floats
 from cutwise.core.errors import CutwiseError, UnattainableError
 from cutwise.core.goals import Goal, GoalLike, find_goal, find_limits
 from cutwise.core.metrics import Confusion
@@ -17,8 +20,10 @@ from cutwise.core.text import listed
 from cutwise.data.curves import roc
 from cutwise.sklearn.classifier import CutoffClassifier
 from cutwise.sklearn.scores import positive_index, scores_of
+from cutwise.sklearn.targets import Target
 from cutwise.sklearn.weights import as_weights, curve_weights
 from cutwise.study import choose
+from cutwise.study.each import MICRO_F1
 
 
 class CutoffScorer(BaseEstimator):  # type: ignore[misc]
@@ -26,7 +31,8 @@ class CutoffScorer(BaseEstimator):  # type: ignore[misc]
 
     A plain estimator scores the best value that any cut-off attains on the rows scored. A `CutoffClassifier` scores
     the value at its own cut-off; if it beats that best by breaking a limit, it scores as far below the best. Where no
-    cut-off meets the limits, the score is the goal's worst value, such as a recall of 0.
+    cut-off meets the limits, the score is the goal's worst value, such as a recall of 0. Many labels score the mean
+    over those that have both classes, unless the goal is "micro_f1".
 
     Args:
         goal: As for `cutwise.choose`, and so are `at_least`, `at_most` and `prevalence`. A limit on a count refers to
@@ -49,7 +55,7 @@ class CutoffScorer(BaseEstimator):  # type: ignore[misc]
         weigh_curve: bool | None = None,
     ) -> None:
         # A search would turn a misspelt name into a score of NaN, and carry on.
-        find_goal(goal)
+        find_goal("f1" if goal == MICRO_F1 else goal)
         find_limits(at_least, at_most)
         self.goal = goal
         self.at_least = at_least
@@ -60,31 +66,56 @@ class CutoffScorer(BaseEstimator):  # type: ignore[misc]
 
     def score(self, estimator: Any, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The score of a fitted estimator on these rows. Calling the scorer does the same."""
-        classes, y = np.asarray(estimator.classes_), column_or_1d(y)
         tuned = _cutoff_classifier(estimator)
+        if is_multilabel(y):
+            return self._of_many(estimator, X, y, sample_weight, is_tuned=tuned is not None)
+        classes, y = np.asarray(estimator.classes_), column_or_1d(y)
         named = tuned.positive if self.positive is None and tuned is not None else self.positive
         positive = positive_index(classes, named)
         if unknown := set(y.tolist()) - set(classes.tolist()):
             raise CutwiseError(f"y has labels that the estimator was not fitted on: {listed(unknown)}.")
         is_positive = y == classes[positive]
         weights = curve_weights(as_weights(sample_weight, len(y)), is_positive, self.weigh_curve)
-        curve = roc(is_positive, scores_of(estimator, X, classes, positive), weights=weights)
+        flagged = None if tuned is None else estimator.predict(X) == classes[positive]
+        return self._of_one(is_positive, scores_of(estimator, X, classes, positive), flagged, weights)
 
-        goal = find_goal(self.goal)
+    def _of_one(self, is_positive: Bools, scores: Floats, flagged: Bools | None, weights: Floats | None) -> float:
+        curve, goal = roc(is_positive, scores, weights=weights), find_goal(self.goal)
         worst = _worst_merit(goal, curve.positives, curve.negatives, self.prevalence)
         try:
             choice = choose(curve, goal, at_least=self.at_least, at_most=self.at_most, prevalence=self.prevalence)
         except UnattainableError:
             return worst
         best = _merit(goal, choice.confusion.counts, self.prevalence)
-        if tuned is None:
+        if flagged is None:
             return best
-
-        flagged = estimator.predict(X) == classes[positive]
         counts = roc(is_positive, flagged.astype(np.float64), weights=weights).at(1).counts
         own = _merit(goal, counts, self.prevalence)
         # A plain limit is missed by a little in half of all folds. Failing those outright would select on luck.
         return float(np.fmax(worst, 2 * best - own if own > best else own))
+
+    def _of_many(self, estimator: Any, X: Any, y: Any, sample_weight: Any, *, is_tuned: bool) -> float:
+        target = Target.of(y, self.positive)
+        y = target.values(y) == 1
+        weights = curve_weights(as_weights(sample_weight, len(y)), target.strata(y), self.weigh_curve)
+        scores = target.scores(estimator, X)
+        flagged = estimator.predict(X) == 1 if is_tuned else None
+        if self.goal == MICRO_F1:
+            curves = target.curve(y, scores if flagged is None else flagged.astype(np.float64), weights)
+            limits = {"at_least": self.at_least, "at_most": self.at_most, "goal": MICRO_F1}
+            found = choose(curves, **(limits if flagged is None else {"cutoff": 1}), prevalence=self.prevalence)
+            return float(
+                replace(found, is_micro=True).overall([each.confusion for each in found.choices.values()]) or 0
+            )
+        labels = np.flatnonzero(y.any(axis=0) & ~y.all(axis=0))
+        return float(
+            np.mean(
+                [
+                    self._of_one(y[:, at], scores[:, at], None if flagged is None else flagged[:, at], weights)
+                    for at in labels
+                ]
+            )
+        )
 
     __call__ = score
 

@@ -15,7 +15,9 @@ from cutwise.core.search import Problem
 from cutwise.core.wording import choosing as wording
 from cutwise.core.wording.note import Note
 from cutwise.criterion import Criterion
+from cutwise.data.curves import curve_like, is_lazy
 from cutwise.data.each import Curves
+from cutwise.data.frames import as_columns
 from cutwise.rule.format import FORMAT, RuleSet
 from cutwise.rule.many import Rules
 from cutwise.shown import Shown
@@ -40,10 +42,11 @@ class Choices(Shown):
     description: str
     yardstick: Metric
     is_micro: bool = False
+    test: list[Confusion] | None = None
 
     @property
     def cutoffs(self) -> dict[Any, float | None]:
-        """Each label's, in the columns' order."""
+        """A dict from label to cut-off, in the columns' order."""
         return {label: each.cutoff for label, each in self.choices.items()}
 
     def overall(self, counts: list[Confusion]) -> float | None:
@@ -58,6 +61,16 @@ class Choices(Shown):
         if len(self.choices) > MOST_CROSS_VALIDATED:
             return None
         return [each.expected or each.confusion for each in self.choices.values()]
+
+    def tested(self, data: Any) -> "Choices":
+        """The same with `test`: each label's counts on another table that has the same columns."""
+        source = data if is_lazy(data) else as_columns(data)
+        pairs = ((each, curve_like(each.curve, source)) for each in self.choices.values())
+        counts = [
+            curve.with_unscored(curve.at(each.cutoff, prevalence=each.prevalence if curve.has_both_classes else None))
+            for each, curve in pairs
+        ]
+        return replace(self, test=counts)
 
     @cached_property
     def single(self) -> tuple[float, list[Confusion]] | None:

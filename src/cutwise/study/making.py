@@ -140,7 +140,8 @@ def plan_file(plan: "Plan") -> RuleFile:
     """That of the single cut-off, with the plan's policy and promises."""
     single, outcome, amounts = _of_choice(plan.single), (plan.expected or plan.here).plan, plan.amounts
     at = outcome.resolved
-    expected = {name: METRICS[name](at) for name in PROPORTIONS} | {"flag_rate": outcome.flagged.flag_rate}
+    expected = {name: METRICS[name](at) for name in PROPORTIONS}
+    expected |= {"flag_rate": outcome.flagged.flag_rate, "precision": outcome.flagged.precision}
     cells, scatter = _cells(plan) if amounts else (None, 0.0)
     efficiency = efficiencies(plan.decided, at, None if cells is None else cells.tolist())
     if plan.policy.reviews:

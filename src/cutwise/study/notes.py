@@ -39,6 +39,7 @@ def notes_on(choice: "Choice") -> Iterator[Note]:
     yield from _on_capacity(choice)
     yield from _on_segments(choice)
     yield from _on_test_rows(choice)
+    yield from _on_the_last_period(choice)
 
 
 def _on_the_goal(choice: "Choice", problem: Problem) -> Iterator[Note]:
@@ -103,3 +104,11 @@ def _on_test_rows(choice: "Choice") -> Iterator[Note]:
     if same_auc and (test.positives, test.negatives) == (curve.positives, curve.negatives):
         yield wording.tested_on_the_same_rows()
     yield from (wording.about("Test rows", note) for note in test.notes)
+
+
+def _on_the_last_period(choice: "Choice") -> Iterator[Note]:
+    for last in choice.backtest.trials[-1:] if choice.backtest else ():
+        for metric in ("sensitivity", "specificity"):
+            found, expected = last.intervals.get(metric), getattr(last.expected, metric)
+            if found and found.high < expected and found.value <= expected - FAR_WORSE / 2:
+                yield wording.worse_of_late(last.period, metric, found.value, expected)

@@ -238,7 +238,9 @@ def _segments(
 def _profiles(cases: Cases, amounts: Sequence[str]) -> Iterator[tuple[str, Profile]]:
     for name in amounts:
         values = cases.rows.number(name, lenient=True)
-        yield name, Profile(round(float(np.isnan(values).mean()), 4), usual=Usual.of(np.sort(values)))
+        ordered = np.sort(values)
+        mean = float(f"{np.nanmean(ordered):.4g}")
+        yield name, Profile(round(float(np.isnan(values).mean()), 4), usual=Usual.of(ordered), mean=mean)
     if cases.per:
         yield cases.per, Profile(round(float(np.mean(cases.segments == len(cases.levels) - 1)), 4))
 

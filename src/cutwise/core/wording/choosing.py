@@ -155,3 +155,11 @@ def unscored_are_missed(sensitivity: float) -> str:
 @note
 def paired_by_order(pairs: Sequence[str]) -> str:
     return f"The scores' names do not say whose they are, so they are taken in order: {listed(pairs, 4)}."
+
+
+@note
+def worse_of_late(period: str, metric: str, found: float, expected: float) -> str:
+    return (
+        f"In the last period, {period}, the {metric} was {percent(found)} where {percent(expected)} was expected. The "
+        "figures for new data assume that it is like all the past, so choose on recent rows."
+    )

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from cutwise.core.text import counted, listed, percent
+from cutwise.core.text import amount, counted, listed, percent
 from cutwise.core.wording.note import note
 from cutwise.core.wording.options import either, option
 
@@ -164,3 +164,8 @@ def changed_meaning(column: str) -> str:
         f"{column!r} has plainly changed its meaning since the rule was made. The rule's check says how. "
         f"Mend the table, or insist with {option('force', True)}."
     )
+
+
+@note
+def amount_moved(column: str, then: float, now: float) -> str:
+    return f"The amount {column!r} averages {amount(now)}, against {amount(then)} when the rule was made."

@@ -45,7 +45,7 @@ def chart(block: Figure, *markers: Markers) -> Chart:
         ax = FIGURES[name](block.result, figure.add_axes((0, 0, 1, 1)))
         title = take_title(ax)
         for patch in ax.patches:
-            patch.set_visible(patch.get_gid() != "flagged")
+            patch.set_visible(not markers or patch.get_gid() != "flagged")
         arrange(figure, [ax], 1, tall=0.8 * SIDE if markers else SIDE)
         svg = _for_html(fromstring(saved(figure, "svg")))
         for each in markers:

@@ -30,7 +30,7 @@ class Handles:
             Markers(row, places, upright=True, shade_to=end, handle=name)
             for row, name in zip(start, ("out", "in"), strict=True)
         )
-        return cls(plan, stops, start, chart(Figure("distributions", plan.curve), *markers))
+        return cls(plan, stops, start, chart(Figure("zones", plan), *markers))
 
     @property
     def for_script(self) -> dict[str, Any]:

@@ -9,9 +9,16 @@ function withWilson(share, size) {
   return size ? `${percent(share)} (${low.toFixed(0)}\u2013${high.toFixed(0)})` : "n/a";
 }
 
+// Where each handle was last put. One that has been pushed aside goes back there when it can.
+const resting = new Map();
+
 function show(moved) {
+  const other = moved === ruleIn ? ruleOut : ruleIn;
+  resting.set(moved, moved.row);
+  if (!resting.has(other)) resting.set(other, other.row);
+  other.place(resting.get(other));
   // The handle that rules in never passes the one that rules out.
-  if ((ruleIn.row - ruleOut.row) * data.sign < 0) (moved === ruleIn ? ruleOut : ruleIn).place(moved.row);
+  if ((ruleIn.row - ruleOut.row) * data.sign < 0) other.place(moved.row);
   const { tp, fp, classes: [positives, negatives], amounts, floors, most, names, start } = data;
   const [low, high] = [ruleOut.row, ruleIn.row];
   const zones = { yes: [tp[high], fp[high]], review: [tp[low] - tp[high], fp[low] - fp[high]], no: [positives - tp[low], negatives - fp[low]] };
@@ -40,7 +47,7 @@ function show(moved) {
 const [ruleOut, ruleIn] = ["out", "in"].map((name, place) => makeHandle(`-${name}`, all(`.${name}:not(.target)`), data.start[place], show));
 follow(all(".target").pop(), (row) => (Math.abs(row - ruleOut.row) < Math.abs(row - ruleIn.row) ? ruleOut : ruleIn).move(row));
 one("#back").addEventListener("click", () => {
-  ruleOut.place(data.start[0]);
+  ruleOut.move(data.start[0]);
   ruleIn.move(data.start[1]);
 });
 show(ruleIn);

@@ -38,7 +38,7 @@ def dots(drawn: Dots, ax: Axes) -> Axes:
             (ax.plot(places, range(len(names)), color=colour, ls="", marker=marker, ms=4.5, alpha=0.85)[0], name)
         )
     size = TEXT_SIZE if len(names) < 16 else 6
-    ax.set_yticks(range(len(names)), [clipped(name, 48 / size) for name in names], size=size)
+    ax.set_yticks(range(len(names)), [clipped(name, 80 / size) for name in names], size=size)
     for label in ax.get_yticklabels():
         literal(label)
     ax.set_ylim(len(names) - 0.5, -0.5)
