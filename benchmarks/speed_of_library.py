@@ -104,10 +104,10 @@ def inputs():
     labels, scores = draw(10**7)
     segments = np.random.default_rng(1).integers(50, size=len(labels))
     one = partial(cutwise.roc, labels, scores)
-    versus("`roc_by`, 50 segments of 1e7 rows", lambda: cutwise.roc_by(labels, scores, segments), "one curve", one)
+    versus("`roc_by`, 50 segments of 1e7 rows", lambda: cutwise.roc_by(labels, scores, segments), "one curve", one, 7)
     words = pd.Series(["No", "Yes"]).take(labels.astype(int)).reset_index(drop=True)
     for name, column in (("text", words), ("objects", words.astype(object))):
-        versus(f"1e7 labels as {name}, in pandas", partial(cutwise.roc, column, scores), "booleans", one)
+        versus(f"1e7 labels as {name}, in pandas", partial(cutwise.roc, column, scores), "booleans", one, 7)
 
     features, table = customers(10**4)
     rule = cutwise.choose(cutwise.fit(table, "y", features=features)).rule
@@ -140,8 +140,13 @@ def inputs():
     risks = np.random.default_rng(0).beta(0.5, 6, (100_000, 1000))
     truths = np.random.default_rng(1).random(risks.shape) < risks
     ours = lambda: cutwise.choose(cutwise.roc_each(truths, risks), "f1").cutoffs
-    loop = lambda: [len(precision_recall_curve(*each)) for each in zip(truths.T, risks.T, strict=True)]
-    versus("1,000 labels of 1e5 rows", ours, "a scikit-learn loop", loop, 1)
+    loop = lambda: [best_f1(*each) for each in zip(truths.T, risks.T, strict=True)]
+    versus("1,000 labels of 1e5 rows", ours, "a scikit-learn loop", loop, 2)
+
+
+def best_f1(labels, scores):
+    precision, recall, cutoffs = precision_recall_curve(labels, scores)
+    return cutoffs[np.nanargmax((precision * recall / (precision + recall))[:-1])]
 
 
 def youden(labels, scores):
@@ -251,7 +256,7 @@ def features():
         cells = []
         for (_, ours, _, theirs), rounds in zip(both, (7, 2), strict=True):
             _, times = race({"ours": ours, "theirs": theirs}, rounds)
-            cells += [f"{1000 * times['ours']:,.0f}", f"{times['theirs'] / times['ours']:.1f}x"]
+            cells += [f"{1000 * times['ours']:,.0f}", f"{times['theirs'] / times['ours']:.2g}x"]
         row(both[0][0], both[0][2], *cells)
 
 

@@ -45,9 +45,12 @@ def header(*cells):
 
 def process(*command):
     """What a program prints, and its peak memory in MB. A small parent starts it, so that none is inherited."""
-    parent = "import os, sys; print(os.wait4(os.spawnv(os.P_NOWAIT, sys.argv[1], sys.argv[1:]), 0)[2].ru_maxrss)"
+    parent = (
+        "import os, sys; _, status, usage = os.wait4(os.spawnv(os.P_NOWAIT, sys.argv[1], sys.argv[1:]), 0); "
+        "print(usage.ru_maxrss); sys.exit(bool(status))"
+    )
     arguments = [sys.executable, "-S", "-c", parent, sys.executable, *map(str, command)]
-    *output, peak = subprocess.run(arguments, stdout=subprocess.PIPE, text=True, check=True).stdout.splitlines()
+    *output, peak = subprocess.run(arguments, capture_output=True, text=True, check=True).stdout.splitlines()
     return "\n".join(output), int(peak) / (1e6 if sys.platform == "darwin" else 1e3)
 
 
@@ -58,6 +61,6 @@ def versus(name, ours, peer, theirs, rounds=3):
         name,
         f"{1000 * times['ours']:,.{3 if times['ours'] < 0.001 else 1 if times['ours'] < 0.1 else 0}f}",
         peer,
-        f"{times['theirs'] / times['ours']:.1f}x",
+        f"{times['theirs'] / times['ours']:.3g}x",
     )
     return answers.values()

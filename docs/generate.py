@@ -87,6 +87,7 @@ def metrics():
                 f"| `--{each.__name__.lower()}`, `{each.__name__}` | {each.__doc__} |"
                 for each in (cutwise.Cost, cutwise.Value)
             ),
+            "| `micro_f1` | With many labels, the highest F1 of all of them together. |",
             "| a function | Its highest value. It takes a confusion matrix, as in `lambda at: at.tp - 2 * at.fp`. |",
         ]
     )

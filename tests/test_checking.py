@@ -135,7 +135,7 @@ def test_every_figure_is_for_the_stated_population():
 
 def test_a_period_that_flags_nobody_is_broken():
     collapsed = MONTHS.with_columns(s=pl.col("s") - 99 * (pl.col("month") == "2025-09"))
-    assert "broken" in repr(rule_for().check(collapsed, period="month")).split("2025-09")[1].splitlines()[0]
+    assert "2025-09  broken" in repr(rule_for().check(collapsed, period="month"))
 
 
 def test_rows_without_a_score_count_alike_then_and_now():

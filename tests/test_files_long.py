@@ -3,6 +3,7 @@
 import gzip
 import json
 import os
+import re
 import shlex
 
 import brute
@@ -49,6 +50,8 @@ FORMS = {
     "late accents": text([(LATE, 2, "Müller était à côté")]).encode("cp1252"),
     "byte order mark": text([(SOME, 2, "日本")]).encode("utf-8-sig"),
     "utf-16": text([(SOME, 2, "Zoë")], "\t", "\r\n").encode("utf-16"),
+    "percent signs": text([(SOME, 2, "%b 5%s")]).encode(),
+    "doubled returns": text([(SOME, 5, "@\r")], end="\r\n").encode(),
     "gzip": gzip.compress(text().encode()),
     "blanks": text([(range(400, ROWS, 9), 5, "NA"), (range(2, ROWS, 50), 4, ""), (LATE, 1, "new")]).encode(),
     "totals": (text() + f"Total,,,{sum(float(row[3]) for row in TABLE[1:])},,{SCORES.sum()}\n").encode(),
@@ -148,3 +151,15 @@ def test_late_keys_and_types_in_json_lines(tmp_path):
         assert sheet.names == tuple({**records[0], **late})
         for name in set(sheet.names) - {"b"}:
             np.testing.assert_array_equal(sheet.numbers(name), np.array([each.get(name) for each in lines], float))
+
+
+@pytest.mark.parametrize(
+    "form", ["plain", "mixed ends", "percent signs", "doubled returns", "old Mac", "no last line end"]
+)
+def test_every_byte_is_kept(form, rules, monkeypatch, tmp_path):
+    monkeypatch.setattr(storage, "BLOCK_BYTES", 3000)
+    (tmp_path / "in.csv").write_bytes(FORMS[form])
+    main(["apply", str(rules / "score.json"), str(tmp_path / "in.csv"), "-o", str(tmp_path / "out.csv")])
+    cutoff = json.loads((rules / "score.json").read_text())["policy"]["cutoff"]
+    tails = iter([b",flagged", *(b",%d" % (score >= cutoff) for score in SCORES)])
+    assert (tmp_path / "out.csv").read_bytes() == re.sub(rb"[^\r\n]+", lambda line: line[0] + next(tails), FORMS[form])

@@ -1,6 +1,6 @@
 """CSV, TSV and other delimited text. Every cell is kept as text."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, islice
 
@@ -12,15 +12,22 @@ from cutwise.core.progress import advance
 from cutwise.core.text import shortened
 from cutwise.core.wording.note import Note
 from cutwise.core.wording.options import option
-from cutwise.core.wording.reading import rows_inside_quotes
 from cutwise.data.files import limits
 from cutwise.data.files.decoding import Text
-from cutwise.data.files.first_pass import RAGGED, Loading, first_pass, may_be_blank, scan
+from cutwise.data.files.first_pass import Loading, first_pass, scan
 from cutwise.data.files.header import find_header, first_rows, names_in, tidy
 from cutwise.data.files.long_sheet import LongSheet, lazy_frame
 from cutwise.data.files.numerals import usual_mark
 from cutwise.data.files.options import Options
-from cutwise.data.files.quoting import Delimited, occurrences, pieces_of
+from cutwise.data.files.quoting import Delimited, pieces_of
+from cutwise.data.files.row_checks import (
+    empty_rows,
+    has_plain_lines,
+    is_blank,
+    parsed,
+    refuse_long_cells,
+    swallowed_rows,
+)
 from cutwise.data.files.sheet import Origin, Sheet, skipped
 from cutwise.data.storage import Store, StoredColumns, ahead
 
@@ -84,9 +91,9 @@ class _Layout:
     def from_header(self, source: Delimited, strict: bytes) -> bytes:
         """The rows, below one line for Polars to skip. It takes text that starts with "x" for a zlib stream."""
         top = self.header_row(source)
-        return (
-            strict if top == 0 and not strict.startswith(b"x") else b"\n" + strict[0 if top < 0 else self.header_end :]
-        )
+        if top == 0 and not strict.startswith(b"x"):
+            return strict
+        return b"\n" + (strict if top < 0 else strict[self.header_end :])
 
 
 @dataclass(frozen=True)
@@ -103,21 +110,25 @@ def read_delimited(text: Text, wanted: Sequence[str], options: Options) -> Sheet
     sources = pieces_of(text, _checked(options.sep) if options.sep is not None else _detected(text))
     first = next(sources)
     layout, is_long = _Layout.of(*first, wanted, options.also_loaded), first[0].span.stop < len(text.utf8)
-    found = (
-        (source, _read_piece(layout, source, strict, options.decimal))
-        for source, strict in chain([first], ahead(sources) if is_long else ())
-    )
-    pieces, store = [], Store()
-    for source, piece in ahead(found) if is_long else found:
-        pieces.append(replace(piece, sheet=_put_away(piece.sheet, layout, source, store)) if is_long else piece)
-        advance(source.span.stop / len(text.utf8))
+    if is_long:
+        pieces = list(_read_in_turn(layout, chain([first], sources), options.decimal))
+    else:
+        pieces = [_read_piece(layout, *first, options.decimal)]
     used = sorted({at for piece in pieces for at in piece.used})
     sheets = [_with_only(piece.sheet, used) for piece in pieces]
-    notes = (
-        *skipped(layout.top, sum(each.empty_rows for each in pieces)),
-        *[n for each in sheets for n in each.notes][:1],
-    )
+    swallowed = [note for sheet in sheets for note in sheet.notes][:1]
+    notes = *skipped(layout.top, sum(piece.empty_rows for piece in pieces)), *swallowed
     return replace(LongSheet.of(sheets) if is_long else sheets[0], notes=notes)
+
+
+def _read_in_turn(layout: _Layout, sources: Iterable[tuple[Delimited, bytes]], decimal: str | None) -> Iterator[_Piece]:
+    """While one piece is put away, the next is parsed and a third is cut."""
+    store = Store()
+    for source, piece in ahead(
+        (source, _read_piece(layout, source, strict, decimal)) for source, strict in ahead(sources)
+    ):
+        yield replace(piece, sheet=_put_away(piece.sheet, layout, source, store))
+        advance(source.span.stop / len(source.text.utf8))
 
 
 def _read_piece(layout: _Layout, source: Delimited, strict: bytes, decimal: str | None) -> _Piece:
@@ -127,7 +138,7 @@ def _read_piece(layout: _Layout, source: Delimited, strict: bytes, decimal: str 
     cells = scan(from_header, source.separator, [pl.String()] * len(every))
     sheet = Sheet(layout.header, cells, origin, usual_mark=layout.mark, decimal=decimal, untyped=True)
     passed = layout.loading and first_pass(from_header, source.separator, layout.loading)
-    if passed and _has_plain_lines(strict, top + 1 + passed.rows):
+    if passed and has_plain_lines(strict, top + 1 + passed.rows):
         origin = replace(origin, rows=range(top + 1, top + 1 + passed.rows), is_even=passed.full)
         return _Piece(replace(sheet, origin=origin, preloaded=passed.columns), every)
     return _examined(sheet, origin, from_header)
@@ -136,13 +147,13 @@ def _read_piece(layout: _Layout, source: Delimited, strict: bytes, decimal: str 
 def _examined(sheet: Sheet, origin: TextOrigin, from_header: bytes) -> _Piece:
     """The sheet with every cell loaded and checked, and without its empty rows."""
     source, top = origin.source, origin.header_row
-    cells, widths = _parsed(from_header, source, top, len(sheet.header))
+    cells, widths = parsed(from_header, source, top, len(sheet.header))
     notes: tuple[Note, ...] = ()
-    if not _has_plain_lines(source.utf8, top + 1 + len(cells)):
-        _refuse_long_cells(cells, source, top)
-        notes = _swallowed_rows(cells, source, top)
-    filled = ~_empty_rows(cells)
-    used = [at for at, name in enumerate(sheet.header) if name.strip() or not _is_blank(cells.to_series(at)).all()]
+    if not has_plain_lines(source.utf8, top + 1 + len(cells)):
+        refuse_long_cells(cells, source, top)
+        notes = swallowed_rows(cells, source, top)
+    filled = ~empty_rows(cells)
+    used = [at for at, name in enumerate(sheet.header) if name.strip() or not is_blank(cells.to_series(at)).all()]
     rows = filled.arg_true().to_numpy().astype(np.int32)
     widest = cells.width if widths is None else int(widths.to_numpy()[rows].max(initial=cells.width))
     origin = replace(origin, rows=rows + (top + 1), widest=widest)
@@ -171,18 +182,9 @@ def _with_only(sheet: Sheet, used: Sequence[int]) -> Sheet:
     return replace(sheet, header=header, cells=sheet.cells.select(pl.nth(used)), origin=origin)
 
 
-def _has_plain_lines(utf8: bytes, records: int) -> bool:
-    """Whether each record is one line, and no line long enough to hold an overlong cell."""
-    step = limits.CELL_BYTES // 2
-    if any(utf8.find(b"\n", at, at + step) < 0 for at in range(0, len(utf8) - step, step)):
-        return False
-    return b'"' not in utf8 or occurrences(utf8, "\n") + (not utf8.endswith(b"\n")) == records
-
-
 def _detected(text: Text) -> str:
-    sample = (
-        text.utf8[text.start : _SEPARATOR_SAMPLE].decode(errors="ignore").replace("\0", "")
-    )  # CleverCSV refuses NUL.
+    start = text.utf8[text.start : _SEPARATOR_SAMPLE]
+    sample = start.decode(errors="ignore").replace("\0", "")  # CleverCSV refuses NUL.
     if set(sample).isdisjoint(_SEPARATORS[1:]):
         return ","
     from clevercsv import Detector  # It takes a seventh of a second to import.
@@ -209,66 +211,3 @@ def _refuse_unsplit(header: Sequence[str], wanted: Sequence[str]) -> None:
                 f"Its column names run together, as in {shortened(max(header, key=len), 60)!r}. "
                 f"Give {option('sep', typed)}, or remove any quotes around whole lines."
             )
-
-
-def _parsed(from_header: bytes, source: Delimited, top: int, width: int) -> tuple[pl.DataFrame, pl.Series | None]:
-    """The cells and, if any row has more than the header, the number in each."""
-    kinds = [pl.String()] * width
-    try:
-        return scan(from_header, source.separator, kinds).collect(), None
-    except RAGGED:
-        cells, records = scan(from_header, source.separator, kinds, truncate=True).collect(), source.records()
-        _refuse_long_rows(cells, records.slice(top + 1), source, top)
-        return cells, records["cells"].slice(top + 1)
-
-
-def _refuse_long_rows(cells: pl.DataFrame, records: pl.DataFrame, source: Delimited, top: int) -> None:
-    """Let pass only the rows whose cells beyond the header are trailing separators.
-
-    Where other rows leave the last column blank, a row that fills it and runs on may have slipped into it.
-    """
-    trimmed = records["body"].str.replace(rf'(?:\x{ord(source.separator):02x} *(?:"")? *)+$', "")
-    trailing = records["body"].str.strip_prefix(trimmed).str.count_matches(source.separator, literal=True)
-    long = records["cells"] > cells.width
-    refused = records["cells"] - trailing > cells.width
-    last_blank = _is_blank(cells[:, -1])
-    if (last_blank & ~long & ~_empty_rows(cells)).any():
-        refused |= long & ~last_blank
-    for row in refused.arg_true().head(1):
-        raise CutwiseError(
-            f"There are {records['cells'][row]:,} cells at line {source.line_of(top + 1 + row)} but "
-            f"{cells.width:,} in the header: {shortened(records['body'][row], 80)!r}. Put quotes around any "
-            f"text or number that has {source.separator!r} in it or, if that is no separator, give {option('sep')}."
-        )
-
-
-def _refuse_long_cells(cells: pl.DataFrame, source: Delimited, top: int) -> None:
-    too_long = cells.select(pl.any_horizontal(pl.all().str.len_bytes() > limits.CELL_BYTES)).to_series()
-    for row in too_long.arg_true().head(1):
-        raise CutwiseError(
-            f"A cell at line {source.line_of(top + 1 + row)} is over the limit of {limits.CELL_BYTES:,} "
-            "bytes. Look there for a stray quote, or leave that column out."
-        )
-
-
-def _swallowed_rows(cells: pl.DataFrame, source: Delimited, top: int) -> tuple[Note, ...]:
-    """Two stray quotes make valid CSV in which the rows between them are one cell. Such text can be real."""
-    if cells.width == 1:
-        return ()
-    breaks = pl.all().str.count_matches("\n", literal=True)
-    separators = pl.all().str.count_matches(source.separator, literal=True)
-    like_rows = cells.select(pl.any_horizontal((breaks > 0) & (separators >= breaks * (cells.width - 1))))
-    return tuple(rows_inside_quotes(source.line_of(top + 1 + row)) for row in like_rows.to_series().arg_true().head(1))
-
-
-def _is_blank(column: pl.Series) -> pl.Series:
-    return column.str.strip_chars().fill_null("") == ""
-
-
-def _empty_rows(cells: pl.DataFrame) -> pl.Series:
-    empty = cells.select(may_be_blank(pl.first())).to_series()
-    for column in cells:
-        if not empty.any():
-            break
-        empty &= _is_blank(column)
-    return empty

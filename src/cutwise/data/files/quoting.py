@@ -118,20 +118,11 @@ class Delimited:
                 yield row, match.end()
                 row = []
 
-    def records(self, even: tuple[int, int] | None = None) -> pl.DataFrame:
-        """Each record's own text, its line end and its number of cells.
-
-        If they are known to be `even`, so many lines of so many cells, they need not be searched for.
-        """
-        utf8 = self.utf8
-        if even and utf8.endswith(b"\n") and occurrences(utf8, "\n") == even[0]:
-            returns = occurrences(utf8, "\r") if b"\r" in utf8 else 0
-            if not returns or returns == even[0] == as_series(utf8).str.count_matches("\r\n", literal=True).item():
-                end = pl.lit("\r\n" if returns else "\n")
-                return pl.read_lines(b"\n" + utf8, name="body")[1:].with_columns(end=end, cells=pl.lit(even[1]))
+    def records(self) -> pl.DataFrame:
+        """Each record's own text, its line end and its number of cells."""
         record = rf"{self._cell}(?:{self._sep}{self._cell})*(?:{LINE_END}|\z)"
         whole, body = pl.first(), pl.col("body")
-        records: pl.Series = as_series(utf8).str.extract_all(record)[0]
+        records: pl.Series = as_series(self.utf8).str.extract_all(record)[0]
         return (
             records.to_frame()
             .lazy()

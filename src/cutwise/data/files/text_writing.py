@@ -5,6 +5,7 @@ import io
 import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
+from functools import reduce
 from itertools import chain
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from cutwise.data.files import numerals
 from cutwise.data.files.cells import printable_column
 from cutwise.data.files.delimited import TextOrigin
 from cutwise.data.files.output import STANDARD_STREAM, replacing
+from cutwise.data.files.quoting import occurrences
 from cutwise.data.storage import ahead
 
 _LIKE_A_FORMULA = r"^\s*[-+=@]"
@@ -73,26 +75,34 @@ def _quoted(text: str, separator: str) -> str:
 
 
 def _extended(origin: TextOrigin, extra: pl.DataFrame, widest: int, mark: str) -> bytes:
-    separator, has_header = origin.source.separator, origin.header_row >= 0
-    even = (origin.header_row + 1 + len(origin.rows), origin.widest) if origin.is_even else None
-    records = origin.source.records(even)
-    names = [[_quoted(name, separator)] if has_header else [] for name in extra.columns]
-    tails = [
-        pl.Series(name, dtype=pl.String).append(_cells(each, mark, separator))
-        for name, each in zip(names, extra, strict=True)
-    ]
-    fills = {count: separator * (widest - count + 1) for count in records["cells"].unique()}
-    fill = pl.col("cells").replace_strict(fills) if len(fills) > 1 else pl.lit("".join(fills.values()))
-    cells = [each for at in range(len(tails)) for each in (pl.lit(separator) if at else fill, pl.col(str(at)))]
-    line = pl.concat_str("body", *cells, "end")
-    if len(tails[0]) < len(records):
-        rows = np.append(np.full(int(has_header), origin.header_row), origin.rows)
-        tails = [pl.Series(dtype=pl.String).clear(len(records)).scatter(rows, each) for each in tails]
-        line = line.fill_null(pl.concat_str("body", "end"))
-    chunk = io.BytesIO()
-    lines = records.with_columns(**{str(at): each for at, each in enumerate(tails)}).lazy().select(line)
-    lines.sink_csv(chunk, include_header=False, line_terminator="", quote_style="never")
-    return chunk.getvalue()
+    separator = origin.source.separator
+    first, *others = (_cells(column, mark, separator) for column in extra)
+    tails = reduce(lambda tail, cells: tail + separator + cells, others, first).cast(pl.Binary).to_list()
+    if origin.header_row >= 0:
+        tails.insert(0, separator.join(_quoted(name, separator) for name in extra.columns).encode())
+    return _template(origin, widest) % tuple(tails)
+
+
+def _template(origin: TextOrigin, widest: int) -> bytes:
+    """The text, with the header and each row of the table filled out and ended by one more cell: %b."""
+    separator, utf8 = origin.source.separator.replace("%", "%%"), origin.source.utf8
+    has_header = origin.header_row >= 0
+    if origin.is_even and origin.header_row <= 0:  # Every line is a full row. If all end alike, no search is needed.
+        lines, returns = len(origin.rows) + has_header, occurrences(utf8, "\r") if b"\r" in utf8 else 0
+        end, slot = b"\r\n" if returns else b"\n", f"{separator * (widest - origin.widest + 1)}%b".encode()
+        text = utf8.replace(b"%", b"%%") if b"%" in utf8 else utf8
+        template = text.replace(end, slot + end)
+        if returns in (0, lines) and len(template) == len(text) + lines * len(slot):
+            return template
+    records = origin.source.records()
+    rows = np.append(np.full(int(has_header), origin.header_row), origin.rows).astype(np.int64)
+    counts = records["cells"].gather(rows)
+    slots = counts.replace_strict(
+        {count: f"{separator * (widest - count + 1)}%b" for count in counts.unique()}, return_dtype=pl.String
+    )
+    slotted = records.with_columns(slot=pl.repeat("", len(records), eager=True).scatter(rows, slots))
+    text_of_all = pl.concat_str(pl.col("body").str.replace_all("%", "%%", literal=True), "slot", "end").str.join("")
+    return bytes(slotted.select(text_of_all.cast(pl.Binary)).item())
 
 
 def _cells(column: pl.Series, mark: str, separator: str) -> pl.Series:
