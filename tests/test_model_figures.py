@@ -173,3 +173,11 @@ def test_real_tables_go_through_fit_apply_and_check(name, shared, tmp_path, caps
     checked = json.loads(run("check", rule, table, "--json"))
     assert -0.02 < checked["observed"]["sensitivity"] - printed["choice"]["sensitivity"] < 0.08
     assert Rule.load(rule).cutoff == printed["choice"]["cutoff"]
+
+
+@pytest.mark.parametrize("kind", ["cluster", "weights"])
+def test_noise_in_a_long_table_earns_no_credit_by_a_shortcut(kind):
+    rng, people = np.random.default_rng(1), np.arange(24_000) // (4 if kind == "cluster" else 1)
+    table = {"y": (rng.random(24_000) < 0.3)[people], "town": rng.integers(800, size=24_000)[people].astype(str)}
+    table["other"] = people if kind == "cluster" else rng.lognormal(0, 1.5, 24_000)
+    assert fit(table, "y", categories=["town"], **{kind: "other"}).auc < 0.56

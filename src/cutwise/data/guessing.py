@@ -14,6 +14,7 @@ from cutwise.core.wording.options import option
 UNNAMED = re.compile(r"\(column \d+\)|Unnamed: \d+")
 """What an index that was saved with a dataframe is called."""
 
+_MOST_SPELLINGS = 100
 _PREVIEW_ROWS = 100_000
 
 
@@ -22,7 +23,9 @@ def guess_label(data: Any, positive: str | None, taken: Sequence[str | None]) ->
     columns = _preview(data)
 
     def fits(name: str) -> bool:
-        found = set(map(meaning, columns.categories(name).values[:100]))
+        if len(columns.parts) > 1 and len(columns.parts[0].categories(name).values) > _MOST_SPELLINGS:
+            return False
+        found = set(map(meaning, columns.categories(name).values[:_MOST_SPELLINGS]))
         has_positive = positive is None or meaning(positive) in found
         return has_positive and (len(found - MISSING_SPELLINGS) == 2 or len(found - {""}) == 2)
 
@@ -32,12 +35,16 @@ def guess_label(data: Any, positive: str | None, taken: Sequence[str | None]) ->
 def guess_score(data: Any, taken: Sequence[str | None]) -> str:
     """The one column of numbers, apart from those `taken`. `data` is Columns or a Polars LazyFrame."""
     columns = _preview(data)
-    return _only(columns, taken, lambda name: columns.numeric_share(name) > 0.5, "score", "of numbers")
+
+    def fits(name: str) -> bool:
+        return any(part.numeric_share(name) > 0.5 for part in columns.parts)
+
+    return _only(columns, taken, fits, "score", "of numbers")
 
 
 def _preview(data: Any) -> Columns:
     if isinstance(data, Columns):
-        return data.parts[0]
+        return data
     from cutwise.data.files.columnar import as_sheet
 
     return as_sheet(data.head(_PREVIEW_ROWS))

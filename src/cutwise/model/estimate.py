@@ -19,6 +19,8 @@ CERTAIN = 12
 FIRST_RIDGE = 4.0
 RIDGE_STEPS = 15
 RIDGE_RANGE = 0.02, 1e4
+SHORT_STEP = 0.08
+"""A step's error is about its square. This bounds the root mean square over each class of the held-out rows."""
 SLIGHT_RIDGE = 1e-6
 """This takes the term of a level to 0 in a fold that holds all its rows."""
 NO_POOL = -1
@@ -99,11 +101,15 @@ class Likelihood:
         found = sample._newton(may_separate, ridges, None)
         return self.matrix.times(found.coefficients) if isinstance(found, Estimate) else None
 
-    def without_each(self, estimate: Estimate, folds: Ints) -> Iterator[Floats]:
-        """For each fold, all rows' log odds from the fit without it: by one Newton step from the fit of the whole."""
+    def without_each(self, estimate: Estimate, folds: Ints) -> Iterator[Floats | None]:
+        """For each fold, all rows' log odds from the fit without it: by one Newton step from the fit of the whole.
+
+        None if the step is too long to trust, as where terms rest on a few subjects or on heavy rows.
+        """
         matrix, active = self.matrix.only(estimate.active), estimate.active
         coefficients = estimate.coefficients[active]
-        residuals, curvatures = self._derivatives(matrix.times(coefficients))
+        log_odds = matrix.times(coefficients)
+        residuals, curvatures = self._derivatives(log_odds)
         pulls, products = [], []
         for rows in (np.flatnonzero(folds == fold) for fold in range(folds.max() + 1)):
             own = matrix.on(rows)
@@ -112,7 +118,11 @@ class Likelihood:
         penalties = _penalties(coefficients, estimate.separating[active], estimate.ridges[active]) + SLIGHT_RIDGE
         for fold, pull in enumerate(pulls):
             others = sum(products[:fold] + products[fold + 1 :], np.diag(penalties))
-            yield matrix.times(coefficients - np.linalg.solve(others, pull + SLIGHT_RIDGE * coefficients))
+            move = matrix.times(np.linalg.solve(others, pull + SLIGHT_RIDGE * coefficients))
+            held = np.flatnonzero(folds == fold)
+            masses, classes = np.broadcast_to(self._masses, len(move))[held], self.is_positive[held]
+            squares = np.bincount(classes, masses * np.minimum(move[held] ** 2, 1))
+            yield log_odds - move if (squares <= SHORT_STEP**2 * np.bincount(classes, masses)).all() else None
 
     @cached_property
     def _masses(self) -> Floats | float:

@@ -90,12 +90,7 @@ def fit(
     progress("Preparing the features")
     labelled = _one_row_each(columns, roles, np.zeros(len(columns)))
     taken, used = request.take(labelled, curved=curved, complete_cases=complete_cases)
-    blanks = {
-        each.name: [
-            float(np.count_nonzero(kind & ~each.present) / np.count_nonzero(kind)) for kind in _classes(labelled)
-        ]
-        for each in used
-    }
+    blanks = {each.name: [_share(~each.present, kind) for kind in _classes(labelled)] for each in used}
     sample, incomplete = labelled, np.zeros(len(columns), bool)
     if complete_cases:
         for feature in used:
@@ -155,6 +150,10 @@ def fit(
         | {"counts": counts, "weights": weights, "missing": "drop", "cluster": cluster or False},
         held_out=HeldOut(columns, held_out, twins_among(rows)),
     )
+
+
+def _share(marked: Bools, among: Bools) -> float:
+    return float(np.count_nonzero(marked & among) / np.count_nonzero(among))
 
 
 def _classes(rows: Sample | Training) -> tuple[Bools, Bools]:

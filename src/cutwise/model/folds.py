@@ -91,16 +91,23 @@ class Folds:
     def _without_each(self, rows: Training, form: Form, whole: Learned, final: Floats, folds: Ints) -> Iterator[Floats]:
         """For each fold, all rows' log odds from a model that never saw it.
 
-        In a large table no fold moves a median or a knot, and it moves the coefficients so little that one step does.
+        In a large table no fold moves a median or a knot, and most move the coefficients so little that one step does.
         """
         rarer = min(np.count_nonzero(rows.is_positive), np.count_nonzero(~rows.is_positive))
         is_large = len(rows) >= LARGE_ROWS and _subjects(rows).max() >= STEADY_ROWS and rarer >= LARGE_CLASS
-        if is_large and not form.select:
-            yield from whole.likelihood.without_each(whole.estimate, folds)
-            return
+        stepped = (
+            whole.likelihood.without_each(whole.estimate, folds)
+            if is_large and not form.select
+            else [None] * self.count
+        )
         separating = set(whole.names(whole.estimate.separating))
-        for kept in (np.flatnonzero(folds != fold) for fold in range(self.count)):
-            yield learn(rows.on(kept), form, near=final[kept], separating=separating).model().measure(InMemory(rows))
+        for fold, scores in enumerate(stepped):
+            if scores is None:
+                kept = np.flatnonzero(folds != fold)
+                scores = (
+                    learn(rows.on(kept), form, near=final[kept], separating=separating).model().measure(InMemory(rows))
+                )
+            yield scores
 
     def dealt(self, rows: Training, rng: np.random.Generator) -> Ints:
         """Each row's fold. Subjects with both classes, then with only positives, then the rest, are dealt in turn."""

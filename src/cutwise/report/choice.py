@@ -8,7 +8,7 @@ from cutwise.core.metrics import METRICS, Confusion, Metric
 from cutwise.core.table import MAIN_METRICS
 from cutwise.core.text import counted, percent
 from cutwise.core.wording.options import either
-from cutwise.report import answers, backtest, cutoffs, fit, gains, other_rows, paper, probabilities, words
+from cutwise.report import answers, backtest, captions, cutoffs, fit, gains, other_rows, paper, probabilities, words
 from cutwise.report.blocks import Column, Explorer, Figure, Report, Row, Section, Sentence, Shown, Table, lead_in
 from cutwise.report.closing import closing, warnings
 from cutwise.report.glossary import of_choice
@@ -26,8 +26,8 @@ def report(choice: Choice) -> Report:
         words.finding(choice),
         list(_sections(choice)),
         main_table="cutoffs",
-        caption=paper.caption(choice),
-        for_paper=paper.captions(choice),
+        caption=captions.under_choice(choice),
+        for_paper=captions.of_choice(choice),
     )
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from cutwise.core.metrics import METRICS
 from cutwise.core.text import exactly
-from cutwise.report import paper, words
+from cutwise.report import captions, paper, words
 from cutwise.report.blocks import (
     Block,
     Cell,
@@ -72,7 +72,7 @@ def report(comparison: Comparison) -> Report:
             methods=paper.of_comparison(comparison),
         ),
     ]
-    lead, caption = words.brief(comparison.sentence, 900), paper.comparison_caption(comparison)
+    lead, caption = words.brief(comparison.sentence, 900), captions.under_comparison(comparison)
     return Report(
         "Comparison of ROC curves",
         headline,
@@ -81,7 +81,7 @@ def report(comparison: Comparison) -> Report:
         main_table="markers" if has_markers(comparison) else "curves",
         main_part="Comparison",
         caption=caption,
-        for_paper=paper.comparison_captions(comparison),
+        for_paper=captions.of_comparison(comparison),
     )
 
 

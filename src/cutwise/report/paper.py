@@ -1,4 +1,4 @@
-"""What was done, as a paper would say it: the methods paragraph, and a figure's caption."""
+"""What was done, as a paper would say it: the methods paragraph."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from importlib.metadata import version
@@ -10,7 +10,7 @@ from cutwise.core.text import amount, as_level, counted, exactly, percent
 from cutwise.core.wording import methods
 from cutwise.criterion import Criterion
 from cutwise.model.fit import Fit
-from cutwise.report.words import brief, capitalised, condition, cutoff_range, outcome, p_value
+from cutwise.report.words import brief, cutoff_range, outcome, p_value
 from cutwise.stats.floors import as_floor
 from cutwise.stats.inference import Inference
 from cutwise.stats.interval import Interval
@@ -19,78 +19,6 @@ from cutwise.study.two_by_two import TwoByTwo
 
 MOST_NAMED = 40
 MOST_QUOTED = 6
-BRACKETS = "Brackets and bars are 95% intervals."
-
-
-def comparison_caption(comparison: Comparison) -> str:
-    return " ".join([*_compared(comparison), *_differences(comparison), BRACKETS])
-
-
-def caption(choice: Choice) -> str:
-    how = f"Goal: {choice.criterion.description}." if choice.criterion else "The cut-off was given."
-    if choice.interval and choice.cutoff is not None:
-        how += f" The best cut-off's 95% interval is {cutoff_range(choice)}."
-    if expected := choice.expected:
-        how += (
-            f" Expected on new data: sensitivity {percent(expected.sensitivity)}, "
-            f"specificity {percent(expected.specificity)}."
-        )
-    if choice.fit:
-        how = f"The probabilities are out of fold. {how}"
-    return f"{_rows(choice.curve)}. {how} {BRACKETS}"
-
-
-def captions(choice: Choice) -> dict[str, str]:
-    score, sought = "the model" if choice.fit else brief(choice.curve.subject.score), outcome(choice.curve)
-    corrected = ' "New data" is corrected for the choice of cut-off by cross-validation.' if choice.expected else ""
-    found = {
-        "figures": f"Accuracy of {score} for {sought}, at the cut-off {condition(choice)}.{corrected}",
-        "test": "The same cut-off in the test set.",
-        "segments": "The same cut-off in each subgroup.",
-        "coefficients": f"The logistic model for {sought}.",
-        "figure roc": f"ROC curve of {score} for {sought}. {caption(choice)}",
-    }
-    return found | (
-        {"figure calibration": "Calibration.", "figure decision_curve": "Decision curve."}
-        if choice.with_calibration
-        else {}
-    )
-
-
-def plan_captions(plan: Plan) -> dict[str, str]:
-    score, sought = "the model" if plan.single.fit else brief(plan.curve.subject.score), outcome(plan.curve)
-    reviewed = " Observations in the grey zone count as correctly classified." if plan.policy.reviews else ""
-    return {
-        "zones": (
-            f'Rule-in ("yes"), grey ("review") and rule-out ("no") zones of {score} for {sought}, with 95% '
-            "confidence intervals."
-        ),
-        "beside": (
-            'The rule beside the best single cut-off. "New data" is corrected for the choice by '
-            f"cross-validation.{reviewed}"
-        ),
-        "amounts": "The cut-off at each amount.",
-        "segments": "The rule in each subgroup.",
-        "coefficients": f"The logistic model for {sought}.",
-        "figure zones": f"Distribution of {score} in each class, with the three zones.",
-        "figure roc": f"ROC curve of {score} for {sought}.",
-    }
-
-
-def comparison_captions(comparison: Comparison) -> dict[str, str]:
-    first = next(iter(comparison.curves.values()))
-    accuracy = f"Accuracy for {outcome(first)}. Brackets are 95% confidence intervals."
-    found = {
-        "curves": accuracy,
-        "markers_shown": accuracy,
-        "differences": "Differences in the area under the curve (AUC).",
-    }
-    for place, each in enumerate(comparison.contrasts, 1):
-        found |= {
-            f"contrast_{place}_values": f"{capitalised(each.title)}.",
-            f"contrast_{place}": f"Differences in {each.title}.",
-        }
-    return found | {"figure roc": f"ROC curves for {outcome(first)}. Brackets are 95% confidence intervals."}
 
 
 def of_counts(found: TwoByTwo) -> str:
@@ -112,7 +40,7 @@ def of_plan(plan: Plan) -> str:
     curve, fit = plan.curve, plan.single.fit
     sentences = [
         *(of_model(fit) if fit else ()),
-        f"We assessed {brief(curve.subject.score)} in {_rows(curve)}.",
+        f"We assessed {brief(curve.subject.score)} in {rows_in_words(curve)}.",
         *_handling(curve),
     ]
     sentences.append(f"The area under the ROC curve was {_in_a_paper(plan.single.auc, '{:.3f}'.format)}.")
@@ -179,7 +107,7 @@ def _paragraph(sentences: Iterable[str]) -> str:
     return " ".join([*sentences, f"The analysis used cutwise {version('cutwise')}."])
 
 
-def _rows(curve: Curve) -> str:
+def rows_in_words(curve: Curve) -> str:
     classes = f"{amount(curve.positives)} with {outcome(curve)}, {amount(curve.negatives)} without"
     if curve.tally.weighted:
         classes = f"weighted totals: {classes}"
@@ -211,7 +139,7 @@ def _choice_methods(choice: Choice) -> Iterator[str]:
     score = "the model's probability" if choice.fit else brief(curve.subject.score)
     if choice.fit:
         yield from of_model(choice.fit)
-    yield f"We assessed {score} by its empirical ROC curve in {_rows(curve)}."
+    yield f"We assessed {score} by its empirical ROC curve in {rows_in_words(curve)}."
     yield from _handling(curve)
     yield (
         f"The area under the curve (AUC) was {_in_a_paper(choice.auc, '{:.3f}'.format)}, by {choice.auc.method.source}."
@@ -304,7 +232,8 @@ def _outcome_of_choosing(choice: Choice, score: str) -> Iterator[str]:
 def _further_checks(choice: Choice) -> Iterator[str]:
     if test := choice.on_test:
         area = f"the AUC was {_in_a_paper(test.auc, '{:.3f}'.format)}, and " if test.auc else ""
-        yield f"In a separate test set of {_rows(test.curve)}, {area}the same rule gave {_shares(test.intervals)}."
+        gave = _shares(test.intervals)
+        yield f"In a separate test set of {rows_in_words(test.curve)}, {area}the same rule gave {gave}."
     if choice.segments:
         by = brief(choice.segments[0].curve.subject.segmented_by or "segment")
         yield f"The same rule was assessed in {counted(len(choice.segments), 'subgroup')} by {by}."
@@ -319,7 +248,7 @@ def _further_checks(choice: Choice) -> Iterator[str]:
             yield f"The calibration slope (Cox 1958) was {' and the intercept '.join(terms)}."
 
 
-def _compared(comparison: Comparison) -> Iterator[str]:
+def what_was_compared(comparison: Comparison) -> Iterator[str]:
     curves = comparison.curves
     first = next(iter(curves.values()))
     if comparison.by:
@@ -329,7 +258,7 @@ def _compared(comparison: Comparison) -> Iterator[str]:
             f"{len(curves)} groups by {brief(comparison.by)}, with {rows} in all."
         )
     else:
-        yield f"We compared the empirical ROC curves of {len(curves)} scores in the same {_rows(first)}."
+        yield f"We compared the empirical ROC curves of {len(curves)} scores in the same {rows_in_words(first)}."
     low = [brief(name) for name, curve in curves.items() if curve.subject.lower_is_positive]
     exceptions = f", except for {', '.join(low)}" if 0 < len(low) < len(curves) else ""
     yield f"{'Low' if len(low) == len(curves) else 'High'} scores were taken as positive{exceptions}."
@@ -342,7 +271,7 @@ def _compared(comparison: Comparison) -> Iterator[str]:
 
 
 def _comparison_methods(comparison: Comparison) -> Iterator[str]:
-    yield from _compared(comparison)
+    yield from what_was_compared(comparison)
     yield from _handling(next(iter(comparison.curves.values())))
     if comparison.one_class:
         yield f"We left out {counted(len(comparison.one_class), 'group')} with only one class."
@@ -361,7 +290,7 @@ def _comparison_methods(comparison: Comparison) -> Iterator[str]:
             f"freedom, {p_value(test.p)}."
         )
     yield from _markers(comparison)
-    yield from _differences(comparison)
+    yield from differences_found(comparison)
 
 
 def _markers(comparison: Comparison) -> Iterator[str]:
@@ -387,7 +316,7 @@ def _markers(comparison: Comparison) -> Iterator[str]:
             yield f"That of {brief(pair.first)} less that of {brief(pair.second)} was {difference}, {p_value(pair.p)}."
 
 
-def _differences(comparison: Comparison) -> Iterator[str]:
+def differences_found(comparison: Comparison) -> Iterator[str]:
     if len(comparison.differences) <= MOST_QUOTED:
         for each in comparison.differences:
             difference = _in_a_paper(each.difference, "{:z.3f}".format)

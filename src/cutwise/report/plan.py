@@ -7,7 +7,7 @@ import numpy as np
 
 from cutwise.core.metrics import METRICS, Confusion, Metric
 from cutwise.core.text import amount, counted, exactly, percent
-from cutwise.report import fit, paper, words
+from cutwise.report import captions, fit, paper, words
 from cutwise.report.blocks import (
     Block,
     Cell,
@@ -54,7 +54,7 @@ def report(plan: Plan) -> Report:
         *closing(plan.notes, preparation, methods=paper.of_plan(plan)),
     ]
     kicker = f"Decision report \N{MIDDLE DOT} {counted(curve.subject.rows, 'row')}"
-    goal, captions = plan.description, paper.plan_captions(plan)
+    goal = plan.description
     return Report(
         kicker,
         headline,
@@ -63,7 +63,7 @@ def report(plan: Plan) -> Report:
         main_table="beside",
         caption=f"Goal: {goal}.",
         goal=goal,
-        for_paper=captions,
+        for_paper=captions.of_plan(plan),
     )
 
 

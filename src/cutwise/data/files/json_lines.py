@@ -17,7 +17,7 @@ from cutwise.core.errors import CutwiseError
 from cutwise.core.text import shortened
 from cutwise.data import storage
 from cutwise.data.files import limits
-from cutwise.data.files.cells import column_of, joined
+from cutwise.data.files.cells import LARGEST_EXACT_INTEGER, column_of, joined
 from cutwise.data.files.decoding import Text
 from cutwise.data.files.quoting import after_last_line, as_series, occurrences
 from cutwise.data.files.sheet import Origin, Sheet, skipped
@@ -83,7 +83,8 @@ def _records(block: bytes, like: pl.Schema | None) -> pl.DataFrame:
             frame = pl.read_ndjson(block, schema=like)
             whole, nulls = as_series(block), sum(column.null_count() for column in frame)
             known = frame.height * frame.width - nulls + (nulls and whole.str.count_matches(": ?null").item())
-            if known == whole.str.count_matches('":', literal=True).item():
+            is_exact = all((each.abs() < LARGEST_EXACT_INTEGER).all() for each in frame if each.dtype.is_float())
+            if is_exact and known == whole.str.count_matches('":', literal=True).item():
                 return frame
     if b"NaN" in block or b"Infinity" in block:
         block = re.sub(_STRING_OR_NOT_FINITE, lambda found: _AS_JSON.get(found[0], found[0]), block)

@@ -16,7 +16,7 @@ from cutwise.data import dataset
 from cutwise.data.files import numerals
 from cutwise.data.files.sheet import Origin, Sheet
 
-_EXAMPLE_ROWS = 1000
+_EXAMPLES = 1000
 
 
 def lazy_frame(schema: Mapping[str, Any], batches: Callable[[list[str]], Iterable[pl.DataFrame]]) -> pl.LazyFrame:
@@ -46,25 +46,22 @@ class _Elsewhere(Origin):
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Part(Sheet):
-    """Some rows of a long sheet. Their numbers are read beside the `examples`, the first rows, and must agree."""
+    """Some rows of a long sheet. A column's numbers are read beside `examples` of all its forms."""
 
-    examples: Callable[[], Sheet]
+    examples: Callable[[str, bool], pl.Series]
 
     def numbers(self, name: str, *, lenient: bool = False) -> Floats:
-        key, examples = (self.find(name), lenient), self.examples()
+        key = self.find(name), lenient
         if key not in self.loaded:
-            first = examples.column(name)
-            is_plain = self.mark == "." and not first.str.contains("[,%]").any()
-            own = self.column(name, as_numbers=is_plain)
+            examples = self.examples(*key)
+            own = self.column(name, as_numbers=examples.is_empty())
             if own.dtype.is_float():
                 return own.to_numpy()
             own = own.cast(pl.String)
             try:
-                self.loaded[key] = self._as_numbers(pl.concat([first, own]), lenient)[len(first) :]
+                self.loaded[key] = self._as_numbers(pl.concat([own, examples]), lenient)[: len(own)]
             except numerals.BadNumberError as bad:
-                if bad.row < len(first):
-                    raise examples.refusal(name, first, bad) from None
-                raise self.refusal(name, own, numerals.BadNumberError(bad.row - len(first), bad.reason)) from None
+                raise self.refusal(name, own.slice(bad.row, 1), bad.row, bad.reason) from None
         return self.loaded[key].to_numpy()
 
 
@@ -88,9 +85,25 @@ class LongSheet(Sheet):
 
     @cached_property
     def parts(self) -> Sequence[Sheet]:  # type: ignore[override]
-        examples = cache(lambda: self.take(np.arange(min(len(self), _EXAMPLE_ROWS))))
+        examples = cache(self._examples)
         own = ({each.name: getattr(piece, each.name) for each in fields(piece)} for piece in self.pieces)
         return [Part(**each, examples=examples) for each in own]
+
+    def _examples(self, name: str, lenient: bool) -> pl.Series:
+        """Cells in each form that a column has, in their shares. None are needed if its numbers are all plain."""
+        columns = (piece.column(name, as_numbers=True) for piece in self.pieces)
+        texts = (each.cast(pl.String) for each in columns if not each.dtype.is_float())
+        if self.mark == "." and not any(map(numerals.has_formats, texts)):
+            return pl.Series(dtype=pl.String)
+        forms = [numerals.forms(part.column(name).cast(pl.String), start) for part, start, _ in self.spread()]
+        times = (pl.col("count") * _EXAMPLES // len(self) + 1).cast(pl.UInt32)
+        found = pl.concat(forms).group_by("form", maintain_order=True).agg(pl.first("row", "text"), pl.sum("count"))
+        examples = found.select(pl.col("row", "text").repeat_by(times)).explode("row", "text")
+        try:
+            self._as_numbers(examples["text"], lenient)
+        except numerals.BadNumberError as bad:
+            raise self.refusal(name, examples["text"].slice(bad.row, 1), examples["row"][bad.row], bad.reason) from None
+        return examples["text"]
 
     def take(self, rows: Ints) -> Sheet:
         cells = [part.cells.lazy().collect()[own] for part, _, own in self.spread(rows) if len(own)]
@@ -145,7 +158,7 @@ class LongSheet(Sheet):
         return dataset.spilling(lazy_frame(schema | dict.fromkeys(leniency, pl.Float64) | {ROW: pl.Int64}, batches))
 
     def _lazy_column(self, name: str) -> pl.LazyFrame:
-        columns = (piece.column(name, as_numbers=True) for piece in self.pieces)
-        return lazy_frame(
-            {"cells": pl.UInt64}, lambda _: (each.drop_nulls().hash().to_frame("cells") for each in columns)
-        )
+        def hashes(_: list[str]) -> Iterator[pl.DataFrame]:
+            return (piece.column(name, as_numbers=True).drop_nulls().hash().to_frame("cells") for piece in self.pieces)
+
+        return lazy_frame({"cells": pl.UInt64}, hashes)

@@ -46,6 +46,7 @@ _MAYBE_A_NUMBER = rf"^{_AROUND_DIGITS}(?:\d|\u221e|(?i:inf(?:inity)?)){_AROUND_D
 """A quick sieve, which spares a column of words the tidying."""
 _WHOLE = "-?(?:0|[1-9][0-9]{0,14})"
 FEW_WORDS = 12
+_MOST_FORMS = 1000
 _WORTH_SHARING = 50_000
 _TEXT = pl.col("text")
 
@@ -119,6 +120,19 @@ def parse(text: pl.Series, decimal: str | None, usual: str, *, lenient: bool = F
     numbers = numbers.scatter(cells["row"], _beyond(mended, cells["bound"]))
     _refuse_mixed_scales(cells, numbers)
     return numbers
+
+
+def has_formats(text: pl.Series) -> bool:
+    """Whether any cell has digits and is no plain number, so that how it is read may depend on the others."""
+    return text.filter(_cast(text).is_null()).str.contains(r"\d").any()
+
+
+def forms(text: pl.Series, start: int) -> pl.DataFrame:
+    """The first `row` and `text` of each `form` that the cells have, whatever their digits, and its `count`."""
+    form = pl.concat_str(_TEXT.str.starts_with("0"), _TEXT.str.replace_all("[0-9]", "1"))
+    cells = text.to_frame("text").lazy().with_columns(row=pl.int_range(pl.len()) + start).drop_nulls()
+    found = cells.group_by(form=form).agg(pl.min("row"), count=pl.len().cast(pl.Int64)).sort("row").head(_MOST_FORMS)
+    return found.collect(engine="streaming").with_columns(text=pl.lit(text).gather(pl.col("row") - start))
 
 
 def if_words(levels: list[str]) -> list[str]:

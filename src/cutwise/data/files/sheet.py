@@ -119,12 +119,12 @@ class Sheet(Columns):
         try:
             return self._as_numbers(column, lenient).to_numpy()
         except numerals.BadNumberError as bad:
-            raise self.refusal(name, column, bad) from None
+            raise self.refusal(name, column.slice(bad.row, 1), bad.row, bad.reason) from None
 
-    def refusal(self, name: str, column: pl.Series, bad: numerals.BadNumberError) -> CutwiseError:
-        """The error for a cell of this column that is no number."""
-        found = shortened(printable_column(column.slice(bad.row, 1)).cast(pl.String)[0].strip(), 60)
-        return CutwiseError(f"Column {self.find(name)!r} has {found!r} at {self.place(bad.row, name)}, {bad.reason}")
+    def refusal(self, name: str, cell: pl.Series, row: int, reason: str) -> CutwiseError:
+        """The error for a cell that is no number."""
+        found = shortened(printable_column(cell).cast(pl.String)[0].strip(), 60)
+        return CutwiseError(f"Column {self.find(name)!r} has {found!r} at {self.place(row, name)}, {reason}")
 
     def categories(self, name: str) -> Categories:
         column = text_of(self.column(name))
