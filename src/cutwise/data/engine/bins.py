@@ -128,8 +128,10 @@ def wins_within(rows: Rows, ramps: Sequence[Ramp], bins: Bins) -> float:
     positives, negatives = nw.col("positives"), nw.col("negatives")
     if rows.is_plain:
         frame = with_cells(rows.frame.select("score", "positives"), ramps, 1)
-        frame = frame.with_columns(rank=nw.col("score").rank("average").over("cell"))
-        frame = frame.with_columns(wins=(2 * nw.col("rank")).cast(nw.Int64) * positives, negatives=1 - positives)
+        below, above = (nw.col("score").rank("min", descending=each).over("cell") for each in (False, True))
+        frame = frame.with_columns(below=below, above=above)
+        lead = nw.col("below").cast(nw.Int64) - nw.col("above").cast(nw.Int64)
+        frame = frame.with_columns(wins=lead * positives, negatives=1 - positives)
     else:
         frame = with_cells(rows.frame.group_by("score").agg(nw.col("positives", "negatives").sum()), ramps, 1)
         frame = frame.with_columns(below=negatives.cum_sum().over("cell", order_by="score"))
@@ -142,7 +144,7 @@ def wins_within(rows: Rows, ramps: Sequence[Ramp], bins: Bins) -> float:
     found = fetch(frame.with_columns(checksum=checksum()).group_by("cell").agg(*sums)).sort("cell", descending=True)
     classes = np.array([found["positives"].to_numpy(), found["negatives"].to_numpy()])
     bins.totals.require_same(Totals(classes, found["checksum"].to_numpy()))
-    # A sum of ranks also counts the pairs among the positives themselves.
-    among_positives = sum(count * (count + 1) for count in found["positives"].to_list()) if rows.is_plain else 0
-    wins: float = sum(found["wins"].to_list()) - among_positives
+    # The ranks give the pairs won less those lost, since pairs of positives cancel.
+    pairs = sum(first * second for first, second in classes.T.tolist()) if rows.is_plain else 0
+    wins: float = sum(found["wins"].to_list()) + pairs
     return wins
