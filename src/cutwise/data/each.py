@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from cutwise.core.arrays import Array
+from cutwise.core.arrays import Array, side_by_side
 from cutwise.core.columns import MISSING_SPELLINGS, Columns, find_column, has_column
 from cutwise.core.curve import Curve
 from cutwise.core.errors import CutwiseError
@@ -164,8 +164,13 @@ def _transposed(matrix: Array) -> Array:
     if matrix.flags.f_contiguous:
         return matrix.T
     columns = np.empty(matrix.shape[::-1], matrix.dtype)
-    for start in range(0, len(matrix), ROWS_AT_ONCE):
-        columns[:, start : start + ROWS_AT_ONCE] = matrix[start : start + ROWS_AT_ONCE].T
+
+    def copy(first: int) -> None:
+        for start in range(first, min(first + share, len(matrix)), ROWS_AT_ONCE):
+            columns[:, start : start + ROWS_AT_ONCE] = matrix[start : start + ROWS_AT_ONCE].T
+
+    share = ROWS_AT_ONCE * (len(matrix) // (4 * ROWS_AT_ONCE) + 1)
+    side_by_side(copy, range(0, len(matrix), share), matrix.size)
     return columns
 
 
