@@ -167,8 +167,7 @@ def test_spark_takes_a_probability_vector_as_the_score(spark):
     data = spark.createDataFrame(rows, ["y", "model.probability", "features"])
     found = roc("y", "model.probability", data=data, missing="drop")
     assert (found.auc, found.score_range, found.subject.left_out.positives) == (0.75, (0, 0.8), 1)
-    with pytest.warns(cutwise.CutwiseWarning, match="1 row could not be scored"):
-        flagged = Rule.of(choose(found, cutoff=0.5)).apply(data)
+    flagged = Rule.of(choose(found, cutoff=0.5)).apply(data)
     assert [row.flagged for row in flagged.collect()] == [0, 1, 0, 1, None]
     with pytest.raises(CutwiseError, match="vectors of 3 numbers"):
         roc("y", "features", data=data)

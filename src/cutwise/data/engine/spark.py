@@ -34,14 +34,14 @@ def second_element(frame: nw.LazyFrame[Any], name: str) -> nw.Expr:
             f"{name!r} holds vectors of {len(first[0])} numbers, not one for each of two classes. "
             "Pick one with pyspark.ml.functions.vector_to_array."
         )
-    return _wrapped(frame, vector_to_array(vectors)[1])
+    return _wrapped(vector_to_array(vectors)[1], ~nw.col(quoted(name)).is_null())
 
 
 def expression(frame: nw.LazyFrame[Any], sql: str) -> nw.Expr:
     """An expression from Spark's own SQL."""
     from pyspark.sql import functions
 
-    return _wrapped(frame, functions.expr(sql))
+    return _wrapped(functions.expr(sql), _always(frame))
 
 
 def one_unless(frame: nw.LazyFrame[Any], refusal: nw.LazyFrame[Any]) -> nw.Expr:
@@ -49,9 +49,15 @@ def one_unless(frame: nw.LazyFrame[Any], refusal: nw.LazyFrame[Any]) -> nw.Expr:
     from pyspark.sql import functions
 
     message = refusal.to_native().scalar()
-    return _wrapped(frame, functions.when(message.isNull(), 1).otherwise(functions.raise_error(message))).cast(nw.Int8)
+    one = functions.when(message.isNull(), 1).otherwise(functions.raise_error(message))
+    return _wrapped(one, _always(frame)).cast(nw.Int8)
 
 
-def _wrapped(frame: nw.LazyFrame[Any], column: Any) -> nw.Expr:
+def _wrapped(column: Any, where: nw.Expr) -> nw.Expr:
     """narwhals has no word for Spark's own functions, but its `lit` hands a column on as it is."""
-    return nw.when(nw.col(quoted(frame.columns[0])).is_null() | True).then(nw.lit(column))
+    return nw.when(where).then(nw.lit(column))
+
+
+def _always(frame: nw.LazyFrame[Any]) -> nw.Expr:
+    """Without a column in it, narwhals would take an expression for one value."""
+    return nw.col(quoted(frame.columns[0])).is_null() | True
