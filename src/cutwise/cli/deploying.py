@@ -65,13 +65,15 @@ def apply(
     plan_table(output, [rule_file, *files])
     rule = _load(rule_file, score)
     with progress("Reading") as stage, opened(files, [*rule.inputs, tie_break], reading, subjects=False) as data:
-        stage(f"Writing {output}")
+        stage("Deciding")
         options = {"capacity": capacity, "tie_break": tie_break, "force": force}
         if isinstance(data, Sheet):
             (added, counts), notes = rule.on_columns(data, **options), data.notes
+            stage(f"Writing {output}")
             write_with(data, added, output)
         else:
             (frame, counts), notes = rule.on_lazy(data, **options), ()
+            stage(f"Writing {output}")
             write_frame(frame, output)
     if None in counts:
         said = [" ".join(counts[None].sentences(verbose=verbose)), rule.terms.sentence]
