@@ -111,7 +111,8 @@ class Likelihood:
         log_odds = matrix.times(coefficients)
         residuals, curvatures = self._derivatives(log_odds)
         pulls, products = [], []
-        for rows in (np.flatnonzero(folds == fold) for fold in range(folds.max() + 1)):
+        rows_of_folds = [np.flatnonzero(folds == fold) for fold in range(folds.max() + 1)]
+        for rows in rows_of_folds:
             own = matrix.on(rows)
             pulls.append(own.sums(residuals[rows]))
             products.append(own.products(curvatures[rows]))
@@ -119,7 +120,7 @@ class Likelihood:
         for fold, pull in enumerate(pulls):
             others = sum(products[:fold] + products[fold + 1 :], np.diag(penalties))
             move = matrix.times(np.linalg.solve(others, pull + SLIGHT_RIDGE * coefficients))
-            held = np.flatnonzero(folds == fold)
+            held = rows_of_folds[fold]
             masses, classes = np.broadcast_to(self._masses, len(move))[held], self.is_positive[held]
             squares = np.bincount(classes, masses * np.minimum(move[held] ** 2, 1))
             yield log_odds - move if (squares <= SHORT_STEP**2 * np.bincount(classes, masses)).all() else None

@@ -109,8 +109,8 @@ class Count:
 
     def warn(self) -> None:
         """Say what a bare frame or array cannot."""
-        if self.surprises:
-            warnings.warn(self.surprises, CutwiseWarning, stacklevel=3)
+        if surprises := self.surprises:
+            warnings.warn(surprises, CutwiseWarning, stacklevel=3)
 
     def _surprises(self, gaps: tuple[Gaps, ...], most: int) -> Iterator[Note]:
         if self.tie and self.capacity:

@@ -40,8 +40,7 @@ class Promise(Stored, frozen=True, omit_defaults=True):
     `bound` is what the data supported, and `asked` any limit that was asked for. The figure that is expected rested on
     so many effective `cases`. A floor that was guaranteed has none, as it is the floor itself that is promised. Money
     has the mean amount of each of the four outcomes in `cells`, and the variance within those in `scatter`. A promise
-    for one
-    `segment` has its own figure `then`.
+    for one `segment` has its own figure `then`.
     """
 
     metric: Promised

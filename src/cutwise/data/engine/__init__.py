@@ -1,4 +1,4 @@
-"""Curves of rows that stay in DuckDB, Polars or Spark. Only aggregates come back."""
+"""Curves of lazy frames of DuckDB, Polars or Spark."""
 
 from cutwise.data.engine.making import engine_curve, engine_curves_by
 from cutwise.data.engine.rows import has_many_numbers

@@ -111,11 +111,9 @@ class LongSheet(Sheet):
             self.header,
             pl.concat(cells),
             replace(self.origin, rows=rows),
-            (),
-            None,
-            self.usual_mark,
-            self.decimal,
-            True,
+            usual_mark=self.usual_mark,
+            decimal=self.decimal,
+            untyped=True,
         )
 
     def text(self, row: int, name: str) -> str:
