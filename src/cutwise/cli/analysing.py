@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from cyclopts import Parameter
 
 from cutwise.cli.console import as_json_text, progress, remark
-from cutwise.cli.inputs import Scored, clustered, many_curves, opened, to_guess, with_label
+from cutwise.cli.inputs import Scored, many_curves, opened, to_guess, with_label
 from cutwise.cli.lists import column_list, numbers, pairs
 from cutwise.cli.options import (
     OUTPUT,
@@ -33,9 +33,9 @@ from cutwise.core.curve import Curve
 from cutwise.core.errors import CutwiseError
 from cutwise.core.table import Table
 from cutwise.core.text import wrapped
-from cutwise.data.curves import names_of
 from cutwise.data.each import is_pattern
 from cutwise.data.files.output import STANDARD_STREAM
+from cutwise.data.frames import names_of
 from cutwise.model import fitting
 from cutwise.render.terminal import note_lines, table_lines
 from cutwise.report import record
@@ -144,11 +144,9 @@ def table(
     plan(output, None, files)
     with (
         progress("Reading") as stage,
-        opened(
-            files, [*labelling.columns, score], reading, likely=to_guess(labelling.label, score), subjects=False
-        ) as data,
+        opened(files, [*labelling.columns, score], reading, likely=to_guess(labelling.label, score)) as data,
     ):
-        curve = Scored.of(data, replace(labelling, cluster="none"), score, lower_is_positive, levels).curve()
+        curve = Scored.of(data, replace(labelling, cluster=["none"]), score, lower_is_positive, levels).curve()
         notes = note_lines(curve.notes)
         if quantiles is not None:
             bands = gains(curve, quantiles, prevalence=prevalence)
@@ -228,7 +226,7 @@ def compare(
             at=pairs("--at", at),
             partial=partial_range(partial_auc) if partial_auc else None,
             reference=reference,
-            **clustered(data, labelling, [label, *scores, *groups]),
+            **labelling.options,
         )
         text = deliver(found, output, None, stage)
     show(text, output)

@@ -8,13 +8,18 @@ from cyclopts import Parameter
 
 from cutwise.cli.console import progress, remark
 from cutwise.cli.inputs import opened
+from cutwise.cli.lists import numbers
 from cutwise.cli.options import (
     OUTPUT,
+    Cluster,
+    Codes,
     Column,
     File,
+    Names,
     Output,
     Reading,
     RulePath,
+    clustering,
 )
 from cutwise.cli.outputs import deliver, plan, plan_table, show
 from cutwise.core.text import wrapped
@@ -26,8 +31,9 @@ from cutwise.rule.rule import Rule
 BROKEN = 3
 
 
-def _load(path: Path, score: str | None) -> Any:
-    return Rule.load(path) if score is None else Rule.load(path).reading(score)
+def _load(path: Path, score: str | None, missing: Names = None) -> Any:
+    rule = Rule.load(path).with_missing(numbers("--missing", missing))
+    return rule if score is None else rule.reading(score)
 
 
 Renamed = Annotated[Column, Parameter(help="The column of scores, if it is not named as in the rule.")]
@@ -43,6 +49,7 @@ def apply(
     force: bool = False,
     verbose: Annotated[bool, Parameter(name=["--verbose", "-v"], group=OUTPUT)] = False,
     score: Renamed = None,
+    missing: Codes = None,
     reading: Reading = Reading(),
 ) -> None:
     """Copy a table, adding the column "flagged": 1, 0, or empty where a row cannot be scored.
@@ -63,8 +70,8 @@ def apply(
     from cutwise.data.files.writing import write_frame
 
     plan_table(output, [rule_file, *files])
-    rule = _load(rule_file, score)
-    with progress("Reading") as stage, opened(files, [*rule.inputs, tie_break], reading, subjects=False) as data:
+    rule = _load(rule_file, score, missing)
+    with progress("Reading") as stage, opened(files, [*rule.inputs, tie_break], reading) as data:
         stage("Deciding")
         options = {"capacity": capacity, "tie_break": tie_break, "force": force}
         if isinstance(data, Sheet):
@@ -98,7 +105,8 @@ def check(
     score: Renamed = None,
     counts: Column = None,
     weights: Column = None,
-    cluster: Column = None,
+    cluster: Cluster = None,
+    missing: Codes = None,
     period: Column = None,
     tolerance: float = TOLERANCE,
     output: Output = Output(),
@@ -113,20 +121,19 @@ def check(
         label: The column of true outcomes, if it is not named as in the rule.
         counts: A column that says how many rows each row stands for. By default the rule's, if it is there.
         weights: A column of sampling weights. By default the rule's, if it is there.
-        cluster: The column of subjects, or none. By default the rule's, or an identifier that repeats.
         period: A column of periods or dates. Each gets a verdict, and false alarms do not pile up.
         tolerance: How much worse the errors or the money may get, as a fraction; 0.1 by default.
     """
     plan(output, None, [str(rule_file), *files])
-    rule = _load(rule_file, score)
+    rule = _load(rule_file, score, missing)
     terms = [each.terms for each in rule.parts.values()]
-    own = [name for each in terms for name in (each.labels.column, each.counts, each.weights, each.cluster)]
+    own = [name for each in terms for name in (each.labels.column, each.counts, each.weights, *(each.cluster or ()))]
     with (
         progress("Checking") as stage,
-        opened(files, [label, counts, weights, period, *rule.inputs], reading, likely=[cluster, *own]) as data,
+        opened(files, [label, counts, weights, period, *rule.inputs], reading, likely=[*(cluster or ()), *own]) as data,
     ):
         found = rule.check(
-            data, label, counts=counts, weights=weights, cluster=cluster, period=period, tolerance=tolerance
+            data, label, counts=counts, weights=weights, cluster=clustering(cluster), period=period, tolerance=tolerance
         )
         text = deliver(found, output, None, stage)
     show(text, output)

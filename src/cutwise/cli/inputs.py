@@ -10,17 +10,17 @@ from typing import TYPE_CHECKING, Any
 from cutwise.cli.console import remark
 from cutwise.cli.lists import Texts, items
 from cutwise.cli.options import Labelling, Reading
-from cutwise.core.columns import Columns, has_column
+from cutwise.core.columns import Columns
 from cutwise.core.curve import Curve
 from cutwise.core.errors import CutwiseError
 from cutwise.core.wording.note import Note
 from cutwise.core.wording.reading import column_guessed
-from cutwise.data.curves import names_of, roc, roc_by
+from cutwise.data.curves import roc, roc_by
 from cutwise.data.each import Curves, roc_each
 from cutwise.data.files.options import Options
+from cutwise.data.frames import names_of
 from cutwise.data.guessing import guess_label, guess_score
-from cutwise.data.signs import may_name_subjects
-from cutwise.data.subjects import cluster_column
+from cutwise.data.subjects import present_subjects
 
 if TYPE_CHECKING:
     from cutwise.data.files import Sheet
@@ -32,13 +32,12 @@ def opened(
     reading: Reading,
     *,
     likely: Sequence[str | None] = (),
-    subjects: bool = True,
     may_stream: bool = True,
     borrowed: bool = False,
 ) -> AbstractContextManager[Any]:
     """The files' table, or its lazy frame if it is Parquet too large to load.
 
-    It must have the `columns`. Those that are `likely` to be wanted too, and any of `subjects`, are loaded with them.
+    It must have the `columns`. Those that are `likely` to be wanted too are loaded with them.
     """
     from cutwise.data.files.reading import read_with
 
@@ -46,7 +45,7 @@ def opened(
     patterns = [piece.strip().casefold() for each in texts for piece in re.split("[,:]", each)]
 
     def also_loaded(name: str) -> bool:
-        return (subjects and may_name_subjects(name)) or any(fnmatchcase(name.casefold(), each) for each in patterns)
+        return any(fnmatchcase(name.casefold(), each) for each in patterns)
 
     options = Options(**vars(reading), borrowed=borrowed, also_loaded=also_loaded)
     return _using(read_with(files, _plain_names(columns), options), may_stream)
@@ -82,16 +81,10 @@ def with_label(data: Any, labelling: Labelling, others: Sequence[str | None]) ->
     return _noting(data, column_guessed("label", label)), label
 
 
-def clustered(data: Any, labelling: Labelling, others: Sequence[str | None]) -> dict[str, Any]:
-    """The options that say how to take the rows, with the column of subjects settled."""
-    return labelling.options | {"cluster": cluster_column(data, labelling.cluster, [*labelling.columns, *others])}
-
-
 def many_curves(data: Any, labelling: Labelling, score: str | None, lower_is_positive: bool) -> Curves:
     if labelling.label is None or score is None:
         raise CutwiseError("With a pattern, give both --label and --score, as in --label 'y_*' --score 'p_*'.")
-    options = clustered(data, labelling, [])
-    return roc_each(labelling.label, score, data=data, lower_is_positive=lower_is_positive, **options)
+    return roc_each(labelling.label, score, data=data, lower_is_positive=lower_is_positive, **labelling.options)
 
 
 def _noting(data: Any, note: Note) -> Any:
@@ -126,11 +119,7 @@ class Scored:
             score = guess_score(data, [label, *others, *labelling.columns])
             data = _noting(data, column_guessed("score", score))
         return cls(
-            data,
-            label,
-            score,
-            clustered(data, labelling, [label, score, *others])
-            | {"lower_is_positive": lower_is_positive, "levels": items(levels)},
+            data, label, score, labelling.options | {"lower_is_positive": lower_is_positive, "levels": items(levels)}
         )
 
     def curve(self) -> Curve:
@@ -143,7 +132,6 @@ class Scored:
 
     def on(self, data: Any, like: Curve) -> Curve:
         """The curve of another table with the same columns and labels."""
-        cluster = like.subject.cluster if has_column(names_of(data), like.subject.cluster or "") else None
-        return replace(
-            self, data=data, options=self.options | {"positive": like.subject.classes, "cluster": cluster}
-        ).curve()
+        cluster = False if self.options["cluster"] is False else present_subjects(like.subject.cluster, names_of(data))
+        options = self.options | {"positive": like.subject.classes, "cluster": cluster}
+        return replace(self, data=data, options=options).curve()

@@ -39,8 +39,29 @@ File = Annotated[
 Levels = Annotated[
     ColumnList, Parameter(help="For a score in words, their order from the lowest up, as in low,medium,high.")
 ]
+Cluster = Annotated[
+    Names,
+    Parameter(
+        group=ROWS,
+        help="The column of subjects, where one has several rows; several, as in centre,id; or none. By default, "
+        "such columns are found from their values.",
+    ),
+]
+Codes = Annotated[
+    Names,
+    Parameter(
+        group=ROWS,
+        allow_leading_hyphen=True,
+        help="Numbers that stand for a missing score, feature or amount, as in 999999999,-999.",
+    ),
+]
 RulePath = Annotated[Path, Parameter(name="RULE", help="A rule from --save.")]
 Save = Annotated[Path | None, Parameter(group=OUTPUT, help="Write the rule to this JSON file, for apply and check.")]
+
+
+def clustering(names: Names) -> list[str] | Literal[False] | None:
+    """What --cluster means to the library."""
+    return False if names and declines(names[0]) else names
 
 
 @Parameter(name="*", group=READING)
@@ -71,12 +92,12 @@ class Labelling:
     """A column that says how many rows each row stands for."""
     weights: Annotated[str | None, Parameter(group=ROWS)] = None
     """A column of sampling weights."""
-    cluster: Annotated[str | None, Parameter(group=ROWS)] = None
-    """The column of subjects, where one has several rows, or none. By default, an identifier that repeats."""
+    cluster: Cluster = None
+    missing: Codes = None
 
     @property
     def columns(self) -> list[str | None]:
-        return [self.label, self.counts, self.weights, None if declines(self.cluster) else self.cluster]
+        return [self.label, self.counts, self.weights, *(clustering(self.cluster) or ())]
 
     @property
     def options(self) -> dict[str, Any]:
@@ -84,8 +105,8 @@ class Labelling:
             "positive": self.positive,
             "counts": self.counts,
             "weights": self.weights,
-            "cluster": self.cluster,
-            "missing": "drop",
+            "cluster": clustering(self.cluster),
+            "missing": numbers("--missing", self.missing),
         }
 
 

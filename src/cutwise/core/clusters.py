@@ -1,7 +1,8 @@
 """Rows that belong together, as a customer's months or a patient's visits do."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -14,10 +15,13 @@ if TYPE_CHECKING:
 
 MOST_ROWS = 500_000
 FEWEST_SUBJECTS = 5_000
+FEWEST_BESIDE_PLACEHOLDERS = 20
+MOST_PLACEHOLDERS = 3
+PLACEHOLDER_TIMES = 10
 
 
-def subject_codes(column: Categories) -> Ints:
-    """A number for each row's subject, in an order that the names fix. A row without a name is its own subject."""
+def name_codes(column: Categories) -> Ints:
+    """A number for each row's name, in an order that the names fix, or -1 for a row without a name."""
     if set(map(type, column.values)) == {int} and 0 <= min(column.values) <= max(column.values) < 2**63:
         return np.argsort(np.argsort(np.array(column.values)))[column.codes]
     names = [
@@ -25,9 +29,32 @@ def subject_codes(column: Categories) -> Ints:
     ]
     ordered = sorted(sorted({name for name in names if name.casefold() not in MISSING_SPELLINGS}), key=len)
     number = {name: place for place, name in enumerate(ordered)}
-    codes = np.array([number.get(name, -1) for name in names], np.int64)[column.codes]
-    nameless = np.flatnonzero(codes < 0)
-    codes[nameless] = len(ordered) + np.arange(len(nameless))
+    return np.array([number.get(name, -1) for name in names], np.int64)[column.codes]
+
+
+def placeholders(column: Categories) -> list[Any]:
+    """The values, such as "guest", that have many times more rows than any of the many other subjects."""
+    sizes = np.bincount(column.codes, minlength=len(column.values))
+    if len(sizes) < FEWEST_BESIDE_PLACEHOLDERS:
+        return []
+    largest = [at for at in np.argsort(-sizes)[: MOST_PLACEHOLDERS + 2] if column.values[at] is not None]
+    drops = np.flatnonzero(sizes[largest[:-1]] >= PLACEHOLDER_TIMES * np.maximum(sizes[largest[1:]], 2))
+    return [column.values[at] for at in largest[: drops.max(initial=-1) + 1]]
+
+
+def subject_codes(columns: Sequence[Categories]) -> Ints:
+    """A number for each row's subject, whom these columns name together.
+
+    A row that lacks a name, or has a placeholder for one, is its own subject.
+    """
+    finest = max(columns, key=lambda column: len(column.values))
+    codes = name_codes(finest)
+    is_nameless = codes < 0
+    for placeholder in placeholders(finest):
+        is_nameless |= finest.codes == finest.values.index(placeholder)
+    for column in (each for each in columns if each is not finest):
+        codes = np.unique(codes * (len(column.values) + 1) + name_codes(column), return_inverse=True)[1]
+    codes[is_nameless] = codes.max(initial=0) + 1 + np.arange(np.count_nonzero(is_nameless))
     return codes
 
 
@@ -60,6 +87,11 @@ class Clusters:
         count = int(codes.max(initial=-1)) + 1
         if count == len(codes):
             return None
+        # Numbered by their rows and not by their names, renamed subjects fall into the same random halves.
+        highest = np.full(count, -np.inf)
+        np.maximum.at(highest, codes, sample.scores.astype(np.float64, copy=False))
+        keys = np.bincount(codes, sample.is_positive), np.bincount(codes), highest
+        codes = np.argsort(np.lexsort(keys))[codes]
         step = stride(len(codes), count)
         rows = np.flatnonzero(codes % step == 0)
         counts = np.ones(len(rows)) if sample.counts is None else sample.counts[rows]

@@ -1,5 +1,6 @@
 """What the rest of cutwise asks of a table of the user's, whether a file or a dataframe."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -15,7 +16,10 @@ from cutwise.core.text import listed
 from cutwise.core.widths import Width, width_of
 from cutwise.core.wording.note import Note
 
-MISSING_SPELLINGS = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "\\n", ".", "-", "?"})
+SPREADSHEET_ERRORS = frozenset(
+    {"#n/a", "#name?", "#value!", "#ref!", "#div/0!", "#num!", "#null!", "#spill!", "#calc!"}
+)
+MISSING_SPELLINGS = SPREADSHEET_ERRORS | {"", "na", "n/a", "<na>", "nan", "null", "none", "\\n", ".", "-", "?"}
 """Text that stands for a missing value, once stripped and case-folded."""
 ROW = "cutwise: row"
 """The column of a streamed table that has each row's position."""
@@ -30,6 +34,12 @@ class Categories:
     codes: Ints
     in_order: bool = False
     """Whether the values are names, in the order to show them in."""
+
+
+def errors_among(column: Categories) -> dict[str, int]:
+    """How many rows have each of a spreadsheet's error values."""
+    sizes = zip(column.values, np.bincount(column.codes, minlength=len(column.values)).tolist(), strict=True)
+    return {value: rows for value, rows in sizes if rows and str(value).casefold() in SPREADSHEET_ERRORS}
 
 
 class Columns(ABC):
@@ -97,9 +107,20 @@ class Columns(ABC):
         """Some rows, in order, as a table."""
         return Subset(self, rows)
 
-    def may_repeat(self, name: str) -> bool:
-        """False if a quick look shows that hardly any value comes twice."""
-        return True
+    def random_rows(self) -> "Columns":
+        """All the rows, or enough random ones to hold several hundred pairs from subjects of two rows."""
+        wanted = max(20_000, 40 * math.isqrt(len(self)))
+        if len(self) <= wanted:
+            return self
+        return self._excerpt(np.sort(np.random.default_rng(0).choice(len(self), wanted, replace=False)))
+
+    def _excerpt(self, rows: Ints) -> "Columns":
+        """Some rows, without reading whole columns if that can be avoided. Their places may be lost."""
+        return self.take(rows)
+
+    def spreadsheet_errors(self, name: str) -> dict[str, int]:
+        """How many cells hold each error value, such as #NAME?."""
+        return {}
 
     def ordered_levels(self, name: str) -> Sequence[str]:
         """The words of a column whose type gives them an order, from the lowest up."""
@@ -169,6 +190,10 @@ class Subset(Columns):
 
     def numeric_share(self, name: str) -> float:
         return float(self._once("numeric_share", name))
+
+    def spreadsheet_errors(self, name: str) -> dict[str, int]:
+        errors: dict[str, int] = self._once("spreadsheet_errors", name)
+        return errors and errors_among(self.categories(name))
 
     def is_temporal(self, name: str) -> bool:
         return self.whole.is_temporal(name)

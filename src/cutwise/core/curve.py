@@ -159,7 +159,9 @@ class Curve(Displayed):
     @property
     def cluster_note(self) -> Note | None:
         subject = self.subject
-        return clustered(subject.cluster or "", subject.rows, self.clusters.count) if self.clusters else None
+        return (
+            clustered(" and ".join(subject.cluster or ()), subject.rows, self.clusters.count) if self.clusters else None
+        )
 
     def at_prevalence(self, prevalence: float | None) -> Self:
         """The curve for a population with this share of positives. Only a model's probabilities change."""

@@ -3,7 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from numbers import Real
 from typing import Any, TypeAlias
 
@@ -265,11 +265,16 @@ def slopes(formula: Formula, at: Confusion) -> tuple[Floats, Floats]:
 
 @dataclass(frozen=True)
 class Limit:
-    """A floor under a metric or a ceiling over it."""
+    """A floor under a metric or a ceiling over it.
+
+    A rule cannot flag a row that has no score, so a limit counts such rows as not flagged. There are `unscored` of them
+    for each positive, and for each negative, that has a score.
+    """
 
     metric: Metric
     bound: float
     is_floor: bool
+    unscored: tuple[float, float] = field(default=(0, 0), compare=False)
 
     def __post_init__(self) -> None:
         if not isinstance(self.bound, Real) or not math.isfinite(self.bound):
@@ -280,9 +285,16 @@ class Limit:
     def __str__(self) -> str:
         return f"{self.metric.name} {'>=' if self.is_floor else '<='} {exactly(self.bound)}"
 
+    def figure(self, at: Confusion) -> Number:
+        """The metric over all rows, with a score or not."""
+        positives, negatives = self.unscored
+        if positives or negatives:
+            at = replace(at, fn=at.fn + positives * at.positives, tn=at.tn + negatives * at.negatives)
+        return self.metric(at)
+
     def margin(self, at: Confusion) -> Number:
         """How far inside the limit the metric is."""
-        return (self.metric(at) - self.bound) * (1 if self.is_floor else -1)
+        return (self.figure(at) - self.bound) * (1 if self.is_floor else -1)
 
     def holds(self, at: Confusion) -> Bools:
         met: Bools = self.margin(at) >= -ROUNDING * abs(self.bound)

@@ -10,10 +10,10 @@ from cutwise.core.columns import MISSING_SPELLINGS, Columns
 from cutwise.core.errors import CutwiseError
 from cutwise.core.labels import meaning, plain
 from cutwise.core.text import listed
-from cutwise.core.widths import Width
+from cutwise.core.widths import Width, rounded_to
 from cutwise.core.wording.note import Note
 from cutwise.core.wording.options import option
-from cutwise.core.wording.rows import beyond_a_limit, ranked_words
+from cutwise.core.wording.rows import beyond_a_limit, errors_as_blanks, ranked_words
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,13 +26,20 @@ class Ranked:
     levels: tuple[str, ...] = ()
 
 
-def ranked_scores(columns: Columns, name: str, levels: Sequence[str] = ()) -> Ranked:
-    """Scores beyond a limit tie at that end, and a measurement among them is an error."""
+def ranked_scores(columns: Columns, name: str, levels: Sequence[str] = (), codes: Sequence[float] = ()) -> Ranked:
+    """A column's scores, with NaN for any of the `codes` for a missing value.
+
+    Scores beyond a limit tie at that end, and a measurement among them is an error.
+    """
     if levels := levels or columns.ordered_levels(name):
         return _of_words(columns, name, levels)
     (scores, width), sides, notes = columns.scores(name), columns.sides(name), []
+    if codes:
+        scores = np.where(np.isin(scores, rounded_to(width, codes)), np.nan, scores)
+    if errors := columns.spreadsheet_errors(name):
+        notes.append(errors_as_blanks(name, errors))
     if sides is None:
-        return Ranked(scores, width)
+        return Ranked(scores, width, tuple(notes))
     for side in np.unique(sides[sides != 0]).tolist():
         outward = side * scores
         limit = int(np.argmin(np.where(sides == side, outward, np.inf)))

@@ -1,15 +1,17 @@
 """Labels, scores and weights that have been checked, and what they are about."""
 
-from collections.abc import Callable, Mapping, Sequence
+import math
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import reduce
+from numbers import Real
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
 from cutwise.core.arrays import Array, Bools, Floats, Ints
 from cutwise.core.checks import HUGE, INFINITE, Failures, Inspection, Part, ValueCheck, require_rows, run_checks
-from cutwise.core.clusters import subject_codes
+from cutwise.core.clusters import placeholders, subject_codes
 from cutwise.core.columns import Columns
 from cutwise.core.errors import CutwiseError
 from cutwise.core.labels import Classes, find_classes
@@ -18,9 +20,23 @@ from cutwise.core.text import amount, as_level
 from cutwise.core.widths import Width, width_of
 from cutwise.core.wording.note import Note
 from cutwise.core.wording.options import option
-from cutwise.core.wording.rows import rows_left_out
+from cutwise.core.wording.rows import placeholder_subjects, rows_left_out
 
-Missing: TypeAlias = Literal["raise", "drop"]
+Missing: TypeAlias = Literal["raise", "drop"] | float | Sequence[float]
+"""What to do about missing values; or the numbers that stand for one, and then such rows are dropped."""
+
+
+def missing_codes(missing: Missing | None) -> tuple[float, ...]:
+    """The numbers that stand for a missing value."""
+    if missing is None or missing in ("raise", "drop"):
+        return ()
+    codes: list[Any] = list(missing) if isinstance(missing, list | tuple | set) else [missing]
+    if not all(isinstance(code, Real) and math.isfinite(code) for code in codes):
+        raise CutwiseError(
+            f"{option('missing')} takes 'raise', 'drop', or the numbers that stand for a missing value, not "
+            f"{missing!r}."
+        )
+    return tuple(sorted({float(code) for code in codes}))
 
 
 @dataclass(frozen=True)
@@ -59,7 +75,9 @@ class Subject:
     segmented_by: str | None = None
     width: Width = "float64"
     """What the scores were stored in. A cut-off is rounded to it before it is compared with them."""
-    cluster: str | None = None
+    cluster: tuple[str, ...] | None = None
+    codes: tuple[float, ...] = ()
+    """The numbers that stand for a missing value."""
     levels: tuple[str, ...] = ()
     """If the scores are ordered words, those that stand for 1, 2, 3 and so on."""
 
@@ -93,17 +111,32 @@ class Roles:
     missing: Missing = "raise"
     width: Width | None = None
     """The width that the scores were stored in, if they have been widened since."""
-    cluster: str | None = None
-    """The column that says which rows are one subject's."""
+    cluster: tuple[str, ...] | None = None
+    """The columns that together say which rows are one subject's."""
     levels: Sequence[str] = ()
+    notes: tuple[Note, ...] = ()
+    """What the user should know about these roles."""
 
     def __post_init__(self) -> None:
-        if self.missing not in ("raise", "drop"):
-            raise CutwiseError(f"{option('missing')} takes 'raise' or 'drop', not {str(self.missing)!r}.")
+        missing_codes(self.missing)
+
+    @property
+    def codes(self) -> tuple[float, ...]:
+        return missing_codes(self.missing)
+
+    @property
+    def may_drop(self) -> bool:
+        """Whether rows with a missing value are left out, and not refused."""
+        return self.missing != "raise"
+
+    @property
+    def dropping(self) -> "Roles":
+        """The same, but never refusing a missing value."""
+        return self if self.may_drop else replace(self, missing="drop")
 
     @property
     def columns(self) -> list[str | None]:
-        return [self.label, self.score, self.counts, self.weights, self.cluster]
+        return [self.label, self.score, self.counts, self.weights, *(self.cluster or ())]
 
     def names(self, find: Callable[[str], str], *, has_score: bool = True) -> dict[Part, str]:
         """The column of each part, as `find` spells it. Without `has_score`, the score is not a column."""
@@ -135,8 +168,9 @@ class Roles:
             left_out,
             self.counts,
             self.weights,
-            notes,
+            (*notes, *self.notes),
             width=self.width or width,
+            codes=self.codes,
         )
 
 
@@ -237,7 +271,9 @@ def take_sample(columns: Columns, roles: Roles, scores: Floats | None = None) ->
     names = roles.names(columns.find, has_score=scores is None)
     classes, is_positive, labelled = read_labels(columns, names["label"], roles.positive)
     ranked = (
-        ranked_scores(columns, names["score"], roles.levels) if scores is None else Ranked(scores, width_of(scores))
+        ranked_scores(columns, names["score"], roles.levels, roles.codes)
+        if scores is None
+        else Ranked(scores, width_of(scores))
     )
     scores = ranked.scores
     multipliers: dict[Part, Floats] = {
@@ -248,7 +284,7 @@ def take_sample(columns: Columns, roles: Roles, scores: Floats | None = None) ->
     numbers: dict[Part, Floats] = {"score": scores, **multipliers}
     present: dict[Part, Bools] = {"label": labelled, **{part: np.isfinite(each) for part, each in numbers.items()}}
     gaps = {part: ~rows for part, rows in present.items() if not rows.all()}
-    run_checks(_ArrayInspection(columns, names, numbers, gaps), names, may_drop=roles.missing == "drop")
+    run_checks(_ArrayInspection(columns, names, numbers, gaps), names, may_drop=roles.may_drop)
 
     counts = np.nan_to_num(numbers["counts"], nan=1).astype(np.int64) if "counts" in numbers else None
     dropped = None
@@ -262,16 +298,22 @@ def take_sample(columns: Columns, roles: Roles, scores: Floats | None = None) ->
     subject = replace(subject, levels=ranked.levels) if ranked.levels else subject
     sample = Sample(subject, is_positive, scores, counts, numbers.get("weights"))
     if roles.cluster is not None:
-        cluster = columns.find(roles.cluster)
-        if cluster in names.values():
-            raise CutwiseError(f"{cluster!r} has another part to play, so it cannot say which rows are one subject's.")
-        subjects = subject_codes(columns.categories(cluster))
-        sample = replace(sample, subject=replace(subject, cluster=cluster), subjects=subjects)
+        sample = _with_subjects(sample, columns, tuple(map(columns.find, roles.cluster)), names.values())
     excluded = [*gaps.values(), *(each == 0 for each in multipliers.values())]
     if not any(rows.any() for rows in excluded):
         return sample
     kept = ~reduce(np.logical_or, excluded)
     return replace(sample.where(kept), kept=kept, dropped=dropped)
+
+
+def _with_subjects(sample: Sample, columns: Columns, cluster: tuple[str, ...], taken: Collection[str]) -> Sample:
+    for name in set(cluster).intersection(taken):
+        raise CutwiseError(f"{name!r} has another part to play, so it cannot say which rows are one subject's.")
+    names = {name: columns.categories(name) for name in cluster}
+    finest = max(names, key=lambda name: len(names[name].values))
+    notes = [placeholder_subjects(finest, found)] if (found := placeholders(names[finest])) else []
+    subject = replace(sample.subject, cluster=cluster, notes=(*sample.subject.notes, *notes))
+    return replace(sample, subject=subject, subjects=subject_codes(list(names.values())))
 
 
 def require_both_classes(subject: Subject, positives: float, negatives: float) -> None:

@@ -54,5 +54,7 @@ def segments_of(sample: Sample, name: str, column: Categories) -> Iterator[tuple
     for segment, (title, rows) in enumerate(zip(groups, positions, strict=True)):
         if len(rows):
             part = sample.where(rows)
+            if part.subjects is not None and part.subjects.min() == part.subjects.max():
+                part = replace(part, subjects=None)  # The figures are then about that one subject.
             left_out = dropped.left_out(segments[dropped.positions] == segment) if dropped else LeftOut()
             yield title, replace(part, subject=replace(part.subject, left_out=left_out, segmented_by=name))

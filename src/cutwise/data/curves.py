@@ -5,15 +5,17 @@ from dataclasses import replace
 from typing import Any
 
 from cutwise.core.arrays import side_by_side
-from cutwise.core.columns import Categories, Columns
+from cutwise.core.columns import Columns
 from cutwise.core.curve import Curve
 from cutwise.core.errors import CutwiseError
 from cutwise.core.sample import Missing, Roles, Sample, require_both_classes, take_sample
 from cutwise.core.segments import segments_of
+from cutwise.core.widths import rounded_to
 from cutwise.core.wording.options import option
-from cutwise.data.frames import as_columns, named_columns
+from cutwise.data.frames import as_columns, is_lazy, named_columns, names_of
+from cutwise.data.guessing import refuse_confidences, with_subjects
 from cutwise.data.segmenting import FEW_NUMBERS, By, segment_column, segmenting
-from cutwise.data.subjects import declines
+from cutwise.data.subjects import declines, present_subjects
 
 
 def roc(
@@ -41,18 +43,19 @@ def roc(
         lower_is_positive: Flag scores at or below a cut-off, not at or above it.
         counts: How many rows each row stands for.
         weights: Sampling weights.
-        missing: "drop" leaves out rows with a missing value, and counts them.
-        cluster: Each row's subject, such as a customer or a patient, where one has several rows.
+        missing: "drop" leaves out rows with a missing value, and counts them. So does a list of the numbers that
+            stand for a missing score, such as [-999].
+        cluster: Each row's subject, such as a customer or a patient, where one has several rows. With `data`, one
+            or more columns' names. By default such columns are found from their values, and "none" declines that.
         levels: For scores that are words, their order from the lowest up. An ordered categorical has its own.
 
     >>> roc([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8]).auc
     0.75
     """
-    given = {"label": labels, "score": scores, "counts": counts, "weights": weights, "cluster": cluster}
-    source, names = _source(data, given)
-    return curve_of(
-        source, Roles(**names, positive=positive, lower_is_positive=lower_is_positive, missing=missing, levels=levels)
-    )
+    given = {"label": labels, "score": scores, "counts": counts, "weights": weights}
+    options = {"positive": positive, "lower_is_positive": lower_is_positive, "missing": missing, "levels": levels}
+    source, roles, _ = table_and_roles(data, given, cluster, options)
+    return curve_of(source, roles)
 
 
 def roc_by(
@@ -72,48 +75,31 @@ def roc_by(
     """A curve for each value of `by`, which is given as the labels are. The other arguments are `roc`'s.
 
     With `data`, `by` may be a list of columns. A number with many values is banded, at its quartiles or as in
-    "age:40:60". A segment may have only one class. Each counts its own rows left out, and one with no other rows has
+    "age:40:60"; "store:each" keeps every number apart. A segment may have only one class.
+    Each counts its own rows left out, and one with no other rows has
     no curve.
     """
     if by is None:
         raise CutwiseError(f"Give the segments with {option('by')}, or make a single curve.")
-    given = {"label": labels, "score": scores, "counts": counts, "weights": weights, "cluster": cluster}
-    source, names = _source(data, given | ({"segment": by} if data is None else {}))
-    segments = names.pop("segment", by)
-    roles = Roles(**names, positive=positive, lower_is_positive=lower_is_positive, missing=missing, levels=levels)
-    return curves_by(source, roles, segments)
+    given = {"label": labels, "score": scores, "counts": counts, "weights": weights}
+    options = {"positive": positive, "lower_is_positive": lower_is_positive, "missing": missing, "levels": levels}
+    return curves_by(*table_and_roles(data, given, cluster, options, by))
 
 
-def _source(data: Any, given: Mapping[str, Any]) -> tuple[Any, dict[str, Any]]:
-    """The Columns or the lazy frame that holds what was given, and each argument's column in it."""
-    if declines(given["cluster"]):
-        given = {**given, "cluster": None}
+def table_and_roles(
+    data: Any, given: Mapping[str, Any], cluster: Any, options: Mapping[str, Any], by: Any = None
+) -> tuple[Any, Roles, By]:
+    """The Columns or the lazy frame that holds what was `given`, the roles of its columns, and those of segments."""
+    if data is None:
+        source, names = named_columns(None, {**given, "cluster": None if declines(cluster) else cluster, "segment": by})
+        subjects, segments = names.pop("cluster", None), names.pop("segment", "")
+        return source, Roles(**names, **options, cluster=(subjects,) if subjects else None), segments
     if is_lazy(data) and all(isinstance(each, str | None) for each in given.values()):
-        return data, dict(given)
-    return named_columns(data, given)
-
-
-def is_lazy(data: Any) -> bool:
-    """Whether the data is a frame whose rows are in an engine."""
-    if data is None or isinstance(data, Columns | Mapping):
-        return False
-    import narwhals as nw
-
-    try:
-        return isinstance(nw.from_native(data, pass_through=True), nw.LazyFrame)
-    except nw.exceptions.DuplicateError:
-        return False
-
-
-def names_of(source: Any) -> Sequence[str]:
-    """The columns of Columns or of a lazy frame."""
-    if isinstance(source, Columns):
-        return source.names
-    import narwhals as nw
-
-    from cutwise.data.engine.rows import names_in
-
-    return names_in(nw.from_native(source))
+        source, names = data, dict(given)
+    else:
+        source, names = named_columns(data, given)
+    segmented = [] if by is None else [each.column for each in segmenting(by, names_of(source))]
+    return source, with_subjects(source, Roles(**names, **options), cluster, segmented), by
 
 
 def collected(data: Any, names: Iterable[str | None]) -> Columns:
@@ -134,6 +120,7 @@ def curve_of(source: Any, roles: Roles) -> Curve:
     """The curve of Columns or of a lazy frame, which must have both classes."""
     curve = any_curve(source, roles)
     require_both_classes(curve.subject, curve.positives, curve.negatives)
+    refuse_confidences(source, curve)
     return curve
 
 
@@ -144,7 +131,7 @@ def any_curve(source: Any, roles: Roles) -> Curve:
         return Curve.of(take_sample(source, roles))
     from cutwise.data.engine import engine_curve
 
-    return engine_curve(frame, roles, None if frame is source else source)
+    return engine_curve(_without_codes(frame, roles), roles, None if frame is source else source)
 
 
 def _lazy_rows(source: Any, roles: Roles, *others: str) -> Any:
@@ -155,16 +142,31 @@ def _lazy_rows(source: Any, roles: Roles, *others: str) -> Any:
     return None if roles.levels else source.streamed([*filter(None, roles.columns), *others], numbers)
 
 
+def _without_codes(data: Any, roles: Roles) -> Any:
+    """A lazy frame in which the score is null where it has a code for a missing value."""
+    if not roles.codes:
+        return data
+    import narwhals as nw
+
+    from cutwise.data.engine.rows import column_in, number, stored, width_in
+
+    frame = nw.from_native(data)
+    is_code = number(frame, roles.score).is_in(rounded_to(width_in(frame, roles.score), roles.codes).tolist())
+    scores = nw.when(~is_code).then(stored(frame, roles.score))
+    return frame.with_columns(**{column_in(frame, roles.score): scores}).to_native()
+
+
 def roles_of(curve: Curve) -> Roles:
     """How to take other rows as a curve's own were."""
     each = curve.subject
-    roles = Roles(each.label, each.score, each.classes, each.lower_is_positive, each.counts, each.weights, "drop")
+    roles = Roles(each.label, each.score, each.classes, each.lower_is_positive, each.counts, each.weights, each.codes)
     return replace(roles, cluster=each.cluster, levels=each.levels)
 
 
 def curve_like(curve: Curve, source: Any) -> Curve:
-    """The curve of other rows with the same columns. It may have one class."""
-    return any_curve(source, roles_of(curve))
+    """The curve of other rows with the same columns, though they may lack the subjects'. It may have one class."""
+    roles = roles_of(curve)
+    return any_curve(source, with_subjects(source, roles, present_subjects(roles.cluster, names_of(source))))
 
 
 def curves_by(source: Any, roles: Roles, by: By) -> dict[str, Curve]:
@@ -174,10 +176,18 @@ def curves_by(source: Any, roles: Roles, by: By) -> dict[str, Curve]:
     if is_plain and (frame := _lazy_rows(source, roles, wanted[0].column)) is not None:
         from cutwise.data.engine import engine_curves_by
 
-        if not _has_many_numbers(source, wanted[0].column):
-            return engine_curves_by(frame, roles, wanted[0].column, None if frame is source else source)
+        if wanted[0].keeps_each or not _has_many_numbers(source, wanted[0].column):
+            return engine_curves_by(
+                _without_codes(frame, roles), roles, wanted[0].column, None if frame is source else source
+            )
+    return curves_of(list(samples_by(source, roles, by)))
+
+
+def samples_by(source: Any, roles: Roles, by: By) -> Iterable[tuple[str, Sample]]:
+    """The rows of each segment, in memory."""
+    wanted = segmenting(by, names_of(source))
     source = collected(source, [*roles.columns, *(each.column for each in wanted)])
-    return dict(split_sample(take_sample(source, roles), *segment_column(source, wanted, roles.label)))
+    return segments_of(take_sample(source, roles), *segment_column(source, wanted, roles.label))
 
 
 def _has_many_numbers(source: Any, name: str) -> bool:
@@ -189,8 +199,7 @@ def _has_many_numbers(source: Any, name: str) -> bool:
     return first.numeric_share(name) > 0 and len(first.categories(name).values) > FEW_NUMBERS
 
 
-def split_sample(sample: Sample, name: str, segments: Categories) -> Iterable[tuple[str, Curve]]:
-    """The curve of each segment. `segments` covers the table that the sample was taken from."""
-    return side_by_side(
-        lambda each: (each[0], Curve.of(each[1])), segments_of(sample, name, segments), len(sample.scores)
-    )
+def curves_of(samples: Sequence[tuple[str, Sample]]) -> dict[str, Curve]:
+    """The curve of each of some named samples."""
+    rows = sum(len(sample.scores) for _, sample in samples)
+    return dict(side_by_side(lambda each: (each[0], Curve.of(each[1])), samples, rows))

@@ -22,8 +22,9 @@ from cutwise.core.sorting import tally_of
 from cutwise.core.text import Displayed, Grid, amount, counted, listed
 from cutwise.core.wording.choosing import paired_by_order
 from cutwise.core.wording.note import Note
-from cutwise.data.curves import any_curve, collected, is_lazy, names_of
-from cutwise.data.frames import Frame, as_columns, gather
+from cutwise.data.curves import any_curve, collected
+from cutwise.data.frames import Frame, as_columns, gather, is_lazy, names_of
+from cutwise.data.guessing import with_subjects
 from cutwise.data.subjects import declines
 
 COLUMNS_AT_ONCE, ROWS_AT_ONCE = 16, 128
@@ -95,23 +96,26 @@ def roc_each(
     >>> roc_each([[0, 1], [1, 1], [1, 0]], [[0.2, 0.6], [0.9, 0.1], [0.7, 0.4]]).auc["macro"]
     0.75
     """
-    others = {"counts": counts, "weights": weights, "cluster": None if declines(cluster) else cluster}
-    given = {name: each for name, each in others.items() if each is not None}
+    others = {"counts": counts, "weights": weights}
     if data is None:
+        given = others | {"cluster": None if declines(cluster) else cluster}
+        given = {name: each for name, each in given.items() if each is not None}
         of_labels, of_scores = _matrix(labels, "label"), _matrix(scores, "score")
         label_keys, score_keys = list(of_labels), list(of_scores)
         label_names = [key if isinstance(key, str) else f"label_{key}" for key in label_keys]
         score_names = [key if isinstance(key, str) and key not in of_labels else f"score_{key}" for key in score_keys]
         values = [*of_labels.values(), *of_scores.values()]
         source: Any = gather(dict(zip([*label_names, *score_names], values, strict=True)) | given)
-        others |= {name: name for name in given}
+        others = {name: name if name in given else None for name in others}
+        cluster = "cluster" if "cluster" in given else False
     else:
         source = data if is_lazy(data) else as_columns(data)
         label_keys = label_names = matching(labels, names_of(source))
         score_names = [name for name in matching(scores, names_of(source)) if name not in label_names]
     roles = Roles(label_names[0], "", positive, lower_is_positive, missing=missing, **others)
+    roles = with_subjects(source, roles, cluster, [*label_names, *score_names])
     if len(label_names) == 1 and len(score_names) > 1:
-        return _of_classes(collected(source, [*label_names, *score_names, *others.values()]), roles, score_names)
+        return _of_classes(collected(source, [*roles.columns, *score_names]), roles, score_names)
     pairs = zip(label_names, _paired(_stems(label_names), score_names, "label"), strict=True)
     curves = _curves(source, [replace(roles, label=label, score=score) for label, score in pairs])
     if not any(each.has_both_classes for each in curves):

@@ -2,14 +2,14 @@
 
 import datetime
 from collections.abc import Collection, Iterable, Mapping, Sequence, Sized
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from cutwise.core.arrays import Array, Floats, Ints
 from cutwise.core.checks import HUGE, LARGEST_EXACT, nested_values
-from cutwise.core.columns import Categories, Columns
+from cutwise.core.columns import Categories, Columns, errors_among
 from cutwise.core.errors import CutwiseError
 from cutwise.core.widths import Width, width_of
 from cutwise.core.wording.note import Note
@@ -129,6 +129,18 @@ class Frame(Columns):
         except TypeError:
             raise nested_values(name) from None
         return _tidied(list(index), np.fromiter(map(index.__getitem__, items), np.int64, len(items)))
+
+    def spreadsheet_errors(self, name: str) -> dict[str, int]:
+        is_typed = not is_text(self._column(name)) and self._flat_array(name).dtype.kind not in "OU"
+        return {} if is_typed else errors_among(self.categories(name))
+
+    def _excerpt(self, rows: Ints) -> "Frame":
+        def some(column: Any) -> Any:
+            if hasattr(column, "take") or is_polars(column):
+                return column.gather(rows) if is_polars(column) else column.take(rows)
+            return [column[row] for row in rows.tolist()]
+
+        return replace(self, columns={name: some(column) for name, column in self.columns.items()}, length=len(rows))
 
     def _column(self, name: str) -> Any:
         return self.columns[name if name in self.columns else self.find(name)]
@@ -293,7 +305,7 @@ def _sized(values: Any, name: str) -> Any:
     return as_array(list(values) if isinstance(values, Iterable) and not isinstance(values, Sized) else values, name)
 
 
-def named_columns(data: Any, given: Mapping[str, Any]) -> tuple[Columns, dict[str, str]]:
+def named_columns(data: Any, given: Mapping[str, Any]) -> tuple[Columns, dict[str, Any]]:
     """The columns that arguments stand for, as names in `data` or as values, and each argument's name there."""
     given = {argument: each for argument, each in given.items() if each is not None}
     for argument, each in given.items():
@@ -310,3 +322,26 @@ def named_columns(data: Any, given: Mapping[str, Any]) -> tuple[Columns, dict[st
         for argument, name in names.items()
     }
     return gather({chosen[argument]: each for argument, each in given.items()}), chosen
+
+
+def is_lazy(data: Any) -> bool:
+    """Whether the data is a frame whose rows are in an engine."""
+    if data is None or isinstance(data, Columns | Mapping):
+        return False
+    import narwhals as nw
+
+    try:
+        return isinstance(nw.from_native(data, pass_through=True), nw.LazyFrame)
+    except nw.exceptions.DuplicateError:
+        return False
+
+
+def names_of(source: Any) -> Sequence[str]:
+    """The columns of Columns or of a lazy frame."""
+    if isinstance(source, Columns):
+        return source.names
+    import narwhals as nw
+
+    from cutwise.data.engine.rows import names_in
+
+    return names_in(nw.from_native(source))

@@ -13,8 +13,7 @@ from cutwise.core.columns import MISSING_SPELLINGS, Subset
 from cutwise.core.errors import CutwiseError
 from cutwise.core.labels import plain
 from cutwise.core.text import listed
-from cutwise.data.curves import is_lazy
-from cutwise.data.frames import as_columns
+from cutwise.data.frames import as_columns, is_lazy
 
 MOST_PERIODS = 200
 MOST_VALUES_IN_ENGINE = 100_000

@@ -1,5 +1,6 @@
 """Segments from one column or several, with numbers in bands."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -18,20 +19,28 @@ from cutwise.data import signs
 By: TypeAlias = str | Sequence[str]
 
 FEW_NUMBERS = 20
-"""A column with more distinct numbers than this is banded, unless it is named as a code is."""
+"""A column with more distinct numbers than this is banded, unless they stand for groups."""
+_GROUP = re.compile(
+    r"(?i:(?:^|[^a-z])(?:agent|branch|by|category|centre|center|city|cluster|cohort|country|dept|district|g|group|"
+    r"hospital|id|no|nr|plan|product|region|seg|segment|shop|site|state|store|vendor|zip|zone)s?|code)$|[a-z]I[Dd]$"
+)
+"""The names of numbered groups. The name decides only how a table is laid out, and never a figure or a rule."""
 
 
 @dataclass(frozen=True)
 class Segmenting:
-    """A column, and any `edges` of bands that the user gave."""
+    """A column, with any `edges` of bands that the user gave, or the wish that it `keeps_each` number apart."""
 
     column: str
     edges: tuple[float, ...] = ()
+    keeps_each: bool = False
 
 
 def segmenting(by: By, names: Sequence[str]) -> list[Segmenting]:
     def one(text: str) -> Segmenting:
         column, *edges = [text] if has_column(names, text) else text.split(":")
+        if edges == ["each"]:
+            return Segmenting(find_column(names, column), keeps_each=True)
         try:
             return Segmenting(find_column(names, column), tuple(sorted(set(map(float, edges)))))
         except ValueError:
@@ -64,9 +73,9 @@ def _segments(columns: Columns, wanted: Segmenting) -> tuple[list[str], Ints]:
     if wanted.edges:
         return _bands(name, columns.numbers(name), wanted.edges)
     column = columns.categories(name)
-    is_code = signs.names_a_code(name) or signs.may_name_a_code(name) or signs.names_an_identifier(name)
-    is_code |= signs.names_a_group(name) and len(column.values) <= MOST_SEGMENTS
-    if len(column.values) > FEW_NUMBERS and not is_code and columns.numeric_share(name) == 1:
+    is_group = len(column.values) <= MOST_SEGMENTS and (_GROUP.search(name) or signs.have_leading_zeros(column))
+    has_many_numbers = len(column.values) > FEW_NUMBERS and columns.numeric_share(name) == 1
+    if has_many_numbers and not (wanted.keeps_each or is_group):
         numbers = columns.numbers(name)
         return _bands(name, numbers, _quartiles(numbers))
     groups = group_values(name, column.values)

@@ -1,4 +1,7 @@
-"""The signs, in a column's name and in its values, that it holds codes, dates or identifiers."""
+"""Evidence in a column's values that they are dates, identifiers or codes, and not measurements.
+
+Nothing here looks at a column's name, so a table gets the same reading in any language.
+"""
 
 import math
 import re
@@ -8,29 +11,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from cutwise.core.arrays import Bools, Floats, Ints
-
-_SUBJECTS = (
-    "account|acct|applicant|borrower|case|client|cust|customer|employee|household|kunden?|lead|member|participant|"
-    "patient|person|respondent|student|subj|subject|subscriber|user"
-)
-_NUMBERINGS = "id|key|no|nr|num|number|nummer|numero|#|code|ref|uuid|guid"
-_CODES = "zip|zipcode|postcode|postal|plz|pincode|phone|tel|telephone|mobile|fax|sku|ean|isbn|iban|invoice|serial"
-_THINGS = "agent|branch|city|dept|group|item|order|plan|product|region|shop|site|store|vendor|zone"
-
-_ROW = re.compile(
-    rf"({_SUBJECTS}) ?({_NUMBERINGS})$|^(id|[cpsu]id|usubjid|(pat|pt) ?id|mrn|msisdn|ssn|uuid|guid)$|^id ({_SUBJECTS})$"
-)
-_INDEX = re.compile(r"^(index|row)$|^(unnamed|\( column) ")
-_SUBJECT = re.compile(rf"^(?!lead$)({_SUBJECTS})( name)?$")
-_CODE = re.compile(rf"(^| )({_CODES}|id|key|code)( \d)?$|^(id|code) |(nummer|code)$|^({_THINGS})(id|no|nr)$")
-_GROUP = re.compile(rf"(^| )({_THINGS}|by|category|cluster|cohort|country|district|g|hospital|seg|segment|state)s?$")
-_NUMBERED = re.compile(rf"(^|(?<!s) )({_NUMBERINGS})$|nr$")
-_UNIT = re.compile(r"\b(calls|days|hours|km|lines|miles|min|mins|minutes|months|per|seconds|since|weeks|years)\b")
-_AMOUNT = re.compile(
-    r"\b(amount|amt|balance|budget|charges?|cost|count|debt|income|limit|number of|pay|population|price|profit|"
-    r"revenue|salary|sales|spend|total|turnover|value|volume|wage|worth)\b"
-)
-_MOMENT = re.compile(r"(?<!to )\b(date|datetime|datum|fecha|timestamp|ts|dob)\b| at$")
+from cutwise.core.columns import Categories
 
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _YEAR = r"(19|20)\d\d"
@@ -49,53 +30,33 @@ _DATE = re.compile(
     re.IGNORECASE,
 )
 _WITH_UNIT = re.compile(r"[-+]?[\d.,]+ ?([^\d\s.,]\D{0,11})")
+_ADDRESS_OR_UUID = re.compile(r"[^@\s]+@[^@\s]+\.\w+|[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}", re.IGNORECASE)
+
 MOSTLY = 0.9
-STRAY_REPEATS = 0.01
 CLEAR_Z = 4
+MANY_VALUES = 20
+FEW_ROWS_EACH = 25
+STRAY_REPEATS = 0.1
+MOST_CHI_SQUARE_EACH = 10
+"""Among many values, none counts for more than this, so that one special value does not make a column a code."""
+FEWEST_CODED_ROWS = 3
+MOST_CODES = 5
+FEWEST_GROUPS = 6
 
 
-def _words(name: str) -> str:
-    """A name in lower case, with a space between its words however they were joined."""
-    parted = re.sub(r"(?<=[a-z])(?=[A-Z0-9])|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", name)
-    return " ".join(re.findall(r"[^\W_]+|[#(]", parted.casefold()))
+def have_few_rows_each(values: int, rows: int) -> bool:
+    """Whether a column has many values with few rows each, as customers have. Such values may never come back."""
+    return (values >= MANY_VALUES and rows < FEW_ROWS_EACH * values) or values > max(rows / 2, 5)
 
 
-def names_an_identifier(name: str) -> bool:
-    """Whether the name is that of a subject's identifier, as customer_id is."""
-    return bool(_ROW.search(_words(name)))
+def are_addresses(levels: Sequence[str]) -> bool:
+    """Whether most levels are e-mail addresses or UUIDs, which identify somebody however few they are."""
+    return 2 * sum(bool(_ADDRESS_OR_UUID.fullmatch(level)) for level in levels) > len(levels)
 
 
-def names_an_index(name: str) -> bool:
-    """Whether the name is that of a count of the rows, as a dataframe's index is saved."""
-    return bool(_INDEX.search(_words(name)))
-
-
-def names_a_subject(name: str) -> bool:
-    """Whether the name, such as customer, could be that of an identifier or of a kind."""
-    return bool(_SUBJECT.search(_words(name)))
-
-
-def may_name_subjects(name: str) -> bool:
-    return names_an_identifier(name) or names_a_subject(name)
-
-
-def names_a_code(name: str) -> bool:
-    """Whether whole numbers under this name stand for things, as under zip or store_id, and measure nothing."""
-    return bool(_CODE.search(_words(name))) and not _UNIT.search(_words(name))
-
-
-def names_a_group(name: str) -> bool:
-    """Whether the name, such as store or segment, is that of something that rows are grouped by."""
-    return bool(_GROUP.search(_words(name)))
-
-
-def may_name_a_code(name: str) -> bool:
-    """Whether the name is as likely that of a code as of a count: store_num and children_num, or household."""
-    return bool(_NUMBERED.search(_words(name)) or names_a_subject(name)) and not _names_a_measurement(name)
-
-
-def _names_a_measurement(name: str) -> bool:
-    return bool(_AMOUNT.search(_words(name)) or _UNIT.search(_words(name)))
+def have_leading_zeros(column: Categories) -> bool:
+    """Whether any value is written as 02139 is, which no measurement would be."""
+    return any(isinstance(value, str) and re.fullmatch(r"0\d+", value) for value in column.values)
 
 
 def are_written_dates(levels: Sequence[str], sizes: Ints) -> bool:
@@ -104,46 +65,110 @@ def are_written_dates(levels: Sequence[str], sizes: Ints) -> bool:
     return bool(dated and dated >= MOSTLY * sizes.sum())
 
 
-def are_numbered_dates(name: str, numbers: Floats) -> bool:
-    """Whether numbers are dates: as in 20240131 or 202401, or a count of days or seconds under a date's name."""
-    if _AMOUNT.search(_words(name)):
-        return False
-    if _MOMENT.search(_words(name)) and np.quantile(numbers, 1 - MOSTLY) > 10_000 and not _UNIT.search(_words(name)):
-        return True
+def are_numbered_dates(numbers: Floats) -> bool:
+    """Whether numbers are dates: as in 20240131 or 202401, or Unix times from 2001 to 2036."""
 
     def are_months(values: Floats) -> Bools:
         return (values >= 190_001) & (values <= 210_012) & (values % 100 >= 1) & (values % 100 <= 12)
 
-    if numbers.max() < 190_001 or not 190_001 <= np.median(numbers) <= 21_001_231 or (numbers % 1).any():
+    least, most = numbers.min(), numbers.max()
+    if any(least / per_second >= 1e9 and most / per_second <= 2.1e9 for per_second in (1, 1e3, 1e6)):
+        return True
+    if most < 190_001 or not 190_001 <= np.median(numbers) <= 21_001_231 or (numbers % 1).any():
         return False
     are_days = are_months(numbers // 100) & (numbers % 100 >= 1) & (numbers % 100 <= 31)
     return bool(max(are_days.mean(), are_months(numbers).mean()) >= MOSTLY)
 
 
-def are_serial_numbers(name: str, numbers: Floats, is_positive: Bools) -> bool:
+def are_serial_numbers(numbers: Floats, outcomes: Floats) -> bool:
     """Whether whole numbers that hardly ever repeat were handed out, and not measured.
 
     Measurements would repeat by chance in a narrow range. In a wide one, long numbers that are of one length or evenly
     spread could be either, and are taken for measurements only if they bear on the outcome.
     """
     ordered, rows = np.sort(numbers), len(numbers)
-    if rows <= 20 or ordered[0] < 0 or np.mean(np.diff(ordered) == 0) > STRAY_REPEATS or _names_a_measurement(name):
+    repeats = np.count_nonzero(np.diff(ordered) == 0)
+    if rows <= MANY_VALUES or ordered[0] < 0 or repeats > STRAY_REPEATS * rows:
         return False
     first, last = ordered[[0, -1]].tolist()
     chance_repeats = rows**2 / (2 * (last - first))
-    if chance_repeats > 10 + 4 * np.count_nonzero(np.diff(ordered) == 0) and (rows > 200 or not 1 < first < 1000):
+    if chance_repeats > 10 + 4 * repeats and (rows > 200 or not 1 < first < 1000):
         return True
     are_even = np.abs((ordered - first) / (last - first) - np.linspace(0, 1, rows)).max() < min(2 / rows**0.5, 0.15)
     are_alike = first >= 10_000 and len(f"{first:.0f}") == len(f"{last:.0f}")
-    return (are_alike or (are_even and last >= 100_000)) and not bear_on_the_outcome(numbers, is_positive)
+    return (are_alike or (are_even and last >= 100_000)) and not bear_on_the_outcome(numbers, outcomes)
 
 
-def bear_on_the_outcome(numbers: Floats, is_positive: Bools) -> bool:
-    """Whether the numbers' order clearly does. If it does not, nothing is lost by giving them no slope."""
-    if is_positive.all() or not is_positive.any():
+def number_some_groups(distinct: Floats, sizes: Ints) -> bool:
+    """Whether whole numbers run from 1 without a gap and are about equally common, as stores are and counts are not."""
+    chi_square = ((sizes - sizes.mean()) ** 2).sum() / sizes.mean()
+    is_run = distinct[0] == 1 and distinct[-1] == len(distinct) >= FEWEST_GROUPS
+    return bool(is_run and sizes.mean() >= FEW_ROWS_EACH and chi_square < 2 * len(sizes) + 5)
+
+
+def bear_on_the_outcome(numbers: Floats, outcomes: Floats | Bools) -> bool:
+    """Whether the outcome clearly rises or falls with the numbers' order."""
+    if outcomes.min() == outcomes.max():
         return False
-    ranks = np.searchsorted(np.sort(numbers), numbers)
-    return bool(abs(np.corrcoef(ranks, is_positive)[0, 1]) * math.sqrt(len(numbers)) >= CLEAR_Z)
+    ranks = np.unique(numbers, return_inverse=True)[1]
+    return bool(abs(np.corrcoef(ranks, outcomes)[0, 1]) * math.sqrt(len(numbers)) >= CLEAR_Z)
+
+
+def have_own_effects(codes: Ints, outcomes: Floats | Bools, *, are_ordered: bool) -> bool:
+    """Whether the outcome's rate clearly differs from one value to the next.
+
+    `codes` numbers each row's value from 0. If the values `are_ordered`, only differences from a smooth curve count,
+    and they must explain more than the curve does. That tells branch numbers from ages.
+    """
+    sizes, variance = np.bincount(codes), np.var(outcomes)
+    degree = min(max(len(sizes) // 6, 1), 6) if are_ordered else 0
+    freedom = len(sizes) - degree - 1
+    if freedom < 1 or not variance:
+        return False
+    rates = np.bincount(codes, outcomes) / sizes
+    places = (np.cumsum(sizes) - sizes / 2) / len(codes)
+    curve = np.polynomial.Legendre.fit(places, rates, degree, w=np.sqrt(sizes), full=True)[0](places)
+    of_curve = sizes @ (curve - np.mean(outcomes)) ** 2 / variance
+    of_values = sizes * (rates - curve) ** 2 / variance
+    chi_square = (np.minimum(of_values, MOST_CHI_SQUARE_EACH) if len(sizes) >= MANY_VALUES else of_values).sum()
+    # Wilson and Hilferty's cube root turns a chi-square into a z score.
+    z = (np.cbrt(chi_square / freedom) - 1 + 2 / (9 * freedom)) / math.sqrt(2 / (9 * freedom))
+    return bool(z >= CLEAR_Z and of_values.sum() - freedom > of_curve)
+
+
+def are_confidences(scores: Floats, says_positive: Bools, is_positive: Bools) -> bool:
+    """Whether the predictions clearly beat chance, and a predicted negative is more often right at a higher score."""
+    if len(set(zip(says_positive.tolist(), is_positive.tolist(), strict=True))) < 4:
+        return False
+    with np.errstate(all="ignore"):
+        agreement = np.corrcoef(says_positive, is_positive)[0, 1] * math.sqrt(len(scores))
+        if_negative = np.corrcoef(scores[~says_positive], is_positive[~says_positive])[0, 1]
+    return bool(agreement >= CLEAR_Z - 1 and if_negative * math.sqrt(np.count_nonzero(~says_positive)) < -1)
+
+
+def special_codes(distinct: Floats, sizes: Ints | Floats) -> list[float]:
+    """Among a column's rising `distinct` numbers, the repeated ones far outside the rest, as 999999 and -999 are.
+
+    Far means twice the range of the rest. A string of nines needs only to be that range away, or of the other sign.
+    """
+
+    def are_codes(outer: slice, inner: slice) -> bool:
+        codes, rest = distinct[outer], distinct[inner]
+        if len(rest) < 2 or sizes[outer].sum() < max(FEWEST_CODED_ROWS, 2 * len(codes)):
+            return False
+        gap, reach = max(codes[0] - rest[-1], rest[0] - codes[-1]), rest[-1] - rest[0]
+        if all(re.fullmatch(r"-?99+", f"{each:.15g}") for each in codes):
+            return bool(gap > reach or codes[-1] < 0 <= rest[0])
+        return bool(len(rest) > MOST_CODES and gap > 2 * reach and not (codes % 1).any())
+
+    for count in range(1, min(MOST_CODES, len(distinct) - 2) + 1):
+        for outer, inner in ((slice(-count, None), slice(-count)), (slice(count), slice(count, None))):
+            if are_codes(outer, inner):
+                return sorted([*distinct[outer].tolist(), *special_codes(distinct[inner], sizes[inner])])
+    # Codes at both ends hide each other, as each stretches the range of the rest.
+    if len(distinct) > 3 and are_codes(slice(1), slice(1, -1)) and are_codes(slice(-1, None), slice(1, -1)):
+        return sorted([*distinct[[0, -1]].tolist(), *special_codes(distinct[1:-1], sizes[1:-1])])
+    return []
 
 
 def with_a_unit(levels: Sequence[str]) -> str | None:

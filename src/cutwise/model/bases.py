@@ -8,6 +8,7 @@ import numpy as np
 
 from cutwise.core.arrays import Array, Bools, Floats, Ints, thinned
 from cutwise.core.columns import MISSING_SPELLINGS
+from cutwise.core.text import exactly
 from cutwise.model.features import Feature
 from cutwise.model.matrix import MARK, MOST_FLOAT_ROWS, NUMBER, SPARSE, Indicators
 from cutwise.scoring.effects import Bends, Category, Effect, Slope
@@ -58,7 +59,10 @@ class Column:
 
 @dataclass(frozen=True, eq=False)
 class NumberBasis:
-    """A straight term, ramps between any `knots`, and an indicator of blanks, which take the median."""
+    """A straight term, ramps between any `knots`, and indicators of blanks and of `codes`, which take the median.
+
+    The `rare_codes` have too few rows for an indicator, and count as blanks.
+    """
 
     name: str
     median: float
@@ -67,35 +71,40 @@ class NumberBasis:
     knots: Floats | None
     marks_blanks: bool
     is_shrunk: bool
+    codes: tuple[float, ...]
+    rare_codes: tuple[float, ...]
 
     @classmethod
     def learned(cls, feature: Feature, form: Form) -> "NumberBasis":
-        present = feature.present
-        blanks = len(present) - int(np.count_nonzero(present))
-        ordered = (
-            np.sort(thinned(feature.values[present] if blanks else feature.values)) if present.any() else np.zeros(1)
-        )
+        measured = feature.measured
+        numbers = feature.values if measured.all() else feature.values[measured]
+        ordered = np.sort(thinned(numbers)) if len(numbers) else np.zeros(1)
+        sizes = {code: int(np.count_nonzero(feature.values == code)) for code in feature.codes}
+        codes = tuple(code for code, rows in sizes.items() if rows >= RARE_ROWS)
+        blanks = len(measured) - len(numbers) - sum(sizes[code] for code in codes)
         knots = np.unique(_quantiles(ordered, np.linspace(TAIL, 1 - TAIL, RAMPS + 1)))
         median = float(ordered[(len(ordered) - 1) // 2] / 2 + ordered[len(ordered) // 2] / 2)
         bends = form.curved and len(knots) > 2
         centre, scale = _centre_and_scale(ordered)
-        return cls(feature.name, median, centre, scale, knots if bends else None, blanks >= RARE_ROWS, form.curved)
+        shape = median, centre, scale, knots if bends else None
+        rare_codes = tuple(code for code in feature.codes if code not in codes)
+        return cls(feature.name, *shape, blanks >= RARE_ROWS, form.curved, codes, rare_codes)
 
     @property
     def columns(self) -> list[Column]:
         columns = [Column(self.name, self.name, "slope", "slopes" if self.is_shrunk else None)]
         if self.knots is not None:
             columns += [Column(self.name, self.name, "ramp", "ramps", redundant=True)] * (len(self.knots) - 1)
-        if self.marks_blanks:
-            pool = "levels" if self.is_shrunk else None
-            columns.append(Column(f"{self.name} = {BLANK_NAME}", self.name, "indicator", pool))
-        return columns
+        names = [*map(exactly, self.codes), *([BLANK_NAME] if self.marks_blanks else [])]
+        pool = "levels" if self.is_shrunk else None
+        return columns + [Column(f"{self.name} = {name}", self.name, "indicator", pool) for name in names]
 
     def parts(self, feature: Feature) -> Iterator[Array]:
-        blank = ~feature.present
-        yield from self._shapes(np.where(blank, self.median, feature.values) if blank.any() else feature.values)
+        measured = feature.measured
+        yield from self._shapes(feature.values if measured.all() else np.where(measured, feature.values, self.median))
+        yield from (feature.values == code for code in self.codes)
         if self.marks_blanks:
-            yield blank
+            yield ~measured & ~np.isin(feature.values, self.codes)
 
     def _shapes(self, values: Floats) -> Iterator[Floats]:
         if self.knots is None:
@@ -108,13 +117,17 @@ class NumberBasis:
     def effect(self, coefficients: Floats) -> tuple[Effect, float]:
         """The effect in the feature's own units, and what it leaves to be added to the intercept."""
         of_blank = coefficients[-1] if self.marks_blanks else 0
+        of_codes = coefficients[len(coefficients) - len(self.codes) - self.marks_blanks :]
+        marked = dict(zip(self.codes, of_codes, strict=False)) | dict.fromkeys(self.rare_codes, of_blank)
         if self.knots is None:
             slope = rounded(coefficients[0] / self.scale)
-            return Slope(self.name, slope, rounded(slope * self.median + of_blank)), -slope * self.centre
+            codes = {code: rounded(slope * self.median + own) for code, own in marked.items()}
+            return Slope(self.name, slope, rounded(slope * self.median + of_blank), codes), -slope * self.centre
         shapes = np.array(list(self._shapes(np.append(self.knots, self.median))))
         *at_knots, at_median = coefficients[: len(shapes)] @ shapes
         effects = tuple(rounded(each - at_median) for each in at_knots)
-        return Bends(self.name, tuple(self.knots.tolist()), effects, rounded(of_blank)), at_median
+        codes = {code: rounded(own) for code, own in marked.items()}
+        return Bends(self.name, tuple(self.knots.tolist()), effects, rounded(of_blank), codes), at_median
 
 
 @dataclass(frozen=True, eq=False)
@@ -143,7 +156,7 @@ class CategoryBasis:
         # Shrunk levels are drawn toward their mean, and not toward one of them.
         has_reference = asked is not None or pool is None or len(own) + is_pooled.any() <= 2
         if has_reference and len(own):
-            own = own[own != (_reference(own, sizes, feature.totals(is_positive), form) if asked is None else asked)]
+            own = own[own != (_reference(own, feature, is_positive, form) if asked is None else asked)]
         terms = np.full(len(names), -1)
         terms[own], terms[is_pooled] = np.arange(len(own)), len(own)
         titles = [names[each] for each in own] + ([OTHER_NAME] if is_pooled.any() else [])
@@ -208,20 +221,24 @@ def _pooled(sizes: Ints, reference: int | None, form: Form) -> Bools:
     is_wide = np.count_nonzero(of_levels) > form.most_plain_levels
     pooled = rare & (rare.sum() >= FEWEST_POOLED and (is_wide or not form.as_in_r))
     if is_wide:
-        crowded_out = np.argsort(-of_levels, kind="stable")[form.most_levels :]
-        pooled[crowded_out] = of_levels[crowded_out] > 0
+        largest_left_out = np.sort(of_levels)[: -form.most_levels].max(initial=0)
+        pooled |= (of_levels > 0) & (of_levels <= largest_left_out)
     pooled = np.append(pooled, False)
     if reference is not None:
         pooled[reference] = False
     return pooled
 
 
-def _reference(candidates: Ints, sizes: Ints, positives: Floats, form: Form) -> int:
-    """The first level that is worth comparing with.
+def _reference(candidates: Ints, feature: Feature, is_positive: Bools, form: Form) -> int:
+    """The level that the others are compared with: the first that has both classes and is not tiny.
 
-    Against one of a single class no odds ratio is finite, and against a tiny one none is precise.
+    Selection and the penalty on a level of one class both pull levels toward the reference. Then it is the largest
+    level instead, so that the levels' names do not change the model.
     """
-    sizes, positives = sizes[candidates], positives[candidates]
-    is_mixed = (positives > 0) & (positives < sizes)
+    every, all_positives = feature.sizes, feature.totals(is_positive)
+    is_mixed = (all_positives > 0) & (all_positives < every)
+    sizes, positives = every[candidates], all_positives[candidates]
+    if not form.as_in_r and (form.select or not is_mixed[every > 0].all()):
+        return int(candidates[np.lexsort((positives, sizes, is_mixed[candidates]))[-1]])
     is_large = (sizes >= TINY_SHARE * sizes.max()) | form.as_in_r
-    return int(candidates[np.argmax(2 * is_mixed + is_large)])
+    return int(candidates[np.argmax(2 * is_mixed[candidates] + is_large)])

@@ -1,44 +1,77 @@
-"""What a fit did to the terms, and what is suspect in it."""
+"""Which features a fit rests on, and what is suspect in it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
-from cutwise.core.arrays import Floats, thinned
+from cutwise.core.arrays import Floats, Ints
 from cutwise.core.sample import Sample
 from cutwise.core.sorting import tally_of
 from cutwise.core.wording import fitting as wording
 from cutwise.core.wording.note import Note
-from cutwise.model.features import Feature
-from cutwise.model.learning import Learned
+from cutwise.model.bases import Form
+from cutwise.model.features import Training
+from cutwise.model.folds import Folds
+from cutwise.model.learning import Learned, learn
+from cutwise.scoring.backend import InMemory
+from cutwise.scoring.scorers import Model
 
 GIVEAWAY_AUC = 0.98
-FEWEST_ROWS_A_LEVEL = 10
-"""With fewer, on average, a category's levels would tell the classes apart by chance."""
+MOST_ROWS_A_CLASS = 10_000
+STRONG_AUC = 0.75
+MOST = 2 / 3
+"""Features carry the AUC if by themselves they reach a strong one, and this share of its height above 0.5."""
+CLEAR_LOSS = 0.05
+"""The AUC must also fall by this much without them. Near 1, half as much is enough."""
 
 
-def doubts(features: Sequence[Feature], whole: Learned, sample: Sample) -> Iterator[Note]:
-    rows = np.concatenate([thinned(np.flatnonzero(each)) for each in (sample.is_positive, ~sample.is_positive)])
-    sample = sample.where(rows)
-    for feature in features:
-        aucs = [tally_of(replace(sample, scores=scores)).auc() for scores in _as_scores(feature.on(rows), sample)]
-        auc = max((max(each, 1 - each) for each in aucs), default=0)
-        if auc >= GIVEAWAY_AUC:
-            yield wording.gives_label_away(feature.name, auc)
+def on_the_terms(whole: Learned) -> Iterator[Note]:
     held = whole.estimate.separating & whole.estimate.active
     for marked, note in ((held & whole.one_class, wording.one_class), (held & ~whole.one_class, wording.separated)):
         if marked.any():
             yield note(whole.names(marked))
 
 
-def _as_scores(feature: Feature, sample: Sample) -> Iterator[Floats]:
-    """The ways in which a feature could rank the rows by itself: a blank may be the highest value or the lowest."""
-    if feature.levels is not None:
-        if len(feature.levels) <= max(len(feature.values) / FEWEST_ROWS_A_LEVEL, 2):
-            yield (feature.totals(sample.is_positive) / np.maximum(feature.sizes, 1))[feature.values]
-    elif feature.present.all():
-        yield feature.values
-    else:
-        for end in (np.finfo(float).min, np.finfo(float).max):
-            yield np.where(feature.present, feature.values, end)
+class Strengths:
+    """The AUC of each of a model's features `alone`, from the strongest down. A long table is judged on a sample."""
+
+    def __init__(self, model: Model, rows: Training, sample: Sample) -> None:
+        classes = (np.flatnonzero(each) for each in (rows.is_positive, ~rows.is_positive))
+        kept: Ints = np.sort(np.concatenate([each[:: len(each) // MOST_ROWS_A_CLASS + 1] for each in classes]))
+        self._rows, self._sample = rows.on(kept), sample.where(kept)
+        self._effects = {each.column: each.on(InMemory(self._rows)) for each in model.features}
+        aucs = {name: self._auc(effects) for name, effects in self._effects.items()}
+        self.alone = dict(sorted(((name, max(auc, 1 - auc)) for name, auc in aucs.items()), key=lambda each: -each[1]))
+
+    def _auc(self, scores: Floats) -> float:
+        return tally_of(replace(self._sample, scores=scores)).auc()
+
+    def doubts(self, auc: float, form: Form) -> Iterator[Note]:
+        """A question about the one or two features that carry the model's `auc`, with the AUC of a fit without them."""
+        names = list(self.alone)
+        if giveaways := [name for name in names if self.alone[name] >= GIVEAWAY_AUC]:
+            yield wording.carries_the_auc(giveaways, self._auc_without(giveaways, form))
+            return
+        least_loss = np.clip((1 - auc) / 2, CLEAR_LOSS / 2, CLEAR_LOSS)
+        for suspects in (names[:1], names[:2])[: len(names) - 1]:
+            own = np.sum([self._effects[name] for name in suspects], axis=0)
+            rest = np.sum([self._effects[name] for name in names if name not in suspects], axis=0)
+            whole = self._auc(own + rest)
+            is_strong = self._auc(own) >= max(STRONG_AUC, 0.5 + MOST * (whole - 0.5))
+            # The others can only gain from being fitted again, so most features are cleared without a fit.
+            if self._auc(rest) > whole - least_loss:
+                continue
+            if not is_strong:
+                return
+            if (without := self._auc_without(suspects, form)) <= auc - least_loss:
+                yield wording.carries_the_auc(suspects, without)
+                return
+
+    def _auc_without(self, names: list[str], form: Form) -> float:
+        rows = self._rows.renumbered([each for each in self._rows.features if each.name not in names])
+        if not rows.features:
+            return 0.5
+        learned = learn(rows, form)
+        final, folds = learned.model().measure(InMemory(rows)), replace(Folds.suiting(rows), repeats=1)
+        return self._auc(folds.log_odds(rows, form, learned, final, lambda stage: None))

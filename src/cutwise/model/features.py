@@ -18,11 +18,15 @@ BLANK = -1
 
 @dataclass(frozen=True, eq=False)
 class Feature:
-    """A column's numbers, or with `levels` each row's index among them. A blank is NaN, or the index BLANK."""
+    """A column's numbers, or with `levels` each row's index among them. A blank is NaN, or the index BLANK.
+
+    Among numbers, the `codes` stand for something other than a measurement, as -999 may.
+    """
 
     name: str
     values: Array
     levels: tuple[str, ...] | None = None
+    codes: tuple[float, ...] = ()
 
     @classmethod
     def of_categories(cls, name: str, column: Categories, blanks: Collection[str]) -> "Feature":
@@ -40,6 +44,11 @@ class Feature:
     @property
     def present(self) -> Bools:
         return ~np.isnan(self.values) if self.levels is None else self.values != BLANK
+
+    @property
+    def measured(self) -> Bools:
+        """Which rows have a number that is not a code."""
+        return self.present & ~np.isin(self.values, self.codes) if self.codes else self.present
 
     @property
     def is_tick(self) -> bool:
@@ -80,6 +89,17 @@ class Training:
             weights,
             subjects,
         )
+
+    def renumbered(self, features: Sequence[Feature]) -> "Training":
+        """The rows with these features, and their subjects numbered from 0 as they first appear.
+
+        If no subject has a second row, there are none.
+        """
+        subjects = None
+        if self.subjects is not None:
+            _, firsts, numbers = np.unique(self.subjects, return_index=True, return_inverse=True)
+            subjects = np.argsort(np.argsort(firsts))[numbers] if len(firsts) < len(self) else None
+        return replace(self, features=features, subjects=subjects)
 
     def numbers(self, name: str, *, lenient: bool = False) -> Floats:
         return self._feature(name).values

@@ -7,14 +7,17 @@ from typing import Any, Self
 import numpy as np
 
 from cutwise.core.arrays import Floats, Ints
-from cutwise.core.columns import Columns, has_column
+from cutwise.core.columns import Columns
 from cutwise.core.curve import Curve
 from cutwise.core.errors import CutwiseError
 from cutwise.core.sample import Roles, Sample, require_both_classes, take_sample
+from cutwise.core.segments import segments_of
 from cutwise.core.wording.note import Note
-from cutwise.data.curves import split_sample
+from cutwise.data.curves import curves_of
 from cutwise.data.frames import as_columns
+from cutwise.data.guessing import with_subjects
 from cutwise.data.segmenting import By, segment_column, segmenting
+from cutwise.data.subjects import present_subjects
 from cutwise.model.curves import ModelCurve
 from cutwise.model.folds import Folds, dealt_within
 from cutwise.model.selection import Dropped
@@ -42,6 +45,7 @@ class Fit(Shown, ModelCurve):
         terms: Each coefficient, with its `name`, `estimate`, `std_error`, `odds_ratio`, `low`, `high`, `p` and `vif`.
         columns: How each column was taken, with its `name`, `kind`, `reason` and number of `blanks`.
         dropped: The terms that were left out, each with its `name` and what it went `by`.
+        strengths: The AUC of each feature alone, from the strongest down.
         effects: For each `feature`, the `log_odds` that it adds at each of its `places`.
     """
 
@@ -54,6 +58,7 @@ class Fit(Shown, ModelCurve):
     penalised: bool
     folds: Folds
     in_sample_auc: float
+    strengths: dict[str, float]
     doubts: tuple[Note, ...]
     class_profiles: dict[str, tuple[Profile, Profile]]
     """Each feature's profile among the positives, and among the negatives."""
@@ -82,7 +87,7 @@ class Fit(Shown, ModelCurve):
             self.table_fitted, segmenting(column, self.table_fitted.names), self.subject.label
         )
         sample, _ = self.held_rows(segments.codes.astype(np.int64))
-        return {title: self._of(curve) for title, curve in split_sample(sample, name, segments)}
+        return {title: self._of(curve) for title, curve in curves_of(list(segments_of(sample, name, segments))).items()}
 
     @property
     def table_fitted(self) -> Columns:
@@ -113,8 +118,8 @@ class Fit(Shown, ModelCurve):
     def scored(self, data: Any) -> Curve:
         """The same, though the rows may have one class."""
         columns = as_columns(data)
-        cluster = self.roles.cluster if has_column(columns.names, self.roles.cluster or "") else None
-        roles = replace(self.roles, positive=self.subject.classes, missing="drop", cluster=cluster)
+        roles = replace(self.roles.dropping, positive=self.subject.classes, notes=())
+        roles = with_subjects(columns, roles, present_subjects(roles.cluster, columns.names), self.model.inputs)
         return self._of(Curve.of(take_sample(columns, roles, self.model.measure(InMemory(columns)))))
 
     def at_prevalence(self, prevalence: float | None) -> Self:

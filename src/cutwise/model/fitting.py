@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 
 from cutwise.core.arrays import Bools, Floats, Ints, thinned
-from cutwise.core.columns import Columns
+from cutwise.core.columns import Columns, has_column
 from cutwise.core.curve import Curve
 from cutwise.core.errors import CutwiseError
 from cutwise.core.sample import Missing, Roles, Sample, require_both_classes, take_sample
@@ -17,19 +17,20 @@ from cutwise.core.wording import fitting as wording
 from cutwise.core.wording.note import Note
 from cutwise.core.wording.options import option
 from cutwise.data.frames import as_columns
-from cutwise.data.subjects import Clustering, cluster_column
+from cutwise.data.guessing import with_subjects
+from cutwise.data.subjects import Clustering
 from cutwise.model.bases import OTHER_NAME
 from cutwise.model.curves import ModelCurve
-from cutwise.model.doubts import doubts
+from cutwise.model.doubts import Strengths, on_the_terms
 from cutwise.model.features import Training
 from cutwise.model.fit import Fit, HeldOut
-from cutwise.model.folds import Folds, by_contents, twins_among
+from cutwise.model.folds import Folds, by_contents
 from cutwise.model.learning import SCORE, Learned, learn
-from cutwise.model.request import Request
+from cutwise.model.request import Request, subject_column
 from cutwise.model.taking import Taken
 from cutwise.model.terms import shapes_of, terms_of
 from cutwise.scoring.backend import InMemory
-from cutwise.scoring.effects import Category
+from cutwise.scoring.effects import Category, measurements
 from cutwise.scoring.profiles import Usual, profile_of
 from cutwise.scoring.scorers import Model, free_name
 
@@ -69,20 +70,24 @@ def fit(
         curved: Let each number bend, and shrink every term.
         select: Drop terms with a VIF over 5, and then those with a p-value over 0.05.
         complete_cases: Leave out the rows with a blank feature, as R and SPSS do.
-        cluster: The column of subjects, whose rows are kept together. By default, one that is named as an identifier
-            and repeats; "none" takes the rows as independent.
+        cluster: The column or columns of subjects, whose rows are kept together. By default they are found from their
+            values; "none" takes the rows as independent.
         period: A column of periods, which is then no feature, and can be given to `backtest`.
         positive: As for `roc`, and so are `counts` and `weights`.
-        missing: "drop" leaves out the rows without a label, a count or a weight.
+        missing: "drop" leaves out the rows without a label, a count or a weight. So does a list of the numbers
+            that stand for a missing feature or amount, such as [-999]. Each of those gets its own term.
         progress: Called with the name of each stage.
     """
     if not isinstance(label, str | int):
         raise CutwiseError("The label is a column of the table: pass its name, as in fit(X.assign(y=y), 'y').")
     columns = as_columns(data)
-    cluster = cluster_column(columns, cluster, [str(label), counts, weights, period])
-    roles = Roles(
-        str(label), free_name(SCORE, columns.names), positive, False, counts, weights, missing, cluster=cluster
-    )
+    roles = Roles(str(label), free_name(SCORE, columns.names), positive, False, counts, weights, missing)
+    roles = with_subjects(columns, roles, cluster, [period])
+    insisted = [
+        name for names in (features, categories, numbers) for name in ([names] if isinstance(names, str) else names)
+    ]
+    if cluster is None and has_column(list(map(str, insisted)), subject_column(columns, roles) or ""):
+        roles = replace(roles, cluster=None)  # By naming it as a feature, the user says that its values come back.
     named = {"features": features, "ignore": ignore, "categories": categories, "numbers": numbers}
     request = Request.of(columns, roles, period, **named, references=references or {})
     manner = {"curved": curved, "select": select, "complete_cases": complete_cases}
@@ -90,26 +95,27 @@ def fit(
     progress("Preparing the features")
     labelled = _one_row_each(columns, roles, np.zeros(len(columns)))
     taken, used = request.take(labelled, curved=curved, complete_cases=complete_cases)
-    blanks = {each.name: [_share(~each.present, kind) for kind in _classes(labelled)] for each in used}
+    blanks = {each.name: [_share(~each.measured, kind) for kind in _classes(labelled)] for each in used}
     sample, incomplete = labelled, np.zeros(len(columns), bool)
     if complete_cases:
         for feature in used:
             incomplete[_places(labelled)[~feature.present]] |= not feature.is_tick
         _require_complete_cases(labelled, incomplete, taken)
-        sample = _one_row_each(columns, replace(roles, missing="drop"), np.where(incomplete, np.nan, 0))
+        sample = _one_row_each(columns, roles.dropping, np.where(incomplete, np.nan, 0))
         used = [feature.on(~incomplete[_places(labelled)]) for feature in used]
-    rows = Training(used, sample.is_positive, sample.weights, _repeated(sample.subjects))
+    rows = Training(used, sample.is_positive, sample.weights, sample.subjects)
     del used
-    order = by_contents(rows)
+    order, twins = by_contents(rows)
     rows = rows.on(order)
+    rows = rows.renumbered(rows.features)
     form, folds = request.form(rows.features, **manner), Folds.suiting(rows)
 
     progress("Fitting on all rows")
     whole = learn(rows, form)
     model = msgspec.structs.replace(whole.model(), column=roles.score)
     taken = [_as_used(each, model, whole) for each in taken]
-    if sample.subject.cluster:
-        taken.append(Taken(sample.subject.cluster, "set aside", wording.subjects()))
+    if subjects := subject_column(columns, roles):
+        taken.append(Taken(subjects, "set aside", wording.subjects()))
     _require_a_feature(model, taken)
     final = model.measure(InMemory(rows))
     subject = replace(sample.subject, notes=(*sample.subject.notes, *_preparation(taken, whole)))
@@ -120,17 +126,19 @@ def fit(
         "terms": tuple(terms_of(whole, model, None if rows.subjects is None else int(rows.subjects.max()))),
         "effects": tuple(shapes_of(model, rows)),
         "dropped": tuple(whole.dropped),
-        "doubts": tuple(doubts([each for each in rows.features if each.name in model.inputs], whole, sample)),
         "penalised": bool((whole.estimate.separating & whole.estimate.active).any()),
     }
 
     held_out = replace(sample, scores=folds.log_odds(rows, form, whole, final, progress))
     prevalence = float(np.average(rows.is_positive, weights=rows.weights))
+    curve, strengths = Curve.of(held_out), Strengths(model, rows, sample)
     return Fit.of_log_odds(
-        Curve.of(held_out),
+        curve,
         model,
         prevalence,
         **found,
+        strengths=strengths.alone,
+        doubts=(*strengths.doubts(curve.auc, form), *on_the_terms(whole)),
         columns=tuple(taken),
         curved=curved,
         selected=select,
@@ -147,8 +155,8 @@ def fit(
             "positive": subject.classes,
             "period": period,
         }
-        | {"counts": counts, "weights": weights, "missing": "drop", "cluster": cluster or False},
-        held_out=HeldOut(columns, held_out, twins_among(rows)),
+        | {"counts": counts, "weights": weights, "missing": roles.codes, "cluster": roles.cluster or False},
+        held_out=HeldOut(columns, held_out, twins),
     )
 
 
@@ -170,19 +178,12 @@ def _require_complete_cases(labelled: Sample, incomplete: Bools, taken: Sequence
         )
 
 
-def _repeated(subjects: Ints | None) -> Ints | None:
-    """The subjects numbered from 0, or None if none has a second row."""
-    if subjects is None:
-        return None
-    distinct, numbers = np.unique(subjects, return_inverse=True)
-    return numbers if len(distinct) < len(subjects) else None
-
-
 def _class_profiles(model: Model, rows: Training, blanks: Mapping[str, Sequence[float]]) -> dict[str, Any]:
-    profiles, rows = {}, rows.on(np.concatenate([thinned(np.flatnonzero(kind)) for kind in _classes(rows)]))
+    profiles, every = {}, rows
+    rows = rows.on(np.concatenate([thinned(np.flatnonzero(kind)) for kind in _classes(rows)]))
     for feature in model.features:
         scoring, name = InMemory(rows), feature.column
-        usual = None if isinstance(feature, Category) else Usual.of(rows.numbers(name))
+        usual = None if isinstance(feature, Category) else Usual.of(measurements(feature, InMemory(every)))
         classes = zip(_classes(rows), blanks[name], strict=True)
         profiles[name] = tuple(profile_of(feature, scoring, among, blank, usual) for among, blank in classes)
     return profiles
@@ -235,5 +236,5 @@ def _preparation(taken: Sequence[Taken], whole: Learned) -> Iterator[Note]:
 
 def _curve_on(columns: Columns, roles: Roles, model: Model, prevalence: float, rows: Floats) -> ModelCurve:
     scores = np.where(rows, model.measure(InMemory(columns)), np.nan)
-    curve = Curve.of(take_sample(columns, replace(roles, missing="drop"), scores))
+    curve = Curve.of(take_sample(columns, roles.dropping, scores))
     return ModelCurve.of_log_odds(curve, model, prevalence)

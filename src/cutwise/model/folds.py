@@ -13,7 +13,7 @@ import numpy as np
 from cutwise.core.arrays import Array, Bools, Floats, Ints
 from cutwise.core.errors import CutwiseError
 from cutwise.model.bases import Form
-from cutwise.model.features import Training
+from cutwise.model.features import BLANK, Training
 from cutwise.model.learning import Learned, learn
 from cutwise.scoring.backend import InMemory
 
@@ -25,32 +25,48 @@ MOST_ROWS_REPEATED = 50_000
 LARGE_ROWS, LARGE_CLASS = 20_000, 1_000
 
 
-def by_contents(rows: Training) -> Ints:
-    """An order of the rows that their contents fix."""
+def by_contents(rows: Training) -> tuple[Ints, Ints]:
+    """An order of the rows that their contents fix, and in that order a number that identical rows share.
+
+    No name plays a part, of a column, a level or a subject. A level is known by its numbers of rows and of positives,
+    and among levels that are alike in both, by the rows that it is in.
+    """
+    numbers = [each.values for each in rows.features if each.levels is None]
+    numbers.sort(key=lambda values: -_separation(values, rows.is_positive))
+    groupings = [each.values - BLANK for each in rows.features if each.levels is not None]
+    groupings += [] if rows.subjects is None else [rows.subjects]
+    signatures = [np.bincount(each) * len(rows) + np.bincount(each, rows.is_positive) for each in groupings]
+    places = sorted(range(len(groupings)), key=lambda place: sorted(signatures[place].tolist()))
+    keys: list[Array] = [*numbers, *(signatures[place][groupings[place]] for place in places), rows.is_positive]
+    order, twins = _sorted([*keys, *([] if rows.weights is None else [rows.weights])])
+    if twins[-1] + 1 == len(rows) or not groupings:
+        return order, twins
+    ranks = np.empty(len(rows), np.int64)
+    ranks[order] = twins
+    marks = np.random.default_rng(0).integers(2**24, size=len(rows))[ranks]
+    return _sorted([ranks, *(np.bincount(groupings[place], marks)[groupings[place]] for place in places)])
+
+
+def _separation(values: Floats, is_positive: Bools) -> float:
+    """How far apart the classes' means are, as a share of the range. It tells columns apart in any unit."""
+    with np.errstate(all="ignore"):
+        values = np.nan_to_num((values - np.nanmin(values)) / (np.nanmax(values) - np.nanmin(values)))
+    return round(abs(float(values @ (is_positive - is_positive.mean()))) / len(values), 10)
+
+
+def _sorted(keys: list[Array]) -> tuple[Ints, Ints]:
+    """The order of rows by these keys, and in that order a number that rows with equal keys share."""
     import polars as pl
 
-    keys = _keys(rows)
-    if len(rows) >= LARGE_ROWS:  # The sort is several times as quick if its first key has few ties.
-        keys.sort(key=lambda key: key.dtype.kind != "f")
     frame = pl.DataFrame({str(place): values for place, values in enumerate(keys)})
-    return frame.select(pl.arg_sort_by(frame.columns)).to_series().to_numpy().astype(np.int64)
-
-
-def twins_among(rows: Training) -> Ints:
-    """A number that identical rows share, once they are in order of their contents."""
-    differs = np.zeros(len(rows) - 1, bool)
-    for key in _keys(rows):
-        differs |= (key[1:] != key[:-1]) & ((key[1:] == key[1:]) | (key[:-1] == key[:-1]))
-    return np.cumsum(np.append(False, differs))
-
-
-def _keys(rows: Training) -> list[Array]:
-    features = sorted(rows.features, key=lambda feature: feature.name)
-    return [
-        rows.is_positive,
-        *(each.values for each in features),
-        *(each for each in (rows.weights, rows.subjects) if each is not None),
-    ]
+    order = frame.select(pl.arg_sort_by(frame.columns)).to_series().to_numpy().astype(np.int64)
+    alike = np.arange(len(order) - 1)
+    for key in keys:
+        first, second = key[order[alike]], key[order[alike + 1]]
+        alike = alike[(first == second) | ((first != first) & (second != second))]
+    differs = np.ones(len(order) - 1, bool)
+    differs[alike] = False
+    return order, np.cumsum(np.append(False, differs))
 
 
 @dataclass(frozen=True)

@@ -56,15 +56,17 @@ class Request:
         features, ignore, categories, numbers = map(found, (features, ignore, categories, numbers))
         if features and ignore:
             raise CutwiseError("Name the features to use or the columns to ignore, not both.")
+        subjects = subject_column(columns, roles)
         spoken_for = {
-            *found([name for name in (roles.label, roles.counts, roles.weights, roles.cluster, period) if name]),
+            *found([name for name in (roles.label, roles.counts, roles.weights, subjects, period) if name]),
             *ignore,
         }
         candidates = features or [name for name in dict.fromkeys(columns.names) if name not in spoken_for]
-        if roles.cluster and columns.find(roles.cluster) in {*features, *categories, *numbers}:
+        if subjects in {*features, *categories, *numbers}:
             raise CutwiseError(
-                f"{roles.cluster!r} says which rows are one subject's, so it cannot be a feature. If the same subjects "
-                f"will recur and it should be one, give {option('cluster', 'none')}."
+                f"{subjects!r} is named as the column of subjects, so it cannot also be a feature. If the same "
+                "subjects "
+                f"will come back and it should be a feature, leave out {option('cluster')}."
             )
         if taken := spoken_for.intersection(candidates):
             raise CutwiseError(f"{listed(taken)} cannot also be a feature.")
@@ -82,7 +84,7 @@ class Request:
         """How each candidate is taken, and the features. Too many terms are refused as soon as they show."""
         assert sample.kept is not None
         named = self.numbers, self.categories, self.insisted
-        taker = Taker(self.columns, sample.kept, sample.is_positive, *named, complete_cases)
+        taker = Taker(self.columns, sample, *named, complete_cases)
         most_levels = _most_plain_levels(complete_cases)
         fewest = Form(curved, most_plain_levels=most_levels, most_levels=most_levels)
         taken, features, terms = [], [], 0
@@ -119,6 +121,12 @@ class Request:
         if found is None:
             raise unknown(f"level of {feature.name} called", self.references[feature.name], levels)
         return found
+
+
+def subject_column(columns: Columns, roles: Roles) -> str | None:
+    """Of the columns that name subjects together, the one with the most values. A centre may still be a feature."""
+    names = list(map(columns.find, roles.cluster or ()))
+    return max(names, key=lambda name: len(names) > 1 and len(columns.categories(name).values), default=None)
 
 
 def _most_plain_levels(complete_cases: bool) -> int:

@@ -1,16 +1,17 @@
 """How each column of a raw table is taken: as a number, as a category, or not at all."""
 
-import re
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal, TypeAlias
 
 import numpy as np
 
 from cutwise.core.arrays import Bools, Floats, Ints
-from cutwise.core.columns import MISSING_SPELLINGS, Categories, Columns
+from cutwise.core.columns import MISSING_SPELLINGS, SPREADSHEET_ERRORS, Categories, Columns
 from cutwise.core.errors import CutwiseError
+from cutwise.core.sample import Sample
+from cutwise.core.widths import rounded_to
 from cutwise.core.wording import fitting as wording
 from cutwise.core.wording.note import Note
 from cutwise.data import signs
@@ -22,7 +23,6 @@ FEW_VALUES = 12
 """With no more distinct numbers than this, a column that also has words, such as 3+, is a category."""
 FEW_WORDS = 5
 STRAY_SHARE = 0.05
-MOST_KINDS_OF_SUBJECT = 20
 UNANSWERED = MISSING_SPELLINGS - {"none", "-"}
 """The levels that make a case incomplete. None and a dash are more often answers, as in "Insurance: None"."""
 
@@ -43,15 +43,22 @@ class _DoubtError(Exception):
 
 @dataclass(frozen=True, eq=False)
 class Taker:
-    """Takes the columns of a table on some of its `rows`. The user has named `numbers`, `categories` and `insisted`."""
+    """Takes the columns of a table on the rows of a `sample`.
+
+    The user has named the columns `numbers`, `categories` and `insisted`.
+    """
 
     columns: Columns
-    rows: Ints
-    is_positive: Bools
+    sample: Sample
     numbers: Collection[str]
     categories: Collection[str]
     insisted: Collection[str]
     complete_cases: bool
+
+    @property
+    def rows(self) -> Ints:
+        assert self.sample.kept is not None
+        return self.sample.kept
 
     def take(self, name: str) -> tuple[Taken, Feature | None]:
         """A column that the user did not name is set aside when in doubt, and never stops the fit."""
@@ -64,6 +71,8 @@ class Taker:
             if self._is_named(name):
                 raise
             return Taken(name, "set aside", wording.unreadable(str(error))), None
+        if errors := self.columns.spreadsheet_errors(name):
+            reason = wording.errors_as_blanks(errors)
         kind: Kind = "number" if feature.levels is None else "category"
         return Taken(name, kind, reason, int(np.count_nonzero(~feature.present))), feature
 
@@ -100,7 +109,12 @@ class Taker:
     def _number(self, name: str) -> Feature:
         values = self.columns.numbers(name, lenient=True)[self.rows].astype(np.float64, copy=False)
         values[np.isinf(values)] = np.nan
-        return Feature(name, values)
+        codes = self.sample.subject.codes
+        for code in codes:
+            values[values == rounded_to("float32", code)] = code
+        if self.complete_cases:
+            values[np.isin(values, codes)] = np.nan
+        return Feature(name, values, codes=codes)
 
     def _named_number(self, name: str) -> Feature:
         number = self._number(name)
@@ -114,53 +128,67 @@ class Taker:
         return is_varied and (len(words) <= FEW_WORDS or 1 - share <= STRAY_SHARE)
 
     def _number_or_code(self, number: Feature, reason: Note | None) -> tuple[Feature, Note | None]:
-        name, values = number.name, number.values if number.present.all() else number.values[number.present]
+        """Whole numbers may be dates, identifiers or codes. Any numbers may have a few codes among them."""
+        name, measured = number.name, number.measured
+        values = number.values if measured.all() else number.values[measured]
         if not len(values) or values.min() == values.max():
             return self._category(name), None
-        self._doubt(name, signs.are_numbered_dates(name, values), wording.dates())
-        if any((each != np.rint(each)).any() for each in (values[:FEW_VALUES], values)):
-            return number, reason
+        self._doubt(name, signs.are_numbered_dates(values), wording.dates())
         if _has_two_values(values):
             is_boolean = any(isinstance(value, bool) for value in self.columns.categories(name).values)
             return (self._category(name), None) if is_boolean else (number, reason)
-        lines = self._lines[number.present]
-        on_lines = values[lines], self.is_positive[number.present][lines]
-        if values.min() >= 0 and self._is_code(name, *on_lines):
-            code = self._category(name)
-            return (number, reason) if self._seldom_repeats(code) else (code, wording.codes())
-        self._doubt(name, signs.are_serial_numbers(name, *on_lines), wording.serial())
+        if codes := _special_codes(values):
+            number, reason = replace(number, codes=(*number.codes, *codes)), wording.special_codes(codes)
+        if any((each != np.rint(each)).any() for each in (values[:FEW_VALUES], values)):
+            return number, reason
+        if values.min() >= 0 and signs.have_leading_zeros(self.columns.categories(name)):
+            return self._category(name), wording.codes()
+        numbers, outcomes = self._independent(number)
+        self._doubt(name, signs.are_serial_numbers(numbers, outcomes), wording.serial())
+        distinct, places, sizes = np.unique(numbers, return_inverse=True, return_counts=True)
+        if self.complete_cases or signs.have_few_rows_each(len(distinct), len(numbers)):
+            return number, reason
+        if signs.have_own_effects(places, outcomes, are_ordered=True):
+            return self._category(name), wording.works_as_categories()
+        if signs.number_some_groups(distinct, sizes) and not signs.bear_on_the_outcome(numbers, outcomes):
+            return self._category(name), wording.codes()
         return number, reason
+
+    def _independent(self, number: Feature) -> tuple[Floats, Floats]:
+        """A number's measurements and their rows' outcomes. Where a subject's rows share a value, they count once."""
+        rows = np.flatnonzero(number.measured & self._lines)
+        values, outcomes = number.values[rows], self.sample.is_positive[rows] * 1.0
+        if self.sample.subjects is None:
+            return values, outcomes
+        cells, places = np.unique(values + 1j * self.sample.subjects[rows], return_inverse=True)
+        return cells.real, np.bincount(places, outcomes) / np.bincount(places)
 
     @cached_property
     def _lines(self) -> Bools:
         """The first row of each of the table's own lines. With counts, the others repeat it."""
         return np.diff(self.rows, prepend=-1).astype(bool)
 
-    def _seldom_repeats(self, feature: Feature) -> bool:
-        return len(feature.levels or ()) > max(min(len(self.rows) / 2, 0.75 * self._lines.sum()), 5)
-
-    def _is_code(self, name: str, numbers: Floats, is_positive: Bools) -> bool:
-        if signs.names_a_code(name) or signs.names_an_identifier(name) or signs.names_an_index(name):
-            return True
-        if signs.may_name_a_code(name) and not signs.bear_on_the_outcome(numbers, is_positive):
-            return True
-        values = self.columns.categories(name).values
-        return any(isinstance(value, str) and re.fullmatch(r"0\d+", value) for value in values)
-
     def _category(self, name: str) -> Feature:
         column = self.columns.categories(name)
         occurring, codes = _renumbered(column.codes[self.rows], len(column.values))
-        blanks = UNANSWERED if self.complete_cases and name not in self.categories else {""}
+        blanks = UNANSWERED if self.complete_cases and name not in self.categories else {"", *SPREADSHEET_ERRORS}
         feature = Feature.of_categories(name, Categories([column.values[each] for each in occurring], codes), blanks)
         levels = feature.levels or ()
         self._doubt(name, signs.are_written_dates(levels, feature.sizes[:-1]), wording.dates())
-        is_subject = signs.names_a_subject(name) and len(levels) > MOST_KINDS_OF_SUBJECT
-        is_identifier = (signs.names_an_identifier(name) or signs.names_an_index(name)) and len(levels) > 2
-        self._doubt(name, is_identifier or is_subject, wording.identifier())
-        if self._seldom_repeats(feature):
+        is_unique = len(levels) > max(signs.MOSTLY * np.count_nonzero(feature.present & self._lines), FEW_WORDS)
+        if is_unique or signs.have_few_rows_each(len(levels), int(feature.sizes[:-1].sum())):
             example = signs.with_a_unit(levels)
-            self._doubt(name, True, wording.has_a_unit(example) if example else wording.identifier())
+            self._doubt(name, example is not None, wording.has_a_unit(example or ""))
+            self._doubt(name, True, wording.identifier() if is_unique else wording.few_rows_each())
+        self._doubt(name, signs.are_addresses(levels), wording.identifier())
         return feature
+
+
+def _special_codes(values: Floats) -> list[float]:
+    """The codes among a column's numbers. Only one whose lowest or highest value repeats needs to be sorted."""
+    if all(np.count_nonzero(values == end) < 2 for end in (values.min(), values.max())):
+        return []
+    return signs.special_codes(*np.unique(values, return_counts=True))
 
 
 def _renumbered(codes: Ints, count: int) -> tuple[list[int], Ints]:

@@ -107,7 +107,8 @@ def shapes_of(model: Model, rows: Training) -> Iterator[Shape]:
         elif isinstance(effect, Bends):
             yield Shape(effect.column, effect.knots, effect.effects, blank, spread)
         else:
-            ends = float(np.nanmin(feature.values)), float(np.nanmax(feature.values))
+            numbers = feature.values[feature.measured]
+            ends = float(numbers.min()), float(numbers.max())
             at_start = effect.coefficient * ends[0]
             rises = 0.0, effect.coefficient * ends[1] - at_start
             yield Shape(effect.column, ends, rises, None if blank is None else blank - at_start, spread)

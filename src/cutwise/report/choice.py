@@ -10,7 +10,7 @@ from cutwise.core.text import counted, percent
 from cutwise.core.wording.options import either
 from cutwise.report import answers, backtest, captions, cutoffs, fit, gains, other_rows, paper, probabilities, words
 from cutwise.report.blocks import Column, Explorer, Figure, Report, Row, Section, Sentence, Shown, Table, lead_in
-from cutwise.report.closing import closing, warnings
+from cutwise.report.closing import SAID_FIRST, closing, warnings, with_code
 from cutwise.report.glossary import of_choice
 from cutwise.study import Choice
 
@@ -23,7 +23,7 @@ def report(choice: Choice) -> Report:
     return Report(
         f"Cut-off report \N{MIDDLE DOT} {counted(subject.rows, 'row')}{left_out}",
         words.headline(choice),
-        words.finding(choice),
+        " ".join([*with_code(choice.notes, *SAID_FIRST), words.finding(choice)]),
         list(_sections(choice)),
         main_table="cutoffs",
         caption=captions.under_choice(choice),
@@ -63,6 +63,7 @@ def _sections(choice: Choice) -> Iterator[Section]:
 
 
 def _summary(choice: Choice) -> Iterator[str]:
+    yield from with_code(choice.notes, *SAID_FIRST)
     if words.is_worse_than_chance(choice):
         yield "Do not use this rule: it does worse than chance."
     yield f"{choice.sentence} {words.count_and_money(choice)}"
@@ -75,6 +76,8 @@ def _summary(choice: Choice) -> Iterator[str]:
         f"AUC {auc.value:.3f} (95% interval {auc.low:.3f} to {auc.high:.3f}), Gini {curve.gini:z.3f}, KS "
         f"{curve.ks:.3f}, on {rows}."
     )
+    if choice.fit:
+        yield from fit.what_it_rests_on(choice.fit)
     yield from _parts_of_the_curve(choice)
     places, near = [], choice.nearly_as_good
     if choice.interval:

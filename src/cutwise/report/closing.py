@@ -9,6 +9,12 @@ SHOWN_AS_A_TABLE = ("set_aside",)
 """The codes of the notes that a section of their own repeats."""
 ABOUT_COEFFICIENTS = ("collinear_terms", "one_class", "separated")
 """Those that matter only where the coefficients are shown."""
+SAID_FIRST = ("worse_on_the_test_rows",)
+SAID_WITH_THE_ANSWER = ("carries_the_auc", *SAID_FIRST)
+
+
+def with_code(notes: Sequence[Note], *codes: str) -> list[Note]:
+    return [note for note in notes if note.code in codes]
 
 
 def _as_notes(notes: Sequence[Note]) -> list[Sentence]:
@@ -23,7 +29,9 @@ def warnings(notes: Sequence[Note], preparation: Collection[Note] = ()) -> Secti
     """For a full report, the notes that come before its detail."""
     return Section(
         "Before you act",
-        _as_notes([note for note in notes if note not in preparation and note.code not in ABOUT_COEFFICIENTS]),
+        _as_notes(
+            [note for note in notes if note not in preparation and note.code not in (*ABOUT_COEFFICIENTS, *SAID_FIRST)]
+        ),
         shown="full",
     )
 
@@ -40,7 +48,10 @@ def closing(
     """A brief report ends with its methods `in_short` and all its notes, and a full one with the rest."""
     yield Section(
         "Notes",
-        [*([Sentence(in_short, "aside", shown="detail")] if in_short else []), *_as_notes(notes)],
+        [
+            *([Sentence(in_short, "aside", shown="detail")] if in_short else []),
+            *_as_notes([note for note in notes if note.code not in SAID_WITH_THE_ANSWER]),
+        ],
         shown="brief",
     )
     technical = dict.fromkeys([*preparation, *(note for note in notes if note.code in ABOUT_COEFFICIENTS)])

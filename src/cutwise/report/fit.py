@@ -12,7 +12,7 @@ from cutwise.model.taking import Taken
 from cutwise.model.terms import Shape, Term, odds
 from cutwise.report import paper, words
 from cutwise.report.blocks import Block, Cell, Column, Figure, Report, Row, Section, Sentence, Shown, Table, lead_in
-from cutwise.report.closing import closing, warnings
+from cutwise.report.closing import closing, warnings, with_code
 from cutwise.report.glossary import OF_A_MODEL
 from cutwise.stats.interval import Interval
 
@@ -30,15 +30,35 @@ def report(fit: Fit) -> Report:
         "on rows that it has not seen."
     )
     ending = closing(fit.notes, subject.notes, terms=OF_A_MODEL, methods=" ".join(paper.of_model(fit)))
-    parts = [Section("", [Sentence(lead)], shown="brief"), warnings(fit.notes, subject.notes), *sections(fit), *ending]
+    parts = [
+        Section("", list(map(Sentence, [lead, *what_it_rests_on(fit)])), shown="brief"),
+        warnings(fit.notes, subject.notes),
+        *sections(fit),
+        *ending,
+    ]
     headline = f"What predicts {words.outcome(fit)}?"
     return Report("Logistic model", headline, lead, parts, main_table="coefficients", main_part=PART)
+
+
+def what_it_rests_on(fit: Fit) -> Iterator[str]:
+    """The strongest features, and any question about them."""
+    yield _strongest(fit)
+    yield from with_code(fit.notes, "carries_the_auc")
+
+
+def _strongest(fit: Fit) -> str:
+    strongest = (f"{words.brief(name)} {auc:.2f}" for name, auc in list(fit.strengths.items())[:MOST_AT_A_GLANCE])
+    return f"Strongest features, with the AUC of each alone: {', '.join(strongest)}."
 
 
 def sections(fit: Fit) -> Iterator[Section]:
     advice = Sentence(wording.how_to_overrule(), "aside")
     in_short = [_columns_in_short(fit, "glance", MOST_AT_A_GLANCE), _columns_in_short(fit, "verbose", MOST_NAMES)]
-    yield Section("How each column was taken", [*in_short, _columns(fit), advice], part=PART)
+    yield Section(
+        "How each column was taken",
+        [*in_short, Sentence(_strongest(fit), shown="full"), _columns(fit), advice],
+        part=PART,
+    )
     yield Section("The model", list(_model(fit)), part=PART, shown="detail")
     shrunk = {term.feature for term in fit.terms if term.shrunk}
     if shrunk:

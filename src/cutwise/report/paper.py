@@ -264,7 +264,8 @@ def what_was_compared(comparison: Comparison) -> Iterator[str]:
     yield f"{'Low' if len(low) == len(curves) else 'High'} scores were taken as positive{exceptions}."
     if comparison.reference:
         yield f"Each was tested against {brief(comparison.reference)}, on the observations that had both."
-    test = methods.UNPAIRED_DELONG.source if comparison.by else methods.PAIRED_DELONG.source
+    sources = dict.fromkeys(each.difference.method.source for each in comparison.differences if each.statistic)
+    test = " or ".join(sources) or (methods.UNPAIRED_DELONG if comparison.by else methods.PAIRED_DELONG).source
     pairs = sum(each.p is not None for each in comparison.differences)
     adjusted = f"; p-values, but not intervals, are adjusted for {pairs} pairs (Holm 1979)" if pairs > 1 else ""
     yield f"Differences in AUC were assessed by the two-sided {test}{adjusted}."

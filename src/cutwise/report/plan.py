@@ -38,6 +38,7 @@ def report(plan: Plan) -> Report:
     curve, preparation = plan.curve, plan.curve.subject.notes
     headline = f"Flag {plan.policy.condition(plan.rule.terms.scorer)}, to find {words.outcome(curve)}"
     opening = [f"{headline}.", _finding(plan), f"Goal: {plan.description}.", *_worth(plan)]
+    opening += fit.what_it_rests_on(plan.single.fit) if plan.single.fit else ()
     sections = [
         Section("The decision", list(map(Sentence, opening)), shown="brief"),
         Section(
@@ -69,7 +70,10 @@ def report(plan: Plan) -> Report:
 
 def _provisos(plan: Plan) -> Iterator[Sentence]:
     if plan.policy.reviews:
-        yield Sentence("Sensitivity and specificity count each reviewed row as decided rightly.", "aside")
+        yield Sentence(
+            "The shares are those of the flags alone. The last row is the sensitivity if every review is right.",
+            "aside",
+        )
     if plan.single.fit:
         yield Sentence("The model's counts are out of fold, so on these rows its errors differ a little.", "aside")
 
@@ -140,7 +144,7 @@ def _beside(plan: Plan) -> Table:
         return Row([title, *map(figure, outcomes)], kind=kind)
 
     def of_metric(metric: Metric) -> Row:
-        return row(metric.title, metric.scale, lambda each: metric(each.resolved))
+        return row(metric.title, metric.scale, lambda each: metric(each.flagged))
 
     rows = [row(plan.amounts.kind, "count", lambda each: each.money)] if plan.amounts else []
     rows.append(row("flagged", "count", lambda each: each.flagged.flagged))
@@ -150,8 +154,10 @@ def _beside(plan: Plan) -> Table:
         row("missed", "count", lambda each: each.resolved.fn),
         row("false alarms", "count", lambda each: each.resolved.fp),
     ]
-    shares = [METRICS["sensitivity"], METRICS["specificity"], *([] if plan.policy.reviews else [METRICS["precision"]])]
+    shares = [METRICS["sensitivity"], METRICS["specificity"], METRICS["precision"]]
     rows += map(of_metric, dict.fromkeys([*shares, *filter(None, [plan.yardstick])]))
+    if plan.policy.reviews:
+        rows.append(row("with perfect reviews", "share", lambda each: each.resolved.sensitivity))
     return Table("beside", columns, rows, caption=f"As chosen: flag {plan.policy.condition(plan.rule.terms.scorer)}")
 
 
@@ -238,8 +244,10 @@ def metrics(plan: Plan) -> dict[str, Any]:
     for prefix, pair in (("", plan.here), ("expected_", plan.expected), ("test_", plan.test)):
         for side, outcome in ((prefix, pair.plan), (f"single_{prefix}", pair.single)) if pair else ():
             found |= {
-                f"{side}{name}": METRICS[name](outcome.resolved) for name in ("sensitivity", "specificity", "precision")
+                f"{side}{name}": METRICS[name](outcome.flagged) for name in ("sensitivity", "specificity", "precision")
             }
+            if outcome.reviewed.flagged:
+                found[f"{side}sensitivity_with_perfect_reviews"] = outcome.resolved.sensitivity
             found |= {f"{side}flagged": outcome.flagged.flagged, f"{side}reviewed": outcome.reviewed.flagged}
             found[f"{side}money"] = outcome.money
     return found

@@ -53,7 +53,7 @@ def _rows(curve: Curve) -> dict[str, Any]:
         "negatives": curve.negatives,
         "left_out": subject.left_out.total,
         "left_out_by_class": subject.left_out,
-        "cluster": curve.clusters and {"column": subject.cluster, "subjects": curve.clusters.count},
+        "cluster": curve.clusters and {"column": ",".join(subject.cluster or ()), "subjects": curve.clusters.count},
     }
 
 
@@ -97,6 +97,7 @@ def _model(fit: Fit) -> dict[str, Any]:
     return {
         "terms": fit.terms,
         "columns": fit.columns,
+        "strengths": fit.strengths,
         "dropped": fit.dropped,
         "effects": fit.effects,
         "penalised": fit.penalised,
@@ -218,8 +219,8 @@ def of_backtest(backtest: Backtest) -> dict[str, Any]:
 
 
 def _outcome(outcome: Outcome) -> dict[str, Any]:
-    counts = {"flagged": outcome.flagged.flagged, "reviewed": outcome.reviewed.flagged}
-    return outcome.resolved.to_dict() | counts | {"flag_rate": outcome.flagged.flag_rate, "money": outcome.money}
+    found = outcome.flagged.to_dict() | {"reviewed": outcome.reviewed.flagged, "money": outcome.money}
+    return found | {"with_perfect_reviews": outcome.resolved}
 
 
 def of_plan(plan: Plan) -> dict[str, Any]:

@@ -17,6 +17,7 @@ from cutwise.rule.shift import Move, Shift, moved_amounts, moves_of, shift_of, t
 from cutwise.rule.survey import Countable, Surveyor
 from cutwise.scoring.scorers import log_odds
 from cutwise.shown import Shown
+from cutwise.stats.money import rests_on_few_rows
 
 
 @dataclass(frozen=True, repr=False)
@@ -144,7 +145,7 @@ def _surveyed(rule: RuleFile, rows: Countable) -> Surveyor:
 
 
 def _changes(surveyor: Surveyor) -> list[Note]:
-    return [*surveyor.survey.changes, *moved_amounts(surveyor.rule, surveyor.counts)]
+    return [*surveyor.survey.changes, *surveyor.survey.shifts, *moved_amounts(surveyor.rule, surveyor.counts)]
 
 
 def _is_sampled(rule: RuleFile, observed: Observed) -> bool:
@@ -168,10 +169,13 @@ def _notes(
         yield decided.cluster_note
     if scored.left_out.total:
         yield wording.unscored_are_unflagged(scored.left_out.total)
+    takings, pricing = observed.takings, rule.pricing
+    if takings is not None and pricing and pricing.columns and rests_on_few_rows(takings, scored.rows):
+        yield wording.total_rests_on_few_rows(pricing.kind, [each.column for each in pricing.features])
     if rule.weights and not scored.weights:
         yield wording.weights_missing(rule.weights)
     if rule.cluster and decided and decided.subject.cluster is None:
-        yield wording.subjects_missing(rule.cluster)
+        yield wording.subjects_missing(" and ".join(rule.cluster))
     if rule.sampled and rule.prevalence:
         yield wording.compared_population(rule.prevalence, rule.sampled.prevalence, is_sampled)
     undated = scored.rows - sum(each.scored.subject.rows for each in periods.values())

@@ -28,7 +28,7 @@ def is_stray(rule: RuleFile, scores: Values) -> Values:
 class Count:
     """The rows that were flagged, that passed the cut-off, and that got no decision, with what was amiss in them.
 
-    The `undecided` include any rows of `totals`. `strays` have a score far outside the usual range.
+    The `undecided` include any rows of `totals` or of a `footer`. `strays` have a score far outside the usual range.
     """
 
     rule: RuleFile = field(repr=False)
@@ -41,6 +41,7 @@ class Count:
     capacity: Capacity | None
     tie: Tie | None
     totals: tuple[str, ...] = ()
+    footer: tuple[str, ...] = ()
     renamed: str | None = None
     """The name given to a model's probabilities, if the table already has a column of their usual name."""
 
@@ -52,6 +53,7 @@ class Count:
         capacity: Capacity | None,
         tie: Tie | None,
         totals: tuple[str, ...] = (),
+        footer: tuple[str, ...] = (),
     ) -> "Count":
         """The count of a table with columns of these `names`, whose outcomes were counted with its survey."""
         passing, reviewed, undecided, strays = (
@@ -65,17 +67,23 @@ class Count:
             flagged,
             passing,
             reviewed,
-            undecided + len(totals),
+            undecided + len(totals) + len(footer),
             strays,
             capacity,
             tie,
             totals,
+            footer,
             renamed,
         )
 
     @property
     def rows(self) -> int:
-        return self.survey.rows + len(self.totals)
+        return self.survey.rows + len(self.totals) + len(self.footer)
+
+    @property
+    def unscored(self) -> int:
+        """The real rows that got no decision."""
+        return self.undecided - len(self.totals) - len(self.footer)
 
     @property
     def tied(self) -> int:
@@ -104,7 +112,7 @@ class Count:
     @property
     def surprises(self) -> str:
         """All that the rows which made the rule did not foreshadow."""
-        unforeseen = [each for each in self.gaps if not each.foreseen or self.undecided > len(self.totals)]
+        unforeseen = [each for each in self.gaps if not each.foreseen or self.unscored]
         return " ".join(self._surprises(tuple(unforeseen), len(unforeseen)))
 
     def warn(self) -> None:
@@ -117,17 +125,19 @@ class Count:
             yield wording.tie_filled(self.tie.rows, self.tie.places, self.tie.drawn, self.capacity.tie_break)
         if self.totals:
             yield wording.totals(self.totals)
+        if self.footer:
+            yield wording.footer(self.footer)
         found = [
             wording.gaps_in(each.column, each.blank, each.unlisted, () if each.foreseen else each.examples)
             for each in sorted(gaps, key=lambda each: (each.foreseen, -each.blank - each.unlisted))
         ]
         if len(found) > most:
             found[most:] = [wording.more_gaps(len(found) - most)]
-        if self.undecided > len(self.totals):
-            yield wording.undecided(self.undecided - len(self.totals), found)
+        if self.unscored:
+            yield wording.undecided(self.unscored, found)
         elif found:
             yield wording.decided_all_the_same(found)
-        yield from (*self.survey.changes, *self.survey.absurdities)
+        yield from (*self.survey.changes, *self.survey.shifts)
         if self.strays and not self.survey.changes:
             yield wording.strays(self.strays, self.rule.scores.low, self.rule.scores.high)
         if self.renamed:

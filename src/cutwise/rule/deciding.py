@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property, lru_cache, partial
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from cutwise.core.arrays import Array, Bools, Floats, Ints, joined
-from cutwise.core.columns import Columns
+from cutwise.core.columns import NO_ROWS, Columns
 from cutwise.data.frames import as_columns
 from cutwise.rule.added import AddedNames
 from cutwise.rule.capacity import Capacity, Contenders
@@ -16,7 +16,7 @@ from cutwise.rule.count import Count, is_stray
 from cutwise.rule.format import RuleFile
 from cutwise.rule.policies import DECISIONS, FAR, FLAG, REVIEW
 from cutwise.rule.survey import Surveyor
-from cutwise.rule.totals import rows_of_totals
+from cutwise.rule.totals import Sums, rows_of_footer
 from cutwise.scoring.backend import InMemory
 from cutwise.scoring.record import InRecord, NotPlainError
 
@@ -78,34 +78,44 @@ class Deciding:
 
     def __init__(self, rule: RuleFile, table: Columns, capacity: Capacity | None, *, force: bool) -> None:
         self._rule, self._table, self._capacity = rule, table, capacity
-        self._rows_of = lru_cache(1)(InMemory)
         self._last: tuple[Columns, _Scored] | None = None
-        self._totals = rows_of_totals(rule.scorer.features, table, self._rows_of)
-        surveyor, contenders = Surveyor(rule), capacity and Contenders(capacity)
-        for start, (rows, flags, scores, priorities) in self._scored():
-            outcomes = {"passing": flags == FLAG, "reviewed": flags == REVIEW, "undecided": np.isnan(flags)}
-            surveyor.add(rows, outcomes | {"strays": is_stray(rule, scores)})
-            if contenders and priorities is not None:
-                contenders.add(start + np.flatnonzero(outcomes["passing"]), priorities[outcomes["passing"]])
+        self._left_out = NO_ROWS
+        sums = Sums(rule.scorer.features)
+        surveyor, contenders = self._surveyed(sums)
+        totals = sums.rows_of_totals(table)
+        footer = rows_of_footer(rule.scorer.features, table) if rule.scorer.adds_scores and len(table) else NO_ROWS
+        if len(totals) or len(footer):
+            self._left_out, self._last = np.union1d(totals, footer), None
+            surveyor, contenders = self._surveyed(Sums(()))
         if not force:
             surveyor.survey.refuse_changes()
         self._winners: Ints | None
         self._winners, tie = contenders.winners(table) if contenders else (None, None)
-        totals = tuple(table.place(int(row), rule.scorer.inputs[0]) for row in self._totals)
-        self.count = Count.of(surveyor, table.names, capacity, tie, totals)
+        places = (tuple(table.place(int(row), rule.scorer.inputs[0]) for row in rows) for rows in (totals, footer))
+        self.count = Count.of(surveyor, table.names, capacity, tie, *places)
+
+    def _surveyed(self, sums: Sums) -> tuple[Surveyor, Contenders | None]:
+        surveyor, contenders = Surveyor(self._rule), Contenders(self._capacity) if self._capacity else None
+        for start, (rows, flags, scores, priorities) in self._scored():
+            outcomes = {"passing": flags == FLAG, "reviewed": flags == REVIEW, "undecided": np.isnan(flags)}
+            surveyor.add(rows, outcomes | {"strays": is_stray(self._rule, scores)})
+            sums.add(rows)
+            if contenders and priorities is not None:
+                contenders.add(start + np.flatnonzero(outcomes["passing"]), priorities[outcomes["passing"]])
+        return surveyor, contenders
 
     def _scored(self) -> Iterator[tuple[int, _Scored]]:
         """The position of each part's first row, and what the rule makes of the part before any capacity."""
-        for part, start, totals in self._table.spread(self._totals):
+        for part, start, left_out in self._table.spread(self._left_out):
             if self._last is None or self._last[0] is not part:
-                self._last = part, self._score(part, totals)
+                self._last = part, self._score(part, left_out)
             yield start, self._last[1]
 
-    def _score(self, part: Columns, totals: Ints) -> _Scored:
-        rows, scorer, policy = self._rows_of(part), self._rule.scorer, self._rule.policy
+    def _score(self, part: Columns, left_out: Ints) -> _Scored:
+        rows, scorer, policy = InMemory(part), self._rule.scorer, self._rule.policy
         measure = measured(self._rule, part, rows)
-        if len(totals):
-            counted = np.isin(np.arange(len(part)), totals, invert=True)
+        if len(left_out):
+            counted = np.isin(np.arange(len(part)), left_out, invert=True)
             rows, measure = replace(rows, counted=counted), np.where(counted, measure, np.nan)
         priorities = policy.priority(scorer, rows, measure) if self._capacity or policy.ranks_by_gain else None
         return _Scored(rows, policy.flags(scorer, rows, measure), scorer.scores(rows, measure), priorities)

@@ -3,6 +3,7 @@
 from typing import Annotated, Literal
 
 from msgspec import Meta
+from msgspec.structs import replace
 
 from cutwise.core.labels import Classes
 from cutwise.core.metrics import METRICS, Confusion
@@ -13,7 +14,7 @@ from cutwise.scoring.profiles import Profile
 from cutwise.scoring.scorers import Scorer
 from cutwise.scoring.stored import Share, Stored
 
-FORMAT = 2
+FORMAT = 3
 
 Prevalence = Annotated[float, Meta(gt=0, lt=1)]
 Promised = Annotated[
@@ -114,7 +115,7 @@ class RuleFile(Record, frozen=True, kw_only=False):
     prevalence: Prevalence | None
     sampled: Sampled | None = None
     amounts: Amounts | None = None
-    cluster: str | None = None
+    cluster: tuple[str, ...] | None = None
 
     def __post_init__(self) -> None:
         for promise in self.promises:
@@ -147,6 +148,13 @@ class RuleFile(Record, frozen=True, kw_only=False):
     def cutoff(self) -> float | None:
         """That of a policy which has just one."""
         return getattr(self.policy, "cutoff", None)
+
+    def with_missing(self, codes: tuple[float, ...]) -> "RuleFile":
+        """The same rule, with more numbers that stand for a missing value."""
+        policy, amounts = self.policy, self.pricing and self.pricing.with_missing(codes)
+        if isinstance(policy, ExpectedGain):
+            policy, amounts = replace(policy, amounts=amounts), None
+        return replace(self, scorer=self.scorer.with_missing(codes), policy=policy, amounts=amounts)
 
     @property
     def sampled_prevalence(self) -> float | None:

@@ -8,9 +8,8 @@ from typing import Any
 from cutwise.core.errors import CutwiseError
 from cutwise.core.text import Grid, counted, listed
 from cutwise.core.wording.options import option
-from cutwise.data.curves import is_lazy
 from cutwise.data.each import named_matrix
-from cutwise.data.frames import as_columns
+from cutwise.data.frames import as_columns, is_lazy
 from cutwise.data.subjects import Clustering
 from cutwise.rule.added import AddedNames
 from cutwise.rule.checking import Check

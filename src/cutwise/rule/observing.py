@@ -9,12 +9,13 @@ from typing import Any, Protocol
 import numpy as np
 
 from cutwise.core.arrays import Floats
-from cutwise.core.columns import Columns, has_column
+from cutwise.core.columns import Columns, find_column, has_column
 from cutwise.core.curve import Curve
 from cutwise.core.labels import Classes
 from cutwise.core.sample import Roles, take_sample
-from cutwise.data.frames import gather
-from cutwise.data.subjects import Clustering, cluster_column
+from cutwise.data.frames import gather, names_of
+from cutwise.data.guessing import with_subjects
+from cutwise.data.subjects import Clustering, present_subjects
 from cutwise.rule.deciding import measured
 from cutwise.rule.format import RuleFile
 from cutwise.rule.policies import FLAG, REVIEW, PerSegment
@@ -128,25 +129,25 @@ def _by_segment(
 
 
 def roles_in(
-    rule: RuleFile, data: Any, names: Sequence[str], counts: str | None, weights: str | None, cluster: Clustering
+    rule: RuleFile, data: Any, label: str | None, counts: str | None, weights: str | None, cluster: Clustering
 ) -> Roles:
     """How to take a table with these columns: as the user says, or else as the rule's own rows were taken."""
 
     def if_there(name: str | None) -> str | None:
         return name if name and has_column(names, name) else None
 
-    scorer, labels = rule.scorer, rule.labels
-    return Roles(
-        labels.column,
+    scorer, labels, names = rule.scorer, rule.labels, names_of(data)
+    roles = Roles(
+        find_column(names, label) if label else labels.column,
         scorer.column,
         labels.classes,
         scorer.operator == "<=",
         counts or if_there(rule.counts),
         weights or if_there(rule.weights),
         "drop",
-        cluster=cluster_column(
-            data, if_there(rule.cluster) if cluster is None else cluster, [labels.column, *rule.inputs]
-        ),
+    )
+    return with_subjects(
+        data, roles, present_subjects(rule.cluster, names) if cluster is None else cluster, rule.inputs
     )
 
 
@@ -168,7 +169,7 @@ def stream_of(table: Columns, rule: RuleFile, roles: Roles, period: str | None) 
     strict = [each.column for each in numbers if each.blank is None] + [
         each for each in (roles.counts, roles.weights) if each
     ]
-    others = [each for each in (roles.label, roles.cluster, period) if each and has_column(table.names, each)]
+    others = [each for each in (roles.label, *(roles.cluster or ()), period) if each and has_column(table.names, each)]
     return table.streamed(
         [*rule.inputs, *strict, *others], strict, [each.column for each in numbers if each.blank is not None]
     )
@@ -214,7 +215,7 @@ class InMemoryTable:
 def beside(columns: Columns, roles: Roles, labels: Any, index: Any) -> Columns:
     """Labels that were given apart, with the table's other columns in use. A series must have the table's `index`."""
     others: dict[str, Any] = {name: columns.numbers(name) for name in (roles.counts, roles.weights) if name}
-    if roles.cluster:
-        subjects = columns.categories(roles.cluster)
-        others[roles.cluster] = np.array(subjects.values, object)[subjects.codes]
+    for name in roles.cluster or ():
+        subjects = columns.categories(name)
+        others[name] = np.array(subjects.values, object)[subjects.codes]
     return gather({roles.label: labels, "the data": np.zeros(len(columns)) if index is None else index, **others})

@@ -1,22 +1,21 @@
 """A scorer and a policy, with all that is needed to put them to use."""
 
-import dataclasses
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, Protocol, Self
 
 from msgspec.structs import replace
 
 from cutwise.core.arrays import Array, joined
-from cutwise.core.columns import Columns, find_column
+from cutwise.core.columns import Columns
 from cutwise.core.errors import CutwiseError
+from cutwise.core.sample import missing_codes
 from cutwise.core.text import Displayed, Grid, amount, listed, percent
-from cutwise.data.curves import is_lazy
 from cutwise.data.files.output import replacing
-from cutwise.data.frames import as_columns, gather
+from cutwise.data.frames import as_columns, gather, is_lazy
 from cutwise.data.periods import periods_of
 from cutwise.data.subjects import Clustering
 from cutwise.rule import checking, deciding, observing
@@ -51,6 +50,11 @@ class Deployable(Displayed, ABC):
     def inputs(self) -> list[str]:
         """The columns that a decision reads."""
         return list(dict.fromkeys(name for each in self.parts.values() for name in each.terms.inputs))
+
+    def with_missing(self, codes: Sequence[float]) -> Self:
+        """The same rule, for a table in which these numbers too stand for a missing score, feature or amount."""
+        rules = {label: each.terms.with_missing(missing_codes(codes)) for label, each in self.parts.items()}
+        return type(self)(rules[None] if None in rules else replace(self.terms, rules=rules))  # type: ignore[call-arg]
 
     def save(self, path: str | Path) -> None:
         """Write the rule file, whole or not at all."""
@@ -207,9 +211,7 @@ class Rule(Deployable):
             raise CutwiseError("These rows cannot be matched to labels by their order. Join them, and name the column.")
         source = data if is_lazy(data) else self._columns(data)
         table = observing.table_of(source)
-        roles = observing.roles_in(rule, source, table.names, counts, weights, cluster)
-        if isinstance(labels, str):
-            roles = dataclasses.replace(roles, label=find_column(table.names, labels))
+        roles = observing.roles_in(rule, source, None if are_apart else labels, counts, weights, cluster)
         stream = None if are_apart or is_lazy(source) else observing.stream_of(source, rule, roles, period)
         if stream is not None:
             source, table = stream, observing.table_of(stream, source)

@@ -14,7 +14,7 @@ from cutwise.rule.format import RuleFile, Scores
 from cutwise.rule.observing import Observed
 from cutwise.rule.policies import FLAG, ExpectedGain
 from cutwise.scoring.backend import Backend, Values
-from cutwise.scoring.effects import Category, Effect
+from cutwise.scoring.effects import Category, Effect, measurements
 
 FEWEST_AMOUNTS = 100
 
@@ -79,9 +79,8 @@ def terms_of_moves(rule: RuleFile, rows: Backend) -> dict[Any, Values]:
     """What must be summed over the rows for `moves_of`."""
     features = _followed(rule)
     values = {(each.column, "effect"): each.on(rows) for each in features}
-    numbers = (each.column for each in features if not isinstance(each, Category))
-    values |= {(column, "number"): rows.number(column, lenient=True) for column in numbers}
-    values |= {(column, "number"): rows.number(column, lenient=True) for column in _priced(rule)}
+    numeric = (each for each in rule.features if not isinstance(each, Category) and each.blank is not None)
+    values |= {(each.column, "number"): measurements(each, rows) for each in numeric}
     return values | {(key, "rows"): each * 0.0 + 1.0 for key, each in values.items()}
 
 

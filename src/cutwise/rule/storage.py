@@ -1,8 +1,7 @@
 """Rule files on disk. A file of any earlier format opens as one of the present format."""
 
-from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec import Meta
@@ -69,10 +68,15 @@ def _prevalence(expected: dict[str, float | None]) -> float | None:
     return share if 0 < share < 1 else None
 
 
-_READERS: dict[int, Callable[[str], RuleFile]] = {
-    1: _from_format_1,
-    FORMAT: lambda text: msgspec.json.decode(text, type=RuleFile),
-}
+def _from_format_2(fields: dict[str, Any]) -> dict[str, Any]:
+    """Format 2 had one column of subjects, and bounds on each amount that no longer play a part."""
+    for rule in fields["rules"].values() if "rules" in fields else [fields]:
+        rule["format"] = FORMAT
+        rule["cluster"] = [rule["cluster"]] if rule.get("cluster") else None
+        for amounts in filter(None, (rule.get("amounts"), rule["policy"].get("amounts"))):
+            for column in amounts.get("columns", {}).values():
+                del column["low"], column["high"]
+    return fields | {"format": FORMAT}
 
 
 def encode(rule: RuleFile | RuleSet) -> bytes:
@@ -92,10 +96,16 @@ def decode(path: Path) -> RuleFile | RuleSet:
             raise CutwiseError(
                 f"{path} is a rule of format {version}, newer than this release's {FORMAT}. Upgrade cutwise."
             )
-        return msgspec.json.decode(text, type=RuleSet) if outline.rules else _READERS[version](text)
+        if version == 1:
+            return _from_format_1(text)
+        fields = msgspec.json.decode(text)
+        fields = _from_format_2(fields) if version == 2 else fields
+        if outline.rules:
+            return msgspec.convert(fields, RuleSet, str_keys=True)
+        return msgspec.convert(fields, RuleFile, str_keys=True)
     except OSError as error:
         raise CutwiseError(f"Cannot read the rule {path}: {error.strerror}.") from None
-    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+    except (msgspec.DecodeError, UnicodeError, RecursionError, KeyError, TypeError, AttributeError) as error:
         raise CutwiseError(
             f"{path} is damaged or is not a rule file ({error}). Restore it, or save it again."
         ) from None

@@ -1,6 +1,5 @@
 """What is amiss in the columns that a rule reads: blanks, unseen levels, and changes of meaning."""
 
-import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -11,16 +10,15 @@ from cutwise.core.wording import rules as wording
 from cutwise.core.wording.note import Note
 from cutwise.core.wording.options import option
 from cutwise.rule.format import RuleFile
-from cutwise.rule.policies import ExpectedGain
-from cutwise.scoring.amounts import AmountColumn
 from cutwise.scoring.backend import Backend, Values
-from cutwise.scoring.effects import Category, Effect
-from cutwise.scoring.profiles import Profile
+from cutwise.scoring.effects import Category, Effect, measurements
+from cutwise.scoring.levels import level_key, readings
+from cutwise.scoring.profiles import OTHER_SCALE, Profile
 
 FEWEST_ROWS = 20
 """In fewer rows, most could be blank or unseen by chance."""
 FEWEST_NUMBERS = 5
-CLEAR_Z = 4
+LONGEST_CODE = 2
 EXAMPLES = 3
 COUNTED = ("present", "unlisted", "telling", "unusual")
 NO_PROFILE = Profile(blank=0)
@@ -54,12 +52,12 @@ class Gaps:
 
 @dataclass(frozen=True)
 class Survey:
-    """The gaps in a table, and the columns whose meaning has plainly changed since the rule was made."""
+    """A table's `gaps`, the `changes` of columns that cannot be what they were, and lesser `shifts`."""
 
     rows: int
     gaps: tuple[Gaps, ...]
     changes: tuple[Note, ...]
-    absurdities: tuple[Note, ...]
+    shifts: tuple[Note, ...]
 
     def refuse_changes(self) -> None:
         if self.changes:
@@ -90,8 +88,9 @@ class Surveyor:
 
     @property
     def survey(self) -> Survey:
-        gaps, changes = [], list[Note]()
-        for column in (each.column for each in self.rule.features):
+        gaps, changes, shifts = [], list[Note](), list[Note]()
+        for feature in self.rule.features:
+            column = feature.column
             then = self.rule.profiles.get(column, NO_PROFILE)
             present, unlisted, *_ = counts = [int(self.counts[column, name]) for name in COUNTED]
             examples = tuple(sorted(self._examples[column], key=str)[:EXAMPLES])
@@ -99,38 +98,32 @@ class Surveyor:
             now = Gaps(column, self.rows - present, unlisted, examples, foreseen)
             gaps += [now] if now.blank or now.unlisted else []
             if then is not NO_PROFILE:
-                changes += _changes(now, self.rows, counts, then)
-        absurdities = tuple(
-            wording.absurd_amounts(each.column, int(self.counts[each.column, "absurd"]), each.low, each.high)
-            for each in _priced(self.rule)
-            if self.counts[each.column, "absurd"]
-        )
-        return Survey(self.rows, tuple(gaps), tuple(changes), absurdities)
+                changes += _changes(feature, now, self.rows, counts, then)
+            if then.mean and then.usual and then.usual.low >= 0 and present >= FEWEST_ROWS:
+                mean = self.counts[column, "sum"] / present
+                if mean and not 1 / OTHER_SCALE < mean / then.mean < OTHER_SCALE:
+                    shifts.append(wording.other_size(column, then.mean, mean))
+        return Survey(self.rows, tuple(gaps), tuple(changes), () if changes else tuple(shifts))
 
 
 def conditions_of(rule: RuleFile, rows: Backend) -> dict[Any, Values]:
-    """What a survey counts, by column and by name."""
-    conditions = {
+    """What a survey counts or adds up, by column and by name."""
+    return {
         (feature.column, name): condition
         for feature in rule.features
         for name, condition in _conditions(feature, rule.profiles.get(feature.column, NO_PROFILE), rows).items()
     }
-    return conditions | {(each.column, "absurd"): each.is_absurd(rows) for each in _priced(rule)}
-
-
-def _priced(rule: RuleFile) -> list[AmountColumn]:
-    return list(rule.policy.amounts.columns.values()) if isinstance(rule.policy, ExpectedGain) else []
 
 
 def _conditions(feature: Effect, then: Profile, rows: Backend) -> dict[str, Values]:
     if isinstance(feature, Category):
         gaps = feature.gaps().on(rows)
         return {"present": gaps != Category.BLANK, "unlisted": gaps == Category.UNLISTED}
-    numbers = rows.number(feature.column, lenient=feature.blank is not None)
+    numbers = measurements(feature, rows)
     conditions = {"present": (numbers < 0) | (numbers >= 0)}
     if then.usual:
         conditions |= {"telling": (numbers < 0) | (numbers > 0), "unusual": then.usual.excludes(numbers)}
-    return conditions
+    return conditions | ({"sum": numbers} if then.mean else {})
 
 
 def _unlisted(feature: Effect, rows: Countable) -> list[object]:
@@ -141,29 +134,35 @@ def _unlisted(feature: Effect, rows: Countable) -> list[object]:
     )
 
 
-def signs_of_change(then: Profile, rows: Values, counts: Sequence[Values]) -> tuple[Values, Values, Values]:
-    """Whether a column is now mostly blank, mostly unseen, or on another scale, from numbers or from expressions."""
-    present, unlisted, telling, unusual = counts
+def signs_of_change(then: Profile, rows: Values, counts: Sequence[Values]) -> tuple[Values, Values]:
+    """Whether a column that had no blanks now has little else, and whether most of its numbers are out of bounds.
 
-    def took_over(count: Values, among: Values, share_then: float) -> Values:
-        """Most rows are so now and were not then: the rest have more than halved, and not by chance."""
-        beyond_chance = among * share_then + among**0.5 * (CLEAR_Z * math.sqrt(max(share_then * (1 - share_then), 0)))
-        is_most = (among >= FEWEST_ROWS) & (count > among * ((1 + share_then) / 2))
-        return is_most & (count > beyond_chance) & (share_then <= 0.5)
-
-    return (
-        took_over(rows - present, rows, then.blank),
-        took_over(unlisted, present, then.unlisted / max(1 - then.blank, 0.01)),
-        (unusual >= FEWEST_NUMBERS) & (unusual * 2 > telling),
-    )
+    No selection of the rule's own rows shows either. The counts may be numbers or an engine's expressions.
+    """
+    present, _, telling, unusual = counts
+    is_blank = (rows >= FEWEST_ROWS) & (present * 2 < rows) & (then.blank == 0)
+    return is_blank, (unusual >= FEWEST_NUMBERS) & (unusual * 2 > telling)
 
 
-def _changes(now: Gaps, rows: int, counts: Sequence[int], then: Profile) -> Iterator[Note]:
-    is_blank, is_unseen, is_rescaled = signs_of_change(then, rows, counts)
+def _changes(feature: Effect, now: Gaps, rows: int, counts: Sequence[int], then: Profile) -> Iterator[Note]:
+    is_blank, is_rescaled = signs_of_change(then, rows, counts)
     if is_blank:
-        yield wording.mostly_blank(now.column, now.blank, rows, then.blank)
-    elif is_unseen:
+        yield wording.mostly_blank(now.column, now.blank, rows)
+    elif isinstance(feature, Category) and not then.unlisted and _is_recoded(feature, now, rows):
         yield wording.mostly_unseen(now.column, now.unlisted, rows, now.examples)
     elif then.usual and is_rescaled:
         low = max(then.usual.low, then.usual.smallest) if then.usual.low >= 0 else then.usual.low
         yield wording.other_scale(now.column, counts[-1], rows, low, then.usual.high)
+
+
+def _is_recoded(feature: Category, now: Gaps, rows: int) -> bool:
+    """Whether most rows have new levels that are written in another way, as M and F are beside Male and Female.
+
+    New levels that look like the old ones, as Jul does beside May and Jun, may just be new.
+    """
+
+    def form(level: object) -> tuple[bool, bool]:
+        return bool(readings(level_key(level))), len(str(level)) <= LONGEST_CODE
+
+    is_most = rows >= FEWEST_ROWS and now.unlisted * 2 > rows - now.blank
+    return is_most and len(now.examples) > 1 and set(map(form, feature.levels)).isdisjoint(map(form, now.examples))

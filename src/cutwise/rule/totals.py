@@ -1,119 +1,111 @@
-"""A spreadsheet's rows of totals, which are nobody to decide on."""
+"""The rows of a spreadsheet that are nobody to decide on: totals, which arithmetic proves, and a footer."""
 
-import re
-from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from cutwise.core.arrays import Bools, Floats, Ints
+from cutwise.core.arrays import Bools, Floats, Ints, joined
 from cutwise.core.columns import NO_ROWS, Columns
+from cutwise.core.errors import CutwiseError
 from cutwise.scoring.backend import InMemory
-from cutwise.scoring.effects import Category, Effect
+from cutwise.scoring.effects import Category, Effect, measurements
 
-_SUM = re.compile(
-    r"((.+ |sub-?)?totals?|sum)( g[eé]n[eé]ral| geral)?:?|"
-    r"(gesamt|summe|gesamtsumme|gesamtergebnis|totale|totaal|totalt|suma|razem|toplam|итого|всего|合计|总计|合計|합계):?",
-    re.IGNORECASE,
-)
-_MEAN = re.compile(r"((grand|overall) )?(average|mean):?", re.IGNORECASE)
-TITLE_COLUMNS = 3
-FEWEST_ADDED = 20
-"""Without a title, a sum of fewer numbers could be a coincidence."""
-LAST_ROWS = 3
-
-
-def rows_of_totals(features: Sequence[Effect], table: Columns, rows_of: Callable[[Columns], InMemory]) -> Ints:
-    """The rows that add up many others, or have a title such as Total, and hold nothing of their own.
-
-    In such a row each number is blank, or the sum or the mean of the rest, and each level is blank or unknown. So a
-    customer who happens to be called Total is decided.
-    """
-    if len(table) < 3:
-        return NO_ROWS
-    titled = _titled(table)
-    numbers = [each for each in features if not isinstance(each, Category)]
-    addends, suspects, is_empty = [_Addends() for _ in numbers], [], []
-    for part, start, own in table.spread(titled):
-        rows = rows_of(part)
-        columns = [rows.number(each.column, lenient=each.blank is not None) for each in numbers]
-        # Without a title, only a row with the largest of some column can be the sum of the rest.
-        largest = [each.add(column, own) for each, column in zip(addends, columns, strict=True) if len(part)]
-        found = np.unique(np.concatenate([own, *largest]))
-        for each, column in zip(addends, columns, strict=True):
-            each.suspects += column[found].tolist()
-        gaps = [each.gaps().on(rows)[found] != 0 for each in features if isinstance(each, Category) and len(found)]
-        suspects.append(start + found)
-        is_empty.append(np.all([np.ones(len(found), bool), *gaps], axis=0))
-    return _among(np.concatenate(suspects), titled, np.concatenate(is_empty), addends)
-
-
-def _among(suspects: Ints, titled: Ints, is_empty: Bools, addends: Sequence["_Addends"]) -> Ints:
-    has_title = np.isin(suspects, titled)
-    is_sum, adds_up = np.zeros(len(suspects), bool), np.zeros(len(suspects), bool)
-    for column in addends:
-        sums, means = column.sums_and_means(has_title)
-        is_empty &= sums | means | np.isnan(column.suspects)
-        is_sum |= sums
-        # Among numbers of both signs, a real one often equals the sum of the rest.
-        if max(column.signs) > FEWEST_ADDED and not min(column.signs):
-            adds_up |= sums
-    return suspects[(is_empty & adds_up) | (has_title & (is_empty | is_sum))]
-
-
-def _titled(table: Columns) -> Ints:
-    """The rows with a title, in a column that has one at the table's end. Average is none if it recurs, as a grade."""
-    titled = [NO_ROWS]
-    for name in (each for each in table.names[:TITLE_COLUMNS] if table.names.count(each) == 1):
-        if not any(_is_title(table.text(row, name)) for row in range(len(table) - LAST_ROWS, len(table))):
-            continue
-        found = defaultdict(list)
-        for part, start, _ in table.spread():
-            column = part.categories(name)
-            for row in np.flatnonzero(np.array([_is_title(str(each)) for each in column.values], bool)[column.codes]):
-                found[str(column.values[column.codes[row]])].append(start + row)
-        titled += [np.array(rows) for text, rows in found.items() if len(rows) == 1 or _SUM.fullmatch(text)]
-    return np.unique(np.concatenate(titled))
-
-
-def _is_title(text: str) -> bool:
-    return bool(_SUM.fullmatch(text) or _MEAN.fullmatch(text))
+FEWEST_ADDED = 10
+"""A sum of fewer numbers could be a coincidence."""
+ROUNDING = 2e-4
+LONGEST_FOOTER = 5
 
 
 @dataclass
-class _Addends:
-    """A column's untitled numbers so far, with their `running` total at each title, and the values of `suspects`."""
+class Sums:
+    """Each numeric feature's total, and its largest value, over the parts of a table that have been added."""
 
-    total: float = 0
-    count: int = 0
-    magnitude: float = 0
-    signs: Ints = field(default_factory=lambda: np.zeros(2, np.int64))
-    running: list[float] = field(default_factory=list)
-    suspects: list[float] = field(default_factory=list)
+    features: Sequence[Effect]
+    _totals: dict[str, float] = field(default_factory=dict)
+    _largest: dict[str, float] = field(default_factory=dict)
 
     @np.errstate(all="ignore")
-    def add(self, values: Floats, titled: Ints) -> Ints:
-        """Take in more rows, and give the position of the largest."""
-        is_left_out = np.isnan(values)
-        is_left_out[titled] = True
-        own = np.where(is_left_out, 0, values) if is_left_out.any() else values
-        self.running += (self.total + np.cumsum(own)[titled]).tolist() if len(titled) else []
-        sizes = np.abs(own)
-        self.total, self.magnitude = self.total + own.sum(), self.magnitude + sizes.sum()
-        self.count += len(own) - int(np.count_nonzero(is_left_out))
-        self.signs += np.count_nonzero(values > 0), np.count_nonzero(values < 0)
-        return np.array([sizes.argmax()])
+    def add(self, rows: InMemory) -> None:
+        for feature in self._numeric:
+            sizes, name = np.abs(measurements(feature, rows)), feature.column
+            self._totals[name] = self._totals.get(name, 0) + float(np.sum(sizes, where=sizes > 0))
+            self._largest[name] = float(np.fmax.reduce(sizes, initial=self._largest.get(name, 0)))
 
-    @np.errstate(all="ignore")
-    def sums_and_means(self, titled: Bools) -> tuple[Bools, Bools]:
-        """Which suspects are the sum of the untitled rows, or of those since the last title, and which their mean."""
+    @property
+    def _numeric(self) -> list[Effect]:
+        return [each for each in self.features if not isinstance(each, Category)]
 
-        def equal(values: Floats, sums: Floats) -> Bools:
-            """But for a spreadsheet's rounding."""
-            return np.asarray((np.abs(values - sums) <= 2e-4 * np.abs(values)) & (values != 0))
+    def rows_of_totals(self, table: Columns) -> Ints:
+        """The rows in which at least half of the numbers add up other rows, and no level is one that the rule knows.
 
-        values = np.array(self.suspects)
-        is_sum = equal(values, self.total - np.where(titled, 0, values))
-        is_sum[titled] |= equal(values[titled], np.diff(self.running, prepend=0))
-        return is_sum, np.abs(values * self.count - self.total) <= 0.02 * self.magnitude
+        A grand total is half of its column's total, or a third if there are subtotals too.
+        """
+        if not any(
+            _equal(total, times * self._largest[name]) for name, total in self._totals.items() for times in (2, 3)
+        ):
+            return NO_ROWS
+        columns = [joined([measurements(each, InMemory(part)) for part in table.parts]) for each in self._numeric]
+        rows, proofs = np.unique(np.concatenate([_sums_in(each) for each in columns]), return_counts=True)
+        rows = rows[2 * proofs >= np.count_nonzero(~np.isnan([each[rows] for each in columns]), axis=0)]
+        categories = [each for each in self.features if isinstance(each, Category)]
+        return rows[_hold_nothing(categories, table.take(rows))] if len(rows) else NO_ROWS
+
+
+def _equal(first: Floats | float, second: Floats | float) -> Bools:
+    """Whether sums are the same but for a spreadsheet's rounding."""
+    return np.asarray((np.abs(first - second) <= ROUNDING * np.abs(second)) & (second != 0))
+
+
+@np.errstate(all="ignore")
+def _sums_in(values: Floats) -> Ints:
+    """The place of a column's grand total, and those of any subtotals. Numbers of both signs prove nothing."""
+    sizes = np.abs(np.nan_to_num(values))
+    if np.count_nonzero(sizes) <= FEWEST_ADDED or np.nanmin(values) < 0 < np.nanmax(values):
+        return NO_ROWS
+    places = [int(sizes.argmax())]
+    grand, sizes[places[0]] = sizes[places[0]], 0
+    if _equal(sizes.sum(), grand):
+        return np.array(places)
+    start = 0
+    while _equal(sizes.sum(), 2 * grand) and len(found := np.flatnonzero(_closes_a_run(sizes[start:]))):
+        places.append(start + int(found[0]))
+        start = places[-1] + 1
+    return np.array(places) if _equal(sizes[places].sum(), grand) else NO_ROWS
+
+
+def _closes_a_run(sizes: Floats) -> Bools:
+    """Which numbers are the sum of two or more before them."""
+    return _equal(np.cumsum(sizes) - sizes, sizes) & (np.cumsum(sizes > 0) > 2)
+
+
+def _hold_nothing(features: Sequence[Effect], table: Columns) -> Bools:
+    """Which rows have no number and no known level in any of these features."""
+    rows, is_empty = InMemory(table), np.ones(len(table), bool)
+    for each in features:
+        if isinstance(each, Category):
+            is_empty &= each.gaps().on(rows) != 0
+        else:
+            is_empty &= np.isnan(rows.number(each.column, lenient=True))
+    return is_empty
+
+
+def rows_of_footer(features: Sequence[Effect], table: Columns) -> Ints:
+    """The last few rows, if they hold nothing that the rule reads, and leave most of their other cells empty too.
+
+    Where an earlier row is as empty, such rows are ordinary in this table.
+    """
+    last = table.parts[-1]
+    is_empty = _hold_nothing(features, last)
+    if is_empty.all() or not is_empty[-1]:
+        return NO_ROWS
+    filled = np.zeros(len(last), np.int64)
+    for name in last.names:
+        with suppress(CutwiseError):
+            column = last.categories(name)
+            filled += np.array([value is not None for value in column.values])[column.codes]
+    is_sparse = is_empty & (2 * filled < len(last.names))
+    length = int(np.argmin(is_sparse[::-1]))
+    is_footer = length <= LONGEST_FOOTER and np.count_nonzero(is_sparse) == length
+    return np.arange(len(table) - length, len(table)) if is_footer else NO_ROWS

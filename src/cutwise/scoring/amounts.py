@@ -4,51 +4,41 @@ from typing import Literal
 
 import numpy as np
 from msgspec import field
+from msgspec.structs import replace
 
 from cutwise.core.arithmetic import Amount, columns_in, evaluated
-from cutwise.core.arrays import Floats, thinned
+from cutwise.core.arrays import Floats
 from cutwise.core.columns import Columns
 from cutwise.core.errors import CutwiseError
 from cutwise.core.goals import Cost, Payoff
 from cutwise.core.metrics import Confusion
-from cutwise.scoring.backend import Backend, Values
-from cutwise.scoring.effects import Slope
+from cutwise.scoring.backend import Backend, InMemory, Values
+from cutwise.scoring.effects import Slope, measurements
 from cutwise.scoring.stored import Stored
 
 OUTCOMES = ("tp", "fp", "fn", "tn")
-ABSURD_TIMES = 1000
-"""An amount is absurd at this many times the size that 99% of the others stay under."""
 
 
-class AmountColumn(Stored, frozen=True):
-    """A column in an amount. A blank takes the `median`. Values from `low` to `high` are believable."""
+class AmountColumn(Stored, frozen=True, omit_defaults=True):
+    """A column in an amount. A blank takes the `median`, and so does any of the `codes` for a missing value."""
 
     column: str
     median: float
-    low: float
-    high: float
+    codes: tuple[float, ...] = ()
 
     @classmethod
-    def of(cls, columns: Columns, name: str) -> "AmountColumn":
-        values = columns.numbers(name, lenient=True).astype(np.float64)
-        values = thinned(np.sort(values[np.isfinite(values)]))
-        if not len(values):
+    def of(cls, columns: Columns, name: str, codes: tuple[float, ...]) -> "AmountColumn":
+        values = measurements(cls(name, 0, codes).feature, InMemory(columns))
+        if np.isnan(values).all():
             raise CutwiseError(f"{columns.find(name)!r} has no numbers, so it cannot be an amount.")
-        sizes = np.abs(values[values != 0]) if values.any() else np.ones(1)
-        high = float(f"{min(ABSURD_TIMES * np.quantile(sizes, 0.99, method='lower'), 1e300):.2g}")
-        return cls(columns.find(name), float(np.median(values)), -high if np.mean(values < 0) > 0.01 else 0, high)
+        return cls(columns.find(name), float(np.nanmedian(values)), codes)
 
-    def on(self, rows: Backend, *, believable: bool) -> Values:
-        """With `believable`, a value of an absurd size takes the median too."""
-        values = rows.kept(rows.fill(rows.number(self.column, lenient=True), self.median))
-        if not believable:
-            return values
-        is_kept = rows.reaches(values, -self.high) * rows.reaches(values, self.high, from_below=False)
-        return is_kept * values + (1 - is_kept) * self.median
+    @property
+    def feature(self) -> Slope:
+        return Slope(self.column, 1, self.median, dict.fromkeys(self.codes, self.median))
 
-    def is_absurd(self, rows: Backend) -> Values:
-        values = rows.number(self.column, lenient=True)
-        return (values < self.low) | (values > self.high)
+    def on(self, rows: Backend) -> Values:
+        return rows.kept(rows.fill(measurements(self.feature, rows), self.median))
 
 
 class Amounts(Stored, frozen=True):
@@ -68,9 +58,9 @@ class Amounts(Stored, frozen=True):
             raise ValueError("the amounts name other columns than are listed")
 
     @classmethod
-    def of(cls, payoff: Payoff, columns: Columns | None = None) -> "Amounts":
+    def of(cls, payoff: Payoff, columns: Columns | None = None, codes: tuple[float, ...] = ()) -> "Amounts":
         amounts = {name: each if isinstance(each, str | None) else float(each) for name, each in vars(payoff).items()}
-        named = {name: AmountColumn.of(columns, name) for name in payoff.columns if columns is not None}
+        named = {name: AmountColumn.of(columns, name, codes) for name in payoff.columns if columns is not None}
         return cls("cost" if isinstance(payoff, Cost) else "value", **amounts, columns=named)  # type: ignore[arg-type]
 
     @property
@@ -84,12 +74,16 @@ class Amounts(Stored, frozen=True):
 
     @property
     def features(self) -> tuple[Slope, ...]:
-        return tuple(Slope(each.column, 1, each.median) for each in self.columns.values())
+        return tuple(each.feature for each in self.columns.values())
 
-    def on(self, rows: Backend, outcome: str, *, believable: bool = False) -> Values:
+    def with_missing(self, codes: tuple[float, ...]) -> "Amounts":
+        columns = {name: replace(each, codes=(*each.codes, *codes)) for name, each in self.columns.items()}
+        return replace(self, columns=columns)
+
+    def on(self, rows: Backend, outcome: str) -> Values:
         """Each row's amount for an outcome, or one number for all."""
         amount = getattr(self, outcome) or 0
-        return evaluated(amount, lambda name: self.columns[name].on(rows, believable=believable), rows.divide)
+        return evaluated(amount, lambda name: self.columns[name].on(rows), rows.divide)
 
     def stakes(self, rows: Backend | None = None) -> tuple[Values, Values, Values]:
         """What flagging gains on a positive, what it loses on a negative, and what a review costs."""
@@ -109,10 +103,10 @@ class Amounts(Stored, frozen=True):
         is_reviewed = rows.kept(flags * (1 - flags) * 4.0)
         acted = rows.kept(flags + is_reviewed * (is_positive - 0.5))
         cells = [side * kind for side in (acted, 1 - acted) for kind in (is_positive, 1 - is_positive)]
-        of_review = is_reviewed * self.on(rows, "review", believable=True)
+        of_review = is_reviewed * self.on(rows, "review")
         terms: dict[tuple[int, int], Values] = {}
         for place, (cell, outcome) in enumerate(zip(cells, OUTCOMES, strict=True)):
-            money = rows.kept(of_review + self.on(rows, outcome, believable=True))
+            money = rows.kept(of_review + self.on(rows, outcome))
             terms |= {(1, place): masses * cell * money, (2, place): masses * cell * money * money}
         return terms
 

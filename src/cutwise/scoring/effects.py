@@ -1,35 +1,43 @@
 """What one column adds to a model's log odds. A `blank` or `other` of None leaves such a row without a score."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from itertools import pairwise
 from typing import ClassVar, TypeAlias
 
+from msgspec import field
+
 from cutwise.core.columns import MISSING_SPELLINGS
+from cutwise.core.widths import rounded_to
 from cutwise.scoring.backend import Backend, Values
 from cutwise.scoring.levels import Levels, level_key
 from cutwise.scoring.stored import Stored
 
 
-class Slope(Stored, frozen=True, tag="number"):
-    """A number's effect as a straight line."""
+class Slope(Stored, frozen=True, tag="number", omit_defaults=True):
+    """A number's effect as a straight line. Each of the `codes`, such as -999, has an effect of its own instead."""
 
     column: str
     coefficient: float
     blank: float | None = None
+    codes: dict[float, float] = field(default_factory=dict)
 
     def on(self, rows: Backend) -> Values:
         if self.blank is None:
             return rows.number(self.column, lenient=False) * self.coefficient
-        return rows.fill(rows.number(self.column, lenient=True) * self.coefficient, self.blank)
+        return _with_gaps(self, rows, self.blank, lambda numbers: numbers * self.coefficient)
 
 
-class Bends(Stored, frozen=True, tag="curve"):
-    """A number's effect as straight pieces between `knots`, level beyond the first and the last."""
+class Bends(Stored, frozen=True, tag="curve", omit_defaults=True):
+    """A number's effect as straight pieces between `knots`, level beyond the first and the last.
+
+    `codes` are a Slope's.
+    """
 
     column: str
     knots: tuple[float, ...]
     effects: tuple[float, ...]
     blank: float
+    codes: dict[float, float] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         check_knots(self.knots, self.effects)
@@ -40,8 +48,35 @@ class Bends(Stored, frozen=True, tag="curve"):
         return pieces_of(self.knots, self.effects)
 
     def on(self, rows: Backend) -> Values:
-        number = rows.number(self.column, lenient=True)
-        return rows.fill(interpolated(rows, number, self.knots, self.effects), self.blank)
+        return _with_gaps(self, rows, self.blank, lambda numbers: interpolated(rows, numbers, self.knots, self.effects))
+
+
+def _with_gaps(effect: Slope | Bends, rows: Backend, blank: float, of_numbers: Callable[[Values], Values]) -> Values:
+    """A number's effect on every row, whether it has a measurement, a code or a blank."""
+    numbers = rows.number(effect.column, lenient=True)
+    effects = rows.fill(of_numbers(without_codes(rows, numbers, effect.codes)), blank)
+    for code, own in effect.codes.items():
+        if own != blank:
+            effects = effects + rows.fill(is_code(rows, numbers, [code]) * (own - blank), 0)
+    return effects
+
+
+def is_code(rows: Backend, numbers: Values, codes: Iterable[float]) -> Values:
+    """1 where a number is one of the codes, also as a float32 column would hold it, and else 0."""
+    stored = sorted({each for code in codes for each in (code, float(rounded_to("float32", code)))})
+    first, *others = (rows.reaches(numbers, each) * rows.reaches(numbers, each, from_below=False) for each in stored)
+    return sum(others, first)
+
+
+def without_codes(rows: Backend, numbers: Values, codes: Collection[float]) -> Values:
+    """The numbers, with null for any of the codes for a missing value."""
+    return rows.kept(rows.divide(numbers, 1 - is_code(rows, numbers, codes))) if codes else numbers
+
+
+def measurements(feature: "Effect", rows: Backend) -> Values:
+    """A numeric feature's values, with null for a blank or a code."""
+    assert not isinstance(feature, Category)
+    return without_codes(rows, rows.number(feature.column, lenient=feature.blank is not None), feature.codes)
 
 
 def pieces_of(knots: Sequence[float], heights: Sequence[float]) -> list[tuple[float, float, float]]:

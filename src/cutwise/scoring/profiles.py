@@ -8,16 +8,17 @@ import numpy as np
 from cutwise.core.arrays import Bools, Floats, thinned
 from cutwise.core.curve import Curve
 from cutwise.scoring.backend import InMemory, Values
-from cutwise.scoring.effects import Category, Effect
+from cutwise.scoring.effects import Category, Effect, measurements
 from cutwise.scoring.stored import Share, Stored
 
 OTHER_SCALE = 8
 """Values this many times their typical size, or as small, are on another scale. Years and months differ by 12."""
 FAR_WIDTHS = 10
+ROOM = 2
 
 
 class Usual(Stored, frozen=True):
-    """Generous bounds on a column's numbers. None but 0 is nearer to 0 than `smallest`.
+    """Bounds that hold every number of a column, with room to spare. None but 0 is nearer to 0 than `smallest`.
 
     Where all were whole, no fraction is nearer to 0 than `smallest_fraction`, as months turned into years would be.
     """
@@ -28,21 +29,19 @@ class Usual(Stored, frozen=True):
     smallest_fraction: float = 0
 
     @classmethod
-    def of(cls, values: Floats, masses: Floats | None = None) -> "Usual | None":
+    def of(cls, values: Floats) -> "Usual | None":
         """None if no value tells the scale."""
-        masses = np.ones(len(values)) if masses is None else masses
-        telling = np.isfinite(values) & (values != 0)
-        if not telling.any():
+        values = values[np.isfinite(values) & (values != 0)]
+        if not len(values):
             return None
-        values, masses = thinned(values[telling]), thinned(masses[telling])
-        first, last = _quantiles(values, masses, [0.01, 0.99])
-        least, typical, most = _quantiles(np.abs(values), masses, [0.01, 0.5, 0.99])
-        largest = max(OTHER_SCALE * typical, most)
+        first, last, sizes = float(values.min()), float(values.max()), np.abs(values)
+        typical = float(np.median(thinned(sizes)))
+        largest = max(OTHER_SCALE * typical, ROOM * float(sizes.max()))
         reach = FAR_WIDTHS * (last - first) or math.inf
         low = max(first - reach, -largest if first < 0 else 0)
         high = min(last + reach, largest if last > 0 else 0)
-        smallest = min(typical / OTHER_SCALE, least)
-        fraction = 0 if (values % 1).any() else 2 * typical / OTHER_SCALE
+        smallest = min(typical / OTHER_SCALE, float(sizes.min()) / ROOM)
+        fraction = 0 if (values != np.rint(values)).any() else 2 * typical / OTHER_SCALE
         floors = (_two_digits(each, ROUND_FLOOR) for each in (smallest, fraction))
         return cls(_two_digits(low, ROUND_FLOOR), _two_digits(high, ROUND_CEILING), *floors)
 
@@ -83,7 +82,7 @@ def profile_of(feature: Effect, rows: InMemory, among: Bools, blank: float, usua
     effect = float(feature.on(rows)[among].mean())
     if isinstance(feature, Category):
         return Profile(blank, float((feature.gaps().on(rows)[among] == Category.UNLISTED).mean()), effect=effect)
-    numbers = rows.number(feature.column, lenient=True)[among]
+    numbers = measurements(feature, rows)[among]
     mean = None if np.isnan(numbers).all() else float(np.nanmean(numbers))
     return Profile(blank, usual=usual, effect=effect, mean=mean)
 
@@ -92,15 +91,11 @@ def profile_of_scores(curve: Curve) -> Profile:
     """The profile of a curve's own scores. Any probability is usual among probabilities."""
     subject, tally = curve.subject, curve.outline
     unscored = subject.left_out.positives + subject.left_out.negatives
-    usual = Usual.of(subject.sign * tally.low, tally.steps[:2].sum(axis=0))
+    usual = Usual.of(subject.sign * np.append(tally.low, tally.high))
     low, high = curve.score_range
     if low >= 0 and high <= 1:
         usual = Usual(0, max(2 * high, 1), 0)
     return Profile(_share(unscored / (unscored + subject.rows)), usual=usual)
-
-
-def _quantiles(values: Floats, masses: Floats, shares: list[float]) -> list[float]:
-    return list(np.quantile(values, shares, weights=masses, method="inverted_cdf").tolist())
 
 
 def _two_digits(value: float, rounding: str) -> float:

@@ -7,26 +7,32 @@ import math
 from collections.abc import Sequence
 from typing import ClassVar, Literal, TypeAlias
 
+from msgspec.structs import replace
+
 from cutwise.core.columns import has_column
 from cutwise.core.widths import rounded_to
 from cutwise.scoring.backend import Backend, Values
-from cutwise.scoring.effects import Category, Effect, Slope
+from cutwise.scoring.effects import Category, Effect, Slope, measurements
 from cutwise.scoring.stored import Stored
 
 
 class ScoreColumn(Stored, frozen=True, tag="column", omit_defaults=True):
-    """Scores that the table already has. If they are words, the `levels` stand for 1, 2, 3 and so on."""
+    """Scores that the table already has. If they are words, the `levels` stand for 1, 2, 3 and so on.
+
+    A row that has one of the `codes` for a missing value has no score.
+    """
 
     column: str
     operator: Literal[">=", "<="]
     levels: tuple[str, ...] = ()
+    codes: tuple[float, ...] = ()
 
     adds_scores: ClassVar[bool] = False
 
     @property
     def features(self) -> tuple[Effect, ...]:
         ranks = {level: float(rank) for rank, level in enumerate(self.levels, 1)}
-        return (Category(self.column, ranks) if ranks else Slope(self.column, 1),)
+        return (Category(self.column, ranks) if ranks else Slope(self.column, 1, None, dict.fromkeys(self.codes, 0.0)),)
 
     @property
     def inputs(self) -> list[str]:
@@ -37,8 +43,11 @@ class ScoreColumn(Stored, frozen=True, tag="column", omit_defaults=True):
         """The column whose own numbers are the measure, if there is one."""
         return "" if self.levels else self.column
 
+    def with_missing(self, codes: tuple[float, ...]) -> "ScoreColumn":
+        return replace(self, codes=(*self.codes, *codes))
+
     def measure(self, rows: Backend) -> Values:
-        return self.features[0].on(rows) if self.levels else rows.number(self.column, lenient=False)
+        return self.features[0].on(rows) if self.levels else measurements(self.features[0], rows)
 
     def scores(self, rows: Backend, measure: Values) -> Values:
         return measure
@@ -67,6 +76,16 @@ class Model(Stored, frozen=True, tag="model"):
     @property
     def inputs(self) -> list[str]:
         return [feature.column for feature in self.features]
+
+    def with_missing(self, codes: tuple[float, ...]) -> "Model":
+        """The same model, in which each of these codes has a blank's effect unless it has its own."""
+
+        def coded(effect: Effect) -> Effect:
+            if isinstance(effect, Category) or effect.blank is None:
+                return effect
+            return replace(effect, codes=dict.fromkeys(codes, effect.blank) | effect.codes)
+
+        return replace(self, features=tuple(map(coded, self.features)))
 
     def measure(self, rows: Backend) -> Values:
         return rows.total(self.intercept, (feature.on(rows) for feature in self.features))

@@ -66,6 +66,28 @@ def unpaired(names: tuple[str, str], curves: tuple[Curve, Curve]) -> Difference:
     return _test(names, curves, first + second, df, Inference(curves[0]).clustered(methods.UNPAIRED_DELONG))
 
 
+def paired_by_subject(names: tuple[str, str], curves: tuple[Curve, Curve], correlation: float) -> Difference:
+    """The test of two groups that share subjects, through whom their AUCs have this correlation."""
+    first, second = (delong_variance(curve) or 0 for curve in curves)
+    variance = first + second - 2 * correlation * math.sqrt(first * second) if first and second else 0
+    return _test(names, curves, variance, None, methods.PAIRED_DELONG.qualified("by subject"))
+
+
+def correlation_by_subject(*groups: tuple[Sample, Floats]) -> float | None:
+    """That of a figure in two groups, from each row's influence on it. None if no subject is in both."""
+    subjects = [sample.subjects for sample, _ in groups if sample.subjects is not None]
+    if len(subjects) < 2 or not np.isin(subjects[0], subjects[1]).any():
+        return None
+    count = max(each.max() for each in subjects) + 1
+    masses = (
+        math.prod(each for each in (sample.counts, sample.weights, influence) if each is not None)
+        for sample, influence in groups
+    )
+    first, second = (np.bincount(codes, each, count) for codes, each in zip(subjects, masses, strict=True))
+    spreads = math.sqrt(first @ first * (second @ second))
+    return float(first @ second / spreads) if spreads else 0.0
+
+
 def _test(
     names: tuple[str, str], curves: tuple[Curve, Curve], variance: float, df: float | None, method: methods.Method
 ) -> Difference:

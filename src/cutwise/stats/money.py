@@ -5,6 +5,8 @@ import numpy as np
 from cutwise.core.arrays import Floats
 from cutwise.core.metrics import Confusion
 
+FEW_ROWS = 10
+
 
 def per_row(amounts: Floats, at: Confusion) -> float:
     return float(amounts @ np.array(at.restated.counts) / at.total)
@@ -27,6 +29,11 @@ def money_influence(amounts: Floats, at: Confusion) -> Floats:
 def spread(amounts: Floats, at: Confusion) -> float:
     """The variance of one row's part in the total."""
     return float(money_influence(amounts, at) ** 2 @ np.array(at.counts) / at.total)
+
+
+def rests_on_few_rows(takings: Floats, rows: int) -> bool:
+    """Whether a few of many rows make up most of the money, judged by Kish's effective number of rows."""
+    return bool(rows >= 10 * FEW_ROWS and np.abs(takings[0]).sum() ** 2 < FEW_ROWS * takings[1].sum())
 
 
 def cell_amounts(takings: Floats, at: Confusion, otherwise: Floats) -> tuple[Floats, float]:

@@ -61,7 +61,7 @@ class Cases:
         else:
             sample, scorer = (
                 take_sample(columns, roles_of(curve)),
-                ScoreColumn(subject.score, subject.operator, subject.levels),
+                ScoreColumn(subject.score, subject.operator, subject.levels, subject.codes),
             )
             measure = deployed = sample.scores.astype(np.float64)
             if sample.subject.rows != subject.rows:
@@ -152,7 +152,7 @@ def _table(curve: Curve, data: Any, names: Sequence[str | None]) -> Columns:
     subject = curve.subject
     if data is not None:
         columns = collected(
-            data, [subject.label, subject.score, subject.counts, subject.weights, subject.cluster, *names]
+            data, [subject.label, subject.score, subject.counts, subject.weights, *(subject.cluster or ()), *names]
         )
         if has_column(columns.names, subject.label) and has_column(columns.names, subject.score):
             return columns

@@ -13,13 +13,15 @@ from cutwise.core.goals import GoalLike
 from cutwise.core.sample import Missing, Roles
 from cutwise.core.text import listed
 from cutwise.core.wording import choosing as wording
+from cutwise.core.wording.methods import PAIRED_DELONG
 from cutwise.core.wording.note import Note
 from cutwise.core.wording.options import option
 from cutwise.core.wording.rows import runs_the_other_way
-from cutwise.data.curves import roc_by
+from cutwise.data.curves import table_and_roles
 from cutwise.data.each import is_pattern, matching
 from cutwise.data.frames import as_columns
-from cutwise.data.subjects import declines
+from cutwise.data.guessing import with_subjects
+from cutwise.data.subjects import declines, named_subjects
 from cutwise.shown import Shown
 from cutwise.stats.auc import AucMethod
 from cutwise.stats.differences import AllEqual, Difference, all_equal, with_holm
@@ -113,6 +115,8 @@ class Comparison(Shown):
                     yield note if note in common else wording.about(name, note)
         if not self.by and (under := [name for name, curve in self.curves.items() if curve.auc < 0.5]):
             yield runs_the_other_way(under)
+        if self.by and any(each.difference.method.name == PAIRED_DELONG.name for each in self.differences):
+            yield wording.paired_by_subject(" and ".join(next(iter(self.curves.values())).subject.cluster or ()))
         if self.one_class:
             yield wording.groups_of_one_class(self.one_class)
         yield from (wording.no_test(each.first, each.second) for each in self.differences if each.p is None)
@@ -155,15 +159,18 @@ def compare(
         reference: Test each curve against this one, not in every pair. Past 20 curves, it is by default the best.
     """
     options = {"positive": positive, "lower_is_positive": lower_is_positive, "missing": missing}
-    options |= {"counts": counts, "weights": weights, "cluster": None if declines(cluster) else cluster}
+    multipliers = {"counts": counts, "weights": weights}
     if goal is not None and cutoffs is not None:
         raise CutwiseError(f"A goal and given cut-offs each decide the cut-offs. Leave out {option('goal')}.")
     if by is not None and reverse:
         raise CutwiseError("Across groups there is one score, so there is none to reverse.")
     if by is not None:
-        rows: Groups | Markers = Groups.of(roc_by(labels, scores, by, data=data, **options))
+        given_columns = {"label": labels, "score": scores, **multipliers}
+        rows: Groups | Markers = Groups.of(*table_and_roles(data, given_columns, cluster, options, by))
     else:
-        rows = _markers(labels, scores, data, options, reverse, against_one=reference is not None)
+        rows = _markers(
+            labels, scores, data, options | multipliers, cluster, reverse, against_one=reference is not None
+        )
     curves = rows.curves
     if cutoffs is not None and len(cutoffs) != len(curves):
         raise CutwiseError(f"Give a cut-off for each of {listed(curves)}, in that order.")
@@ -181,20 +188,28 @@ def compare(
 
 
 def _markers(
-    labels: Any, scores: Any, data: Any, options: dict[str, Any], reverse: Collection[str], *, against_one: bool
+    labels: Any,
+    scores: Any,
+    data: Any,
+    options: dict[str, Any],
+    cluster: Any,
+    reverse: Collection[str],
+    *,
+    against_one: bool,
 ) -> Markers:
     if data is None and isinstance(scores, Mapping):
-        extras = {name: options[name] for name in ("counts", "weights", "cluster") if options.get(name) is not None}
+        given = {"counts": options["counts"], "weights": options["weights"], "cluster": cluster}
+        extras = {name: each for name, each in given.items() if each is not None and not declines(each)}
         if taken := {"label", *extras}.intersection(scores):
             raise CutwiseError(f"A score cannot be named {listed(taken)} here. Rename it.")
         data, labels, scores = {"label": labels, **dict(scores), **extras}, "label", list(scores)
-        options = options | {name: name for name in extras}
+        options = options | {name: name for name in extras if name != "cluster"}
+        cluster = "cluster" if "cluster" in extras else False
     names: list[str] = []
     if data is not None and isinstance(scores, Sequence):
         columns = as_columns(data)
-        spoken_for = matching(
-            [each for each in (labels, *map(options.get, ("counts", "weights", "cluster"))) if each], columns.names
-        )
+        others = labels, options["counts"], options["weights"], *(named_subjects(cluster, columns.names) or ())
+        spoken_for = matching([each for each in others if each], columns.names)
         for each in map(str, [scores] if isinstance(scores, str) else scores):
             found = matching(each, columns.names)
             names += [name for name in found if name not in spoken_for] if is_pattern(each, columns.names) else found
@@ -208,4 +223,5 @@ def _markers(
     if len(set(names)) < len(names) or not reversed_names <= set(names):
         raise CutwiseError(f"Name each score once, and reverse only those: the scores are {listed(names)}.")
     on_own_rows = against_one or len(names) > MOST_IN_PAIRS
-    return Markers(columns, Roles(labels, names[0], **options), names, reversed_names, on_own_rows)
+    roles = with_subjects(columns, Roles(labels, names[0], **options), cluster, names)
+    return Markers(columns, roles, names, reversed_names, on_own_rows)

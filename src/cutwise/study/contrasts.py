@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -15,6 +15,9 @@ from cutwise.core.ranking import Ranked, ranked_scores
 from cutwise.core.sample import Roles, Sample, require_both_classes, take_sample
 from cutwise.core.sorting import steps_of_rows
 from cutwise.core.text import listed
+from cutwise.data.curves import curves_by, samples_by
+from cutwise.data.guessing import refuse_confidences
+from cutwise.data.segmenting import By
 from cutwise.stats import differences
 from cutwise.stats.differences import Difference
 from cutwise.stats.inference import Inference
@@ -48,12 +51,10 @@ class Markers:
 
     @cached_property
     def _ranked(self) -> dict[str, Ranked]:
-        return {name: ranked_scores(self.columns, name) for name in self.names}
+        return {name: ranked_scores(self.columns, name, codes=self.roles.codes) for name in self.names}
 
     def _among(self, names: Sequence[str]) -> dict[str, _Marker]:
-        incomplete = np.isnan([self._ranked[name].scores for name in names]).any(axis=0) & (
-            self.roles.missing == "drop"
-        )
+        incomplete = np.isnan([self._ranked[name].scores for name in names]).any(axis=0) & self.roles.may_drop
         return {name: self._marker(name, np.asarray(incomplete)) for name in names}
 
     def _marker(self, name: str, incomplete: Bools) -> _Marker:
@@ -63,6 +64,7 @@ class Markers:
         subject = replace(sample.subject, notes=(*sample.subject.notes, *ranked.notes), levels=ranked.levels)
         curve = Curve.of(sample := replace(sample, subject=subject))
         require_both_classes(curve.subject, curve.positives, curve.negatives)
+        refuse_confidences(self.columns, curve)
         return _Marker(sample, curve)
 
     @cached_property
@@ -86,23 +88,44 @@ class Markers:
 
 @dataclass(frozen=True, eq=False)
 class Groups:
-    """One score's curves in the groups that have both classes."""
+    """One score's curves in the groups that have both classes. With subjects, `markers` has each group's rows too."""
 
     curves: dict[str, Curve]
     one_class: tuple[str, ...]
+    markers: dict[str, _Marker]
 
     @classmethod
-    def of(cls, groups: Mapping[str, Curve]) -> "Groups":
+    def of(cls, source: Any, roles: Roles, by: By) -> "Groups":
+        markers = {}
+        if roles.cluster:
+            markers = {name: _Marker(each, Curve.of(each)) for name, each in samples_by(source, roles, by)}
+        groups = {name: each.curve for name, each in markers.items()} or curves_by(source, roles, by)
         curves = {name: curve for name, curve in groups.items() if curve.has_both_classes}
         if len(curves) < 2:
             found = f"only {listed(curves)} has" if curves else "none has"
             raise CutwiseError(
                 f"Two groups with both classes are needed, but {found} both. The groups: {listed(groups)}."
             )
-        return cls(curves, tuple(name for name in groups if name not in curves))
+        return cls(curves, tuple(name for name in groups if name not in curves), markers)
+
+    def correlation(self, pair: Pair, influence: Callable[[str, _Marker], Floats]) -> float | None:
+        """That of a figure in two groups, through the subjects that they share. None if they share none."""
+        if not self.markers:
+            return None
+        first, second = ((self.markers[name].sample, influence(name, self.markers[name])) for name in pair)
+        return differences.correlation_by_subject(first, second)
 
     def difference_in_auc(self, pair: Pair) -> Difference:
-        return differences.unpaired(pair, (self.curves[pair[0]], self.curves[pair[1]]))
+        def influence(name: str, marker: _Marker) -> Floats:
+            curve, sizes = marker.curve, np.array(marker.curve.tally.effective_sizes)
+            of_positive, of_negative = np.sqrt(sizes / np.maximum(sizes - 1, 1)) / [curve.positives, curve.negatives]
+            return np.asarray(marker.placements * np.where(marker.sample.is_positive, of_positive, of_negative))
+
+        curves = self.curves[pair[0]], self.curves[pair[1]]
+        correlation = self.correlation(pair, influence)
+        if correlation is None:
+            return differences.unpaired(pair, curves)
+        return differences.paired_by_subject(pair, curves, correlation)
 
 
 @dataclass(frozen=True)
@@ -187,7 +210,9 @@ def contrast(rows: Markers | Groups, pairs: Sequence[Pair], figure: Figure) -> C
 
     def difference(pair: Pair) -> Difference:
         if isinstance(rows, Groups):
-            return differences.of_intervals(pair, values[pair[0]], values[pair[1]], 0)
+            return differences.of_intervals(
+                pair, values[pair[0]], values[pair[1]], rows.correlation(pair, figure.influence) or 0
+            )
         named = list(zip(pair, rows.paired(pair), strict=True))
         first, second = (
             figure.interval(name, each.curve) if rows.on_own_rows else values[name] for name, each in named

@@ -15,9 +15,9 @@ from cutwise.core.search import Problem
 from cutwise.core.wording import choosing as wording
 from cutwise.core.wording.note import Note
 from cutwise.criterion import Criterion
-from cutwise.data.curves import curve_like, is_lazy
+from cutwise.data.curves import curve_like
 from cutwise.data.each import Curves
-from cutwise.data.frames import as_columns
+from cutwise.data.frames import as_columns, is_lazy
 from cutwise.rule.format import FORMAT, RuleSet
 from cutwise.rule.many import Rules
 from cutwise.shown import Shown

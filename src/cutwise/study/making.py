@@ -82,7 +82,7 @@ def _of_choice(choice: "Choice") -> RuleFile:
     prevalence = choice.prevalence or own_prevalence
     return RuleFile(
         format=FORMAT,
-        scorer=fit.model if fit else ScoreColumn(subject.score, subject.operator, subject.levels),
+        scorer=fit.model if fit else ScoreColumn(subject.score, subject.operator, subject.levels, subject.codes),
         policy=Cutoff(choice.cutoff),
         profiles=fit.profiles() if fit else {subject.score: profile_of_scores(curve)},
         prevalence=min(prevalence, 1 - 1e-16) or None,

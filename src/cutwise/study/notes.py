@@ -1,24 +1,32 @@
 """Which notes a choice calls for."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from cutwise.core.curve import Curve
 from cutwise.core.goals import Custom, Payoff
+from cutwise.core.metrics import Confusion
 from cutwise.core.search import Problem
+from cutwise.core.text import percent
 from cutwise.core.wording import choosing as wording
 from cutwise.core.wording import fitting, methods
 from cutwise.core.wording.note import Note
+from cutwise.core.wording.rows import score_may_be_a_code
+from cutwise.data.signs import MOST_CODES, special_codes
 from cutwise.stats.floors import as_floor
 from cutwise.stats.inference import successes_and_failures
+from cutwise.stats.interval import Interval
 from cutwise.stats.rates import rate_intervals
 
 if TYPE_CHECKING:
     from cutwise.study.choice import Choice
 
 FAR_WORSE = 0.1
+SURELY = 1.15
+"""Two figures are looked at, so a 95% margin is widened by this much."""
 
 
 def notes_on(choice: "Choice") -> Iterator[Note]:
@@ -30,6 +38,8 @@ def notes_on(choice: "Choice") -> Iterator[Note]:
             yield wording.outside_the_scores(low, high)
     if choice.curve.subject.left_out.positives and not choice.fit:
         yield wording.unscored_are_missed(choice.curve.with_unscored(choice.confusion).sensitivity)
+    if not choice.fit and (codes := _special_scores(choice.curve)):
+        yield score_may_be_a_code(choice.curve.subject.score, codes)
     yield from _on_certainty(choice)
     if choice.prevalence is not None:
         yield wording.another_prevalence(choice.population, *choice.confusion.counts, choice.fit is not None)
@@ -40,6 +50,15 @@ def notes_on(choice: "Choice") -> Iterator[Note]:
     yield from _on_segments(choice)
     yield from _on_test_rows(choice)
     yield from _on_the_last_period(choice)
+
+
+def _special_scores(curve: Curve) -> list[float]:
+    tally = curve.tally
+    ends = np.unique(np.clip(np.r_[: 2 * MOST_CODES, len(tally) - 2 * MOST_CODES : len(tally)], 0, len(tally) - 1))[
+        ::-1
+    ]
+    sizes = (tally.sums[:2, ends + 1] - tally.sums[:2, ends]).sum(axis=0)
+    return [] if tally.weighted else [curve.subject.sign * each for each in special_codes(tally.low[ends], sizes)]
 
 
 def _on_the_goal(choice: "Choice", problem: Problem) -> Iterator[Note]:
@@ -103,7 +122,18 @@ def _on_test_rows(choice: "Choice") -> Iterator[Note]:
     same_auc = math.isclose(test.auc, choice.fit.in_sample_auc if choice.fit else curve.auc)
     if same_auc and (test.positives, test.negatives) == (curve.positives, curve.negatives):
         yield wording.tested_on_the_same_rows()
+    if choice.on_test:
+        yield from on_a_shortfall(choice.expected or choice.confusion, choice.intervals, choice.on_test.intervals)
     yield from (wording.about("Test rows", note) for note in test.notes)
+
+
+def on_a_shortfall(expected: Confusion, own: Mapping[str, Interval], tested: Mapping[str, Interval]) -> Iterator[Note]:
+    """A note if the test rows' sensitivity or specificity is well below what was expected, and beyond chance."""
+    for metric in (name for name in ("sensitivity", "specificity") if name in own and name in tested):
+        hoped, found = getattr(expected, metric), tested[metric]
+        by_chance = math.hypot(max(hoped - own[metric].low, 0), found.high - found.value)
+        if hoped - found.value > max(SURELY * by_chance, FAR_WORSE / 2):
+            yield wording.worse_on_the_test_rows(metric, percent(found.value), percent(hoped))
 
 
 def _on_the_last_period(choice: "Choice") -> Iterator[Note]:

@@ -13,8 +13,7 @@ from cutwise.core.goals import Crossing, Goal, Limit
 from cutwise.core.metrics import METRICS, Confusion, Metric
 from cutwise.core.wording.choosing import unscored_are_missed
 from cutwise.core.wording.note import Note
-from cutwise.data.curves import is_lazy
-from cutwise.data.frames import as_columns
+from cutwise.data.frames import as_columns, is_lazy
 from cutwise.rule import observing
 from cutwise.rule.format import RuleFile
 from cutwise.rule.outcome import Outcome
@@ -151,7 +150,7 @@ class Plan(Shown):
 
 def _outcome_on(rule: RuleFile, source: Any) -> Outcome:
     table = observing.table_of(source)
-    observed = table.observed(rule, observing.roles_in(rule, source, table.names, None, None, False))
+    observed = table.observed(rule, observing.roles_in(rule, source, None, None, None, False))
     if observed.decided is None:
         raise CutwiseError(f"The test rows have no labels in a column {rule.labels.column!r}.")
     outcome, amounts = Outcome.of(observed.decided), rule.pricing

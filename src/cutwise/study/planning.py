@@ -23,8 +23,10 @@ from cutwise.criterion import Criterion
 from cutwise.rule.outcome import Outcome
 from cutwise.rule.policies import FLAG, REVIEW, Cutoff, ExpectedGain, PerSegment, Zones
 from cutwise.scoring.amounts import OUTCOMES, Amounts
+from cutwise.scoring.effects import measurements, without_codes
 from cutwise.scoring.profiles import Profile, Usual
 from cutwise.stats.interval import Interval, z_for
+from cutwise.stats.money import rests_on_few_rows
 from cutwise.study import pricing, segment_cutoffs, zoning
 from cutwise.study.cases import MOST_CROSS_VALIDATED, Cases, Learner, out_of_fold
 from cutwise.study.choice import Choice
@@ -100,7 +102,8 @@ def plan(curve: Curve, request: Request, data: Any) -> Plan:
     if not payoff.columns:
         return zoning.by_costs(curve, payoff, reviewed, words)
     flagged, cases = pricing.most_flagged(limits, total), Cases.of(curve, data, payoff.columns, request.per)
-    amounts = Amounts.of(payoff, cases.table)
+    amounts = Amounts.of(payoff, cases.table, curve.subject.codes)
+    pricing.refuse_hindsight(cases, amounts)
     learners: list[Learner] = [
         lambda rows: pricing.by_expected_gain(rows, amounts, flagged, reviewed),
         lambda rows: pricing.best_single(rows, amounts, flagged),
@@ -120,7 +123,7 @@ def _given(curve: Curve, cutoffs: Sequence[float], payoff: Payoff | None, data: 
     )
     assert isinstance(policy, Cutoff | Zones)
     cases = Cases.of(curve, data, payoff.columns, None)
-    amounts = Amounts.of(payoff, cases.table)
+    amounts = Amounts.of(payoff, cases.table, curve.subject.codes)
     learners: list[Learner] = [lambda rows: policy, lambda rows: pricing.best_single(rows, amounts, math.inf)]
     return _learned(curve, cases, learners, amounts, f"what was given, priced with {payoff.terms}")
 
@@ -172,6 +175,9 @@ def _learned(
     else:
         with suppress(CutwiseError):
             held = out_of_fold(cases, learners)
+    takings = cases.money(amounts, flags[0])[1] if amounts else None
+    if amounts and named and takings is not None and rests_on_few_rows(takings, cases.sample.subject.rows):
+        notes.append(rules.total_rests_on_few_rows(amounts.kind, named))
     return Plan(
         policy=policy,
         description=words,
@@ -180,7 +186,7 @@ def _learned(
         here=Pair(*(_outcome(cases, amounts, each[None]) for each in flags)),
         expected=None if held is None else Pair(*(_outcome(cases, amounts, each) for each in held)),
         amounts=amounts,
-        takings=cases.money(amounts, flags[0])[1] if amounts else None,
+        takings=takings,
         profiles=dict(_profiles(cases, named)),
         advantage=_advantage(cases, amounts, held) if amounts and held is not None else None,
         segments=tuple(_segments(cases, policy, flags, held, equal)),
@@ -237,7 +243,7 @@ def _segments(
 
 def _profiles(cases: Cases, amounts: Sequence[str]) -> Iterator[tuple[str, Profile]]:
     for name in amounts:
-        values = cases.rows.number(name, lenient=True)
+        values = without_codes(cases.rows, cases.rows.number(name, lenient=True), cases.sample.subject.codes)
         ordered = np.sort(values)
         mean = float(f"{np.nanmean(ordered):.4g}")
         yield name, Profile(round(float(np.isnan(values).mean()), 4), usual=Usual.of(ordered), mean=mean)
@@ -252,7 +258,5 @@ def _on_amounts(cases: Cases, amounts: Amounts | None) -> Iterator[Note]:
             where = cases.table.place(row, cases.sample.subject.label)
             raise CutwiseError(f"The amount for {outcome} divides by 0, as at {where}. Mend the column or the amount.")
     for each in amounts.columns.values() if amounts else ():
-        if blanks := int(np.isnan(cases.rows.number(each.column, lenient=True)).sum()):
+        if blanks := int(np.isnan(measurements(each.feature, cases.rows)).sum()):
             yield wording.missing_amounts(each.column, blanks, each.median)
-        if absurd := int(each.is_absurd(cases.rows).sum()):
-            yield rules.absurd_amounts(each.column, absurd, each.low, each.high)

@@ -12,14 +12,18 @@ from cutwise.core.decimals import shortest_between
 from cutwise.core.errors import CutwiseError
 from cutwise.core.goals import ROUNDING, Limit
 from cutwise.core.sorting import steps_of_rows, tally_of
+from cutwise.core.text import exactly
 from cutwise.data.frames import gather
 from cutwise.model.bases import rounded
 from cutwise.rule.policies import FLAG, LEAST_GAIN, REVIEW, Cutoff, ExpectedGain
 from cutwise.scoring.amounts import Amounts
 from cutwise.scoring.backend import InMemory
-from cutwise.scoring.effects import Category
+from cutwise.scoring.effects import Category, measurements
 from cutwise.stats.risk import risk_table, segment_offsets, straight_table
 from cutwise.study.cases import Cases
+
+FEWEST_ALIKE = 10
+ALL_ALIKE = 0.98
 
 
 def most_flagged(limits: Sequence[Limit], total: float) -> float:
@@ -30,6 +34,23 @@ def most_flagged(limits: Sequence[Limit], total: float) -> float:
                 f"Amounts for each row go with a limit on the rows flagged or reviewed, not with {each}."
             )
     return min((each.bound * (total if each.metric.name == "flag_rate" else 1) for each in limits), default=math.inf)
+
+
+def refuse_hindsight(cases: Cases, amounts: Amounts) -> None:
+    """Refuse a column of amounts that is known only after the outcome, as a loss that is 0 for every negative is."""
+    subject, is_positive = cases.sample.subject, cases.sample.is_positive
+    for column in amounts.columns.values():
+        values = np.nan_to_num(measurements(column.feature, cases.rows), nan=np.inf)
+        for kind, among in (("negative", ~is_positive), ("positive", is_positive)):
+            usual = np.quantile(values[among], 0.5, method="lower")
+            is_usual = (values == usual) | np.isinf(values)
+            if among.sum() >= FEWEST_ALIKE and is_usual[among].mean() >= ALL_ALIKE and is_usual[~among].mean() < 0.5:
+                raise CutwiseError(
+                    f"{column.column!r} is {'blank' if np.isinf(usual) else exactly(usual)} for "
+                    f"{'every' if is_usual[among].all() else 'nearly every'} {kind} row and for few of the others, so "
+                    f"it seems to be known only after the outcome, {subject.label}. A rule could not use it on new "
+                    "rows. Name a column that is known beforehand, such as the sum at stake, or give a fixed amount."
+                )
 
 
 def by_expected_gain(cases: Cases, amounts: Amounts, flagged: float, reviewed: float) -> ExpectedGain:
@@ -97,7 +118,7 @@ class Boundary:
 def boundary(cases: Cases, policy: ExpectedGain) -> Boundary:
     """For the first column of the amounts, with any others at their medians and no segment's offset."""
     first, *others = policy.amounts.columns.values()
-    known = cases.rows.number(first.column, lenient=True)
+    known = measurements(first.feature, cases.rows)
     quantiles = np.nanquantile(thinned(known), np.linspace(0.02, 0.98, 49), method="nearest")
     amounts = np.unique([float(f"{each:.2g}") for each in quantiles])
     sign = 1 if cases.scorer.operator == ">=" else -1

@@ -163,3 +163,19 @@ def worse_of_late(period: str, metric: str, found: float, expected: float) -> st
         f"In the last period, {period}, the {metric} was {percent(found)} where {percent(expected)} was expected. The "
         "figures for new data assume that it is like all the past, so choose on recent rows."
     )
+
+
+@note
+def paired_by_subject(column: str) -> str:
+    return (
+        f"The groups share subjects by {column}, so the test is paired. If the rows are independent, give "
+        f"{option('cluster', 'none')}."
+    )
+
+
+@note
+def worse_on_the_test_rows(metric: str, found: str, expected: str) -> str:
+    return (
+        f"The rule does clearly worse on the test rows than expected: its {metric} is {found} there, against "
+        f"{expected}. Find out how the two files differ before you use the rule."
+    )

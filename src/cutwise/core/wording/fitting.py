@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from cutwise.core.text import amount, counted, listed, percent
+from cutwise.core.text import amount, counted, exactly, listed, percent
 from cutwise.core.wording.note import note
 from cutwise.core.wording.options import option
 
@@ -15,6 +15,26 @@ def identifier() -> str:
 @note
 def subjects() -> str:
     return "an identifier of subjects"
+
+
+@note
+def few_rows_each() -> str:
+    return f"many values with few rows each, which may not come back. {option('categories')} puts a column in"
+
+
+@note
+def works_as_categories() -> str:
+    return "numbers that predict far better as categories than as a slope"
+
+
+@note
+def special_codes(codes: Sequence[float]) -> str:
+    return f"{' and '.join(map(exactly, codes))} taken as a code, with its own term"
+
+
+@note
+def errors_as_blanks(errors: Mapping[str, int]) -> str:
+    return f"{counted(sum(errors.values()), 'spreadsheet error')} ({', '.join(sorted(errors))}) taken as blank"
 
 
 @note
@@ -93,10 +113,12 @@ def collinear_terms(names: Sequence[str]) -> str:
 
 
 @note
-def gives_label_away(feature: str, auc: float) -> str:
+def carries_the_auc(features: Sequence[str], auc_without: float) -> str:
+    is_one = len(features) == 1
     return (
-        f"{feature} all but gives the label away (AUC {auc:.3f} on its own). "
-        f"If it is known only after the outcome, leave it out with {option('ignore')}."
+        f"Much of the AUC comes from {' and '.join(features)}: without {'that column' if is_one else 'those columns'}, "
+        f"the AUC is {auc_without:.2f}. {'Is it' if is_one else 'Are they'} known before the outcome? If not, give "
+        f"{option('ignore', list(features))}."
     )
 
 

@@ -37,5 +37,9 @@ def option(name: str, value: object = None) -> str:
     flag = "--" + _FLAGS.get(name, name).replace("_", "-")
     if value is None:
         return either(python=f"{name}=", command=flag)
-    typed = ",".join(f"{key}={each}" for key, each in value.items()) if isinstance(value, Mapping) else str(value)
+    typed = str(value)
+    if isinstance(value, Mapping):
+        typed = ",".join(f"{key}={each}" for key, each in value.items())
+    elif isinstance(value, list):
+        typed = ",".join(str(each).removesuffix(".0") for each in value)
     return either(python=f"{name}={value!r}", command=flag if value is True else f"{flag} {shlex.quote(typed)}")

@@ -1,8 +1,8 @@
 """Notes on the rows and the scores behind a curve."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
-from cutwise.core.text import counted, listed
+from cutwise.core.text import counted, exactly, listed
 from cutwise.core.wording.note import note
 from cutwise.core.wording.options import option
 
@@ -51,8 +51,39 @@ def rows_in_engine() -> str:
 @note
 def clustered(column: str, rows: int, subjects: int) -> str:
     return (
-        f"The {rows:,} rows belong to {counted(subjects, 'subject')} by {column}. Each one's rows are kept together, "
-        f"and intervals and tests allow for it, approximately. To decline, give {option('cluster', 'none')}."
+        f"The {rows:,} rows belong to {counted(subjects, 'subject')} by {column}. Each subject's rows are kept "
+        f"together, and intervals and tests allow for that. If the rows are independent, give "
+        f"{option('cluster', 'none')}."
+    )
+
+
+@note
+def placeholder_subjects(column: str, values: Sequence[object]) -> str:
+    return (
+        f"In {column}, {listed(values)} has far more rows than any subject, so it is taken for a placeholder. Each of "
+        "those rows counts as a separate subject."
+    )
+
+
+@note
+def numbers_start_again(centre: str, column: str) -> str:
+    return (
+        f"The values of {column} seem to start again in each {centre}, so different subjects share a value. To keep "
+        f"those subjects apart, give {option('cluster', [centre, column])}."
+    )
+
+
+@note
+def errors_as_blanks(column: str, errors: Mapping[str, int]) -> str:
+    found = counted(sum(errors.values()), "spreadsheet error")
+    return f"{column} has {found} ({', '.join(sorted(errors))}). An error counts as a blank."
+
+
+@note
+def score_may_be_a_code(column: str, codes: Sequence[float]) -> str:
+    return (
+        f"{column} is often {' or '.join(map(exactly, codes))}, far outside its other values. If that stands for a "
+        f"missing score, give {option('missing', list(codes))}."
     )
 
 

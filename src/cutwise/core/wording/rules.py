@@ -19,10 +19,10 @@ def reviewed(reviewed: int, rows: int, share_then: float | None) -> str:
 
 
 @note
-def absurd_amounts(column: str, rows: int, low: float, high: float) -> str:
+def total_rests_on_few_rows(kind: str, columns: Sequence[str]) -> str:
     return (
-        f"The amount {column} is outside {low:g} to {high:g} in {counted(rows, 'row')}, which may be a code for "
-        "missing. Each is decided as it stands. In totals, one beyond that size counts as the median."
+        f"A few rows with a very large {' or '.join(columns)} make up most of the total {kind}, so the total on other "
+        f"rows may be quite different. If a number there stands for a missing value, name it in {option('missing')}."
     )
 
 
@@ -51,7 +51,13 @@ def tie_filled(rows: int, places: int, drawn: int, tie_break: str | None) -> str
 
 @note
 def totals(places: Sequence[str]) -> str:
-    return f"The row of totals at {' and '.join(places)} has no decision."
+    where = " and ".join(places) if len(places) < 4 else f"{places[0]} and {len(places) - 1} later places"
+    return f"The row of totals at {where} has no decision, as it adds up other rows."
+
+
+@note
+def footer(places: Sequence[str]) -> str:
+    return f"The footer at {' and '.join(places)} has no decision, as it holds nothing that the rule reads."
 
 
 @note
@@ -94,11 +100,13 @@ def scores_renamed(usual: str, name: str) -> str:
 
 
 @note
-def mostly_blank(column: str, blank: int, rows: int, share_then: float) -> str:
-    return (
-        f"{column!r} has no usable value in {blank:,} of {rows:,} rows, against {percent(share_then, 0)} when the "
-        "rule was made."
-    )
+def mostly_blank(column: str, blank: int, rows: int) -> str:
+    return f"{column!r} has no usable value in {blank:,} of {rows:,} rows, and was never blank when the rule was made."
+
+
+@note
+def other_size(column: str, then: float, now: float) -> str:
+    return f"{column!r} averages {amount(now)}, against {amount(then)} when the rule was made. Check its unit."
 
 
 @note
@@ -111,7 +119,7 @@ def mostly_unseen(column: str, unlisted: int, rows: int, examples: Sequence[obje
 def other_scale(column: str, unusual: int, rows: int, low: float, high: float) -> str:
     return (
         f"{column!r} seems to have another scale or sign than when the rule was made: {unusual:,} of {rows:,} rows "
-        f"are outside {low:g} to {high:g}, which took in nearly all of them then."
+        f"are outside {low:g} to {high:g}, a range that held all of its values then."
     )
 
 

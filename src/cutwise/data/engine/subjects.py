@@ -16,15 +16,16 @@ def sample_of_subjects(data: Any, roles: Roles, like: Subject, by: str | None = 
     """Every so many subjects' rows, the columns that they came from, and that stride."""
     source: Lazy = nw.from_native(data)
     assert roles.cluster is not None
-    parts = {name: category(source, name) for name in (roles.cluster, roles.label, by) if name}
+    parts = {name: category(source, name) for name in (*roles.cluster, roles.label, by) if name}
     parts |= {name: number(source, name) for name in (roles.score, roles.counts, roles.weights) if name}
     frame = source.select(**{f"part{place}": each for place, each in enumerate(parts.values())})
-    subjects = frame.filter(~nw.col("part0").is_null()).group_by("part0").agg(rows=nw.len())
+    keys = [f"part{place}" for place in range(len(set(roles.cluster)))]
+    subjects = frame.drop_nulls(keys).group_by(keys).agg(rows=nw.len())
     count, rows = fetch(subjects.select(nw.len(), nw.col("rows").sum())).row(0)
     step = stride(int(rows or 0), count)
     if step > 1:
-        numbered = subjects.with_row_index("place", order_by="part0")
-        frame = frame.join(numbered.filter(nw.col("place") % step == 0), on="part0", how="semi")
+        numbered = subjects.with_row_index("place", order_by=keys)
+        frame = frame.join(numbered.filter(nw.col("place") % step == 0), on=keys, how="semi")
     found = zip(parts, fetch(frame).iter_columns(), strict=True)
     columns = gather({column_in(source, name): series.to_native() for name, series in found})
-    return take_sample(columns, replace(roles, positive=like.classes, missing="drop", width=like.width)), columns, step
+    return take_sample(columns, replace(roles.dropping, positive=like.classes, width=like.width)), columns, step

@@ -131,7 +131,7 @@ def take_survey(source: Lazy, roles: Roles, names: Mapping[Part, str], by: str |
     place = (lambda at: _places(frame, table, among(nw.col("label"), [labels[at]]))[0]) if table else None
     classes = find_classes(labels, roles.positive, rows=figures["rows"].tolist, place=place)
     survey = Survey(frame, classes, labels, segments, figures, table)
-    run_checks(survey, names, may_drop=roles.missing == "drop")
+    run_checks(survey, names, may_drop=roles.may_drop)
     return survey
 
 

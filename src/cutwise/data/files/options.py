@@ -3,8 +3,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from cutwise.data.signs import may_name_subjects
-
 
 @dataclass(frozen=True)
 class Options:
@@ -16,5 +14,5 @@ class Options:
     decimal: str | None = None
     borrowed: bool = False
     """Whether they were given for another file, so that those which do not suit this one are passed over."""
-    also_loaded: Callable[[str], bool] = may_name_subjects
+    also_loaded: Callable[[str], bool] = lambda name: False
     """Which columns of text may be wanted beside those that must be there, and so are loaded in the same pass."""

@@ -44,7 +44,7 @@ class LazyTable:
         is_labelled = has_column(self.names, roles.label)
         width = width_in(rows.frame, roles.score) if rule.scorer.stored_in else "float64"
         others = {name: number(rows.frame, name) for name in (roles.counts, roles.weights) if name}
-        others |= {roles.cluster: stored(rows.frame, roles.cluster)} if roles.cluster else {}
+        others |= {name: stored(rows.frame, name) for name in roles.cluster or ()}
         columns = {SCORE: rule.scorer.scores(rows, measure), DECISION: rows.fill(flags, UNSCORED)}
         columns[LABEL] = category(rows.frame, roles.label) if is_labelled else nw.lit(False)
         frame, counts = rows.frame.select(*([ROW] if self.table else []), **others, **columns), roles.counts
