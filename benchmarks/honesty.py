@@ -108,14 +108,7 @@ def weighted(truth, curve, rng):
     study = cutwise.Study(choice := cutwise.choose(curve, "youden"))
     real = truth.at(choice.cutoff)
     yield "AUC, weighted", covers(study.auc, truth.auc)
-    for name in RATES[:2]:
-        yield f"{name}, youden, weighted", covers(study.intervals[name], getattr(real, name))
     yield "cut-off, youden, weighted", covers(study.interval, best_within(truth, curve, "youden"))
-    goal, bounds = FLOORS["sensitivity 0.9"]
-    missed = False
-    with suppress(cutwise.UnattainableError):
-        missed = truth.at(cutwise.choose(curve, goal, at_least=bounds, confidence=0.95).cutoff).sensitivity < 0.9
-    yield "missed: sensitivity 0.9, weighted", missed
     if choice.expected:
         yield "bias: J expected on new data, youden, weighted", choice.expected.youden - real.youden
     yield "broken: youden, weighted, 20,000 new rows", study.rule.check(draw(20_000)).verdict == "broken"

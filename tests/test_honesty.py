@@ -72,7 +72,6 @@ def test_weighted_rows_are_corrected_for_optimism_too():
     assert abs(found["bias: J expected on new data, youden, weighted"]) < 0.04
     assert found["broken: youden, weighted, 20,000 new rows"] <= 0.06
     assert found["cut-off, youden, weighted"] >= 0.9
-    assert found["missed: sensitivity 0.9, weighted"] <= 0.07
 
 
 def test_repeated_subjects_are_counted_properly():

@@ -1,23 +1,24 @@
-"""Floors that hold in the population, by binomial tests: exact, or with weights or clusters on the effective rows."""
+"""Floors that hold in the population, by binomial tests: exact, or with weights or clusters on equivalent trials."""
 
 import math
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from cutwise.core.arrays import Bools
+from cutwise.core.arrays import Bools, Floats
 from cutwise.core.curve import Curve
 from cutwise.core.errors import CutwiseError, UnattainableError
-from cutwise.core.goals import Limit
-from cutwise.core.metrics import METRICS, Confusion, Number
+from cutwise.core.goals import ROUNDING, Limit
+from cutwise.core.metrics import METRICS, Confusion
 from cutwise.core.table import Table
 from cutwise.core.tally import Tally
-from cutwise.core.text import amount, percent
+from cutwise.core.text import amount, exactly, percent
 from cutwise.core.wording.options import option
-from cutwise.stats.inference import Inference, successes_and_failures
+from cutwise.stats.inference import Inference, successes_and_failures, trials_of
 from cutwise.stats.interval import check_probability
+from cutwise.stats.trials import Trials, rescaled
 
 GUARANTEED = {
     "sensitivity": "positives",
@@ -41,16 +42,12 @@ def as_floor(limit: Limit) -> Limit | None:
 
 def lower_bound(successes: float, failures: float, risk: float) -> float:
     """Clopper and Pearson's one-sided bound on a share, which is wrong with probability at most `risk`."""
-    from scipy.special import betaincinv
-
-    return float(betaincinv(successes, failures + 1, risk)) if successes else 0.0
+    return Trials(successes, failures).exact_bound(risk)
 
 
-def p_value(successes: Number, failures: Number, floor: float) -> Number:
-    """The chance of this many successes or more if the true share is only `floor`."""
-    from scipy.special import betainc
-
-    return np.where(successes > 0, betainc(np.maximum(successes, 1e-9), failures + 1, floor), float(floor > 0))
+def supported_bound(curve: Curve, metric: str, cutoff: float | None) -> float:
+    """The one-sided 95% lower bound on a proportion at a cut-off."""
+    return Inference(curve).trials(cutoff)[metric][0].exact_bound(0.05)
 
 
 def rows_needed(floor: float, risk: float) -> int:
@@ -62,12 +59,13 @@ def rows_needed(floor: float, risk: float) -> int:
 class Guarantee:
     """Floors that are to hold together with some confidence. The risk is shared equally between them.
 
-    `efficiency` has, for each floor's metric, what a unit of mass is worth in independent rows.
+    `design_effects` has, for each floor's metric, how far repeated subjects raise its variance.
     """
 
     floors: tuple[Limit, ...]
     confidence: float
-    efficiency: dict[str, float]
+    inference: Inference
+    design_effects: dict[str, float]
 
     @classmethod
     def of(cls, limits: Sequence[Limit], confidence: float, curve: Curve) -> "Guarantee":
@@ -80,7 +78,8 @@ class Guarantee:
             )
         if any(floor.bound == 1 for floor in floors):
             raise UnattainableError("No amount of data can show that a share is exactly 1. Lower the floor.")
-        return cls(floors, confidence, {floor.metric.name: _efficiency(floor, curve) for floor in floors})
+        effects = {floor.metric.name: _design_effect(floor, curve) for floor in floors}
+        return cls(floors, confidence, Inference(curve), effects)
 
     @property
     def risk(self) -> float:
@@ -92,45 +91,73 @@ class Guarantee:
         return tuple(floor for floor in self.floors if floor.metric.name in ("precision", "npv"))
 
     def require_enough(self, curve: Curve) -> None:
+        """Refuse a floor that these rows could not show even at a cut-off that makes no errors."""
         for floor in self.floors:
-            kind = GUARANTEED[floor.metric.name]
-            needed = rows_needed(floor.bound, self.risk / (MOST_STARTS if floor in self.predictive else 1))
-            have = getattr(curve, kind) * self.efficiency[floor.metric.name]
+            name, kind = floor.metric.name, GUARANTEED[floor.metric.name]
+            needed, have = self._rows_needed(floor), getattr(curve, kind) / self.design_effects[name]
+            if curve.tally.weighted:
+                if floor in self.predictive or not floor.bound:
+                    continue
+                flawless = self._trials_by_successes(floor)(getattr(curve, kind))
+                have = round(math.log(max(flawless.p_value(floor.bound), 1e-300), floor.bound), 6)
             if have < needed:
-                there = "there are" if Inference(curve).is_exact else "these rows are worth"
+                there = "there are" if self.inference.is_exact else "these rows are worth"
                 raise UnattainableError(
                     f"To show {floor} with {100 * self.confidence:g}% confidence takes at least {needed:,} {kind}, "
-                    f"and {there} {amount(have)}. Collect more, or lower the floor or the confidence."
+                    f"and {there} {amount(have)}. {self._advice(floor)}"
                 )
 
     def raised_floors(self, curve: Curve) -> tuple[Limit, ...]:
         """What sensitivity and specificity must be in the sample, for their floors to hold beyond it."""
 
         def raised(floor: Limit) -> Limit:
-            mass = getattr(curve, GUARANTEED[floor.metric.name])
-            size, steps = mass * self.efficiency[floor.metric.name], mass if isinstance(mass, int) else FINEST_SHARES
+            mass, trials = getattr(curve, GUARANTEED[floor.metric.name]), self._trials_by_successes(floor)
+            steps = mass if isinstance(mass, int) else FINEST_SHARES
 
             def is_shown(step: int) -> bool:
-                return bool(p_value(size * step / steps, size * (steps - step) / steps, floor.bound) <= self.risk)
+                return bool(trials(mass * step / steps).p_value(floor.bound) <= self.risk)
 
             return Limit(floor.metric, bisect_left(range(steps), True, key=is_shown) / steps, is_floor=True)
 
         return tuple(raised(floor) for floor in self.floors if floor not in self.predictive)
 
-    def shown(self, floor: Limit, at: Confusion) -> Bools:
-        """At which of these points, in order of rows flagged, a predictive floor is shown to hold.
+    def _trials_by_successes(self, floor: Limit) -> Callable[[float], Trials]:
+        """The trials of sensitivity or specificity, at the furthest cut-off that gets so much of its class right."""
+        name, curve, order = floor.metric.name, self.inference.curve, _purest_first(floor)
+        effect = self.design_effects[name]
+        if not curve.tally.weighted:
+            rows = getattr(curve, GUARANTEED[name])
+            return lambda right: Trials(right / effect, (rows - right) / effect)
+        outline = curve.outline
+        cutoffs = outline.cutoffs(np.arange(len(outline) + 1))[order]
+        successes = successes_and_failures(name, outline.confusion(order))[0]
+        squares = successes_and_failures(name, self.inference.squares_at(cutoffs))
+        unseen = successes_and_failures(name, self.inference.unseen(cutoffs))[1]
+        # A cut-off may fall inside a wide step, so any of that step's rows could be a failure.
+        unseen = np.append(unseen[0], np.where(outline.wide[order], unseen[:-1], unseen[1:]))
+
+        def trials(right: float) -> Trials:
+            right = min(right, successes[-1])
+            of_successes, of_failures = (np.interp(right, successes, each) for each in squares)
+            heaviest = unseen[np.searchsorted(successes, right)]
+            return Trials.of((right, successes[-1] - right), (of_successes, of_failures), heaviest, effect)
+
+        return trials
+
+    def shown(self, floor: Limit, candidates: Table) -> Bools:
+        """At which of these cut-offs, in order of rows flagged, a predictive floor is shown to hold.
 
         They are tested in a fixed order, from the purest rows outward. The risk is put in at a few starting
         sizes and carried on for as long as the tests pass (the fallback procedure), so none is spent twice.
         """
-        order = slice(None, None, 1 if floor.metric.name == "precision" else -1)
-        efficiency = self.efficiency[floor.metric.name]
-        successes, failures = (
-            np.asarray(each) * efficiency for each in successes_and_failures(floor.metric.name, at[order])
-        )
-        sizes, p = successes + failures, p_value(successes, failures, floor.bound)
-        smallest = max(rows_needed(floor.bound, self.risk / MOST_STARTS), 1)
-        starts = np.geomspace(smallest, max(sizes[-1] / 4, smallest), MOST_STARTS)
+        name, order, inference = floor.metric.name, _purest_first(floor), self.inference
+        at, effect = candidates.confusion[order], self.design_effects[name]
+        cutoffs = np.nan_to_num(inference.curve.signed_all(candidates.cutoffs[order]), nan=np.inf)
+        unseen = inference.unseen(cutoffs)
+        p = trials_of(name, at, inference.squares_at(cutoffs), unseen, effect)[0].p_value(floor.bound)
+        sizes = np.add(*successes_and_failures(name, at)) / effect
+        smallest = _least_mass(floor.bound, self.risk / MOST_STARTS, sizes, *successes_and_failures(name, unseen))
+        starts = np.geomspace(smallest, max(self._quarter(order) / effect, smallest), MOST_STARTS) * (1 - ROUNDING)
         shares = np.bincount(np.searchsorted(sizes, starts).clip(max=len(sizes) - 1), minlength=len(sizes))
         passed, risk = np.zeros(len(sizes), bool), 0.0
         for index, share in enumerate(shares):
@@ -139,13 +166,22 @@ class Guarantee:
             risk *= passed[index]
         return passed[order]
 
+    def _quarter(self, order: slice) -> float:
+        """The mass of the quarter of the rows that comes first in this order."""
+        curve = self.inference.curve
+        if not curve.tally.weighted:
+            return float(curve.positives + curve.negatives) / 4
+        steps = self.inference.unseen_weights
+        rows, masses = (np.append(0, np.cumsum(each[order])) for each in (steps.rows, steps.masses))
+        return float(np.interp(rows[-1] / 4, rows, masses))
+
     def sift(self, candidates: Table) -> Table:
         """The candidates at which every predictive floor is shown to hold."""
         passed = np.ones(len(candidates), bool)
         for floor in self.predictive:
-            shown = self.shown(floor, candidates.confusion)
+            shown = self.shown(floor, candidates)
             if not shown.any():
-                raise self._unshown(floor, candidates.confusion)
+                raise self._unshown(floor, candidates)
             passed &= shown
         if not passed.any():
             raise UnattainableError(
@@ -153,33 +189,77 @@ class Guarantee:
             )
         return candidates[passed]
 
-    def _unshown(self, floor: Limit, at: Confusion) -> UnattainableError:
+    def _unshown(self, floor: Limit, candidates: Table) -> UnattainableError:
         low, high = 0.0, floor.bound
         for _ in range(12):
             middle = (low + high) / 2
-            low, high = (middle, high) if self.shown(Limit(floor.metric, middle, True), at).any() else (low, middle)
+            is_shown = self.shown(Limit(floor.metric, middle, True), candidates).any()
+            low, high = (middle, high) if is_shown else (low, middle)
         return UnattainableError(
             f"No cut-off is shown to have {floor} with {100 * self.confidence:g}% confidence; these data support "
-            f"about {percent(low)}. That floor takes at least {rows_needed(floor.bound, self.risk / MOST_STARTS):,} "
+            f"about {percent(low)}. That floor takes at least {self._rows_needed(floor):,} "
             f"{GUARANTEED[floor.metric.name]} at their end of the scale, and more if the other class is among "
-            "them. Collect more, or lower the floor or the confidence."
+            f"them. {self._advice(floor)}"
         )
 
+    def _rows_needed(self, floor: Limit) -> int:
+        return rows_needed(floor.bound, self.risk / (MOST_STARTS if floor in self.predictive else 1))
 
-def _efficiency(floor: Limit, curve: Curve) -> float:
-    """That at the cut-off where the rows just meet the floor, or come nearest to it."""
-    inference, name = Inference(curve), floor.metric.name
-    if inference.is_exact:
-        return 1
-    table = curve.rows(curve.outline)
+    def _advice(self, floor: Limit) -> str:
+        """What to do about a floor that is not shown: with weights, which scores need more labels."""
+        curve, otherwise = self.inference.curve, "or lower the floor or the confidence."
+        scores = self._thinly_labelled(floor) if curve.tally.weighted else None
+        if scores is None:
+            return f"Collect more, {otherwise}"
+        low, high = map(exactly, scores)
+        where = f"of {low}" if low == high else f"from {low} to {high}"
+        return (
+            f"Scores {where} have too few labels: each labelled row there stands for so many that the rule's errors "
+            f"could go unseen. Label more rows with those scores, {otherwise}"
+        )
+
+    def _thinly_labelled(self, floor: Limit) -> Floats | None:
+        """The lowest and highest score of the rows that weigh too much for a floor, unless that is every row."""
+        name, curve, steps = floor.metric.name, self.inference.curve, self.inference.unseen_weights
+        weights = steps.positive if name in ("sensitivity", "npv") else steps.negative
+        mass, counted = getattr(curve, GUARANTEED[name]), np.ones(len(weights), bool)
+        if floor in self.predictive:
+            cutoff, at = _just_meeting(floor, curve)
+            mass = sum(successes_and_failures(name, at))
+            counted = (steps.low >= curve.signed(cutoff)) == (name == "precision")
+        too_much = min(mass / max(self._rows_needed(floor), 1), weights[counted].max(initial=0) / 2)
+        heavy = weights > too_much
+        if heavy.all() or not (heavy := heavy & counted).any():
+            return None
+        return np.sort(curve.as_decimals(curve.subject.sign * steps.span(heavy)))
+
+
+def _purest_first(floor: Limit) -> slice:
+    """The order of cut-offs in which the successes of a floor's metric rise."""
+    return slice(None, None, 1 if GUARANTEED[floor.metric.name] == "positives" else -1)
+
+
+def _least_mass(floor: float, risk: float, masses: Floats, success_weights: Floats, failure_weights: Floats) -> float:
+    """The mass that it takes to show a floor without a failure, by the weights at the first cut-off with that much."""
+    shares = rescaled(floor, failure_weights / success_weights).clip(1e-300, 1 - 1e-15)
+    needed = np.ceil(math.log(risk) / np.log(shares)) * success_weights
+    return float(needed[np.argmax(masses >= needed * (1 - ROUNDING))])
+
+
+def _just_meeting(floor: Limit, curve: Curve) -> tuple[float | None, Confusion]:
+    """The cut-off at which the rows just meet a floor, or one that takes in a tenth of them if none does."""
+    name, table = floor.metric.name, curve.rows(curve.outline)
     values, masses = floor.metric(table.confusion), np.add(*successes_and_failures(name, table.confusion))
     meeting = np.flatnonzero(values >= floor.bound)
     if not len(meeting):
         place = int(np.argmax(masses >= masses.max() / 10))
     else:
         place = meeting[0] if name in ("sensitivity", "npv") else meeting[-1]
-    cutoff, at = next(iter(table[place : place + 1]))
-    return inference.sizes(cutoff)[name] / sum(successes_and_failures(name, at))
+    return next(iter(table[place : place + 1]))
+
+
+def _design_effect(floor: Limit, curve: Curve) -> float:
+    return Inference(curve).clustering(floor.metric.name, *_just_meeting(floor, curve)) if curve.clusters else 1
 
 
 def fixed_sequence(curve: Curve) -> Table:

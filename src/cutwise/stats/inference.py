@@ -6,16 +6,19 @@ and every interval and test then works on the rows' number divided by it.
 """
 
 from dataclasses import dataclass
+from functools import cached_property, reduce
 
 import numpy as np
 
 from cutwise.core.arrays import Bools, Floats
 from cutwise.core.clusters import Clusters
 from cutwise.core.curve import Curve
-from cutwise.core.metrics import COUNTS, Confusion
+from cutwise.core.metrics import COUNTS, Confusion, Number
 from cutwise.core.tally import Tally
 from cutwise.core.wording import methods
 from cutwise.core.wording.methods import Method
+from cutwise.stats.trials import Trials
+from cutwise.stats.unseen import UnseenWeights
 
 PROPORTIONS = {
     "accuracy": (("tp", "tn"), ("fp", "fn")),
@@ -34,6 +37,15 @@ PSEUDO_SUBJECTS = 0.25
 def successes_and_failures(metric: str, at: Confusion) -> tuple[float, float]:
     successes, failures = (sum(getattr(at, cell) for cell in cells) for cells in PROPORTIONS[metric])
     return successes, failures
+
+
+def trials_of(
+    metric: str, at: Confusion, squares: Confusion, unseen: Confusion, effect: float
+) -> tuple[Trials, Trials]:
+    """The trials that bound a proportion from below, and those that bound its complement."""
+    masses, sums = successes_and_failures(metric, at), successes_and_failures(metric, squares)
+    success, failure = (reduce(np.maximum, (getattr(unseen, cell) for cell in cells)) for cells in PROPORTIONS[metric])
+    return Trials.of(masses, sums, failure, effect), Trials.of(masses[::-1], sums[::-1], success, effect)
 
 
 def design_effect(clusters: Clusters, influence: Floats, among: Bools, largest: float = 0) -> float:
@@ -85,36 +97,63 @@ class Inference:
         (positives, negatives), effect = self.curve.tally.effective_sizes, self.auc_effect()
         return max(positives / effect, min(positives, 1)), max(negatives / effect, min(negatives, 1))
 
-    def squares(self, cutoff: float | None) -> Confusion:
-        """Each cell's sum of squared weights."""
-        curve = self.curve
-        if not curve.tally.weighted:
-            return curve.at(cutoff)
-        tally, split = curve.near(cutoff)
-        (tp, fp), (positives, negatives) = tally.squares[:, split].tolist(), tally.squares[:, -1].tolist()
+    @cached_property
+    def unseen_weights(self) -> UnseenWeights:
+        return UnseenWeights.of(self.curve)
+
+    def unseen(self, signed_cutoffs: Number) -> Confusion:
+        """The most that one more row could weigh in each cell."""
+        if not self.curve.tally.weighted:
+            return Confusion(*np.ones((4, *np.shape(signed_cutoffs))))
+        return self.unseen_weights.heaviest(signed_cutoffs)
+
+    def squares_at(self, signed_cutoffs: Floats) -> Confusion:
+        """Each cell's sum of squared weights, at each of some cut-offs."""
+        tally = self.curve.split_at(signed_cutoffs)
+        splits = tally.splits(signed_cutoffs)
+        at = tally.confusion(splits)
+        if not tally.weighted:
+            return at
+        flagged, masses = tally.squares[:, splits], np.array(at.counts)
+        squares = np.concatenate([flagged, tally.squares[:, -1:] - flagged])
         # Beside very heavy rows, the light ones' squares are lost in the subtraction. These bounds always hold.
-        cells = zip((tp, fp, positives - tp, negatives - fp), tally.confusion([split])[0].counts, strict=True)
-        return Confusion(*(min(max(squares, total**2 / curve.subject.rows), total**2) for squares, total in cells))
+        return Confusion(*np.clip(squares, masses**2 / self.curve.subject.rows, masses**2))
 
-    def sizes(self, cutoff: float | None, expected: Confusion | None = None) -> dict[str, float]:
-        """For each proportion, the number of independent and equal rows whose share would vary as much.
+    def squares(self, cutoff: float | None, expected: Confusion | None = None) -> Confusion:
+        """The same at one cut-off; or for `expected` counts, whose rows weigh as those in the cut-off's own cells."""
+        if not self.curve.tally.weighted:
+            return expected or self.curve.at(cutoff)
+        signed = self.curve.signed(cutoff)
+        squares = self.squares_at(np.array([signed]))[0]
+        if expected is None:
+            return squares
+        cells = zip(
+            expected.counts, self.curve.at(cutoff).counts, squares.counts, self.unseen(signed).counts, strict=True
+        )
+        return Confusion(*(count * (square / mass if mass else unseen) for count, mass, square, unseen in cells))
 
-        With `expected` counts, those stand in for the cut-off's own, each row weighing as is typical of its class.
-        """
-        at = self.curve.at(cutoff)
-        counts, squares = (
-            (at, self.squares(cutoff)) if expected is None else (expected, self._typical_squares(expected))
+    def trials(self, cutoff: float | None, expected: Confusion | None = None) -> dict[str, tuple[Trials, Trials]]:
+        """For each proportion, the trials that bound it and its complement. `expected` counts replace the cut-off's."""
+        at, squares, unseen = (
+            self.curve.at(cutoff),
+            self.squares(cutoff, expected),
+            self.unseen(self.curve.signed(cutoff)),
         )
         return {
-            name: _weighted_size(name, counts, squares) / self._clustering(name, cutoff, at) for name in PROPORTIONS
+            name: trials_of(name, expected or at, squares, unseen, self.clustering(name, cutoff, at))
+            for name in PROPORTIONS
         }
 
-    def _typical_squares(self, at: Confusion) -> Confusion:
-        tally = self.curve.tally
-        positive, negative = (tally.squares[:, -1] / tally.sums[:2, -1]).tolist()
-        return Confusion(at.tp * positive, at.fp * negative, at.fn * positive, at.tn * negative)
+    def sizes(self, cutoff: float | None, expected: Confusion | None = None) -> dict[str, float]:
+        """For each proportion, the number of independent and equal rows whose share would vary as much."""
+        at, squares = self.curve.at(cutoff), self.squares(cutoff, expected)
+        return {
+            name: _weighted_size(name, expected or at, squares) / self.clustering(name, cutoff, at)
+            for name in PROPORTIONS
+        }
 
-    def _clustering(self, metric: str, cutoff: float | None, at: Confusion) -> float:
+    def clustering(self, metric: str, cutoff: float | None, at: Confusion) -> float:
+        """The design effect of repeated subjects on a proportion, given the counts `at` the cut-off."""
         clusters, (yes, no) = self.curve.clusters, successes_and_failures(metric, at)
         if clusters is None or not yes + no:
             return 1.0

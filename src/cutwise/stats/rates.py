@@ -7,7 +7,8 @@ from cutwise.core.curve import Curve
 from cutwise.core.metrics import METRICS, Confusion
 from cutwise.core.wording import methods
 from cutwise.stats.inference import PROPORTIONS, Inference, successes_and_failures
-from cutwise.stats.interval import Interval, wilson, z_for
+from cutwise.stats.interval import Interval, z_for
+from cutwise.stats.trials import Trials
 
 
 @dataclass(frozen=True)
@@ -32,13 +33,14 @@ class Share:
         return self.least_ratio_to(other), 1 / inverse if inverse else math.inf
 
 
-def _ranges(at: Confusion, sizes: dict[str, float], z: float) -> dict[str, tuple[float, float]]:
+def _ranges(at: Confusion, trials: dict[str, tuple[Trials, Trials]], z: float) -> dict[str, tuple[float, float]]:
     shares = {}
     for metric in PROPORTIONS:
         yes, no = successes_and_failures(metric, at)
         if yes + no:
-            low, high = wilson(yes / (yes + no), sizes[metric], z)
-            shares[metric] = Share(yes / (yes + no), float(low), float(high))
+            share = yes / (yes + no)
+            least, least_complement = (each.wilson_bound(z) for each in trials[metric])
+            shares[metric] = Share(share, min(least, share), max(1 - least_complement, share))
     ranges = {metric: (share.low, share.high) for metric, share in shares.items()}
     if not (at.positives and at.negatives):
         return ranges
@@ -77,8 +79,8 @@ def rate_intervals(
     """
     at, z = curve.at(cutoff, prevalence=prevalence), z_for(level)
     inference = Inference(curve)
-    ranges = _ranges(at, inference.sizes(cutoff), z)
-    corrected = ranges if expected is None else _ranges(expected, inference.sizes(cutoff, expected), z)
+    ranges = _ranges(at, inference.trials(cutoff), z)
+    corrected = ranges if expected is None else _ranges(expected, inference.trials(cutoff, expected), z)
     intervals = {}
     for metric, (low, high) in ranges.items():
         if (value := METRICS[metric](at)) is not None:
