@@ -11,7 +11,7 @@ from cutwise.core.arrays import Bools, Floats
 from cutwise.core.curve import Curve
 from cutwise.core.errors import CutwiseError, UnattainableError
 from cutwise.core.goals import ROUNDING, Limit
-from cutwise.core.metrics import METRICS, Confusion
+from cutwise.core.metrics import METRICS, Confusion, Number
 from cutwise.core.table import Table
 from cutwise.core.tally import Tally
 from cutwise.core.text import amount, exactly, percent
@@ -130,9 +130,9 @@ class Guarantee:
             return lambda right: Trials(right / effect, (rows - right) / effect)
         outline = curve.outline
         cutoffs = outline.cutoffs(np.arange(len(outline) + 1))[order]
-        successes = successes_and_failures(name, outline.confusion(order))[0]
+        successes = np.asarray(successes_and_failures(name, outline.confusion(order))[0])
         squares = successes_and_failures(name, self.inference.squares_at(cutoffs))
-        unseen = successes_and_failures(name, self.inference.unseen(cutoffs))[1]
+        unseen = np.asarray(successes_and_failures(name, self.inference.unseen(cutoffs))[1])
         # A cut-off may fall inside a wide step, so any of that step's rows could be a failure.
         unseen = np.append(unseen[0], np.where(outline.wide[order], unseen[:-1], unseen[1:]))
 
@@ -219,7 +219,7 @@ class Guarantee:
         )
 
     def _thinly_labelled(self, floor: Limit) -> Floats | None:
-        """The lowest and highest score of the rows that weigh too much for a floor, unless that is every row."""
+        """The lowest and highest score of the rows that weigh too much for a floor; None if all weigh alike."""
         name, curve, steps = floor.metric.name, self.inference.curve, self.inference.unseen_weights
         weights = steps.positive if name in ("sensitivity", "npv") else steps.negative
         mass, counted = getattr(curve, GUARANTEED[name]), np.ones(len(weights), bool)
@@ -228,8 +228,8 @@ class Guarantee:
             mass = sum(successes_and_failures(name, at))
             counted = (steps.low >= curve.signed(cutoff)) == (name == "precision")
         too_much = min(mass / max(self._rows_needed(floor), 1), weights[counted].max(initial=0) / 2)
-        heavy = weights > too_much
-        if heavy.all() or not (heavy := heavy & counted).any():
+        heavy = counted & (weights > max(too_much, 1.5 * weights.min()))
+        if not heavy.any():
             return None
         return np.sort(curve.as_decimals(curve.subject.sign * steps.span(heavy)))
 
@@ -239,7 +239,7 @@ def _purest_first(floor: Limit) -> slice:
     return slice(None, None, 1 if GUARANTEED[floor.metric.name] == "positives" else -1)
 
 
-def _least_mass(floor: float, risk: float, masses: Floats, success_weights: Floats, failure_weights: Floats) -> float:
+def _least_mass(floor: float, risk: float, masses: Floats, success_weights: Number, failure_weights: Number) -> float:
     """The mass that it takes to show a floor without a failure, by the weights at the first cut-off with that much."""
     shares = rescaled(floor, failure_weights / success_weights).clip(1e-300, 1 - 1e-15)
     needed = np.ceil(math.log(risk) / np.log(shares)) * success_weights
@@ -266,7 +266,8 @@ def fixed_sequence(curve: Curve) -> Table:
     """Cut-offs to test in order, placed by the number of rows that they flag and so without the labels."""
     rows, mass = curve.subject.rows, curve.positives + curve.negatives
     sizes = np.concatenate([np.geomspace(1, rows, 150), np.linspace(0, rows, 101)]).round()
-    targets = np.unique(np.concatenate([sizes, rows - sizes])) * (mass / rows)
+    # A shade under whole rows, so that rounding in a sum of weights cannot move a cut-off.
+    targets = (np.unique(np.concatenate([sizes, rows - sizes])) - 1e-6) * (mass / rows)
 
     def holding_a_target(tally: Tally) -> Bools:
         flagged = tally.tp + tally.fp

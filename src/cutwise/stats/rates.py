@@ -26,7 +26,8 @@ class Share:
         """The lower limit of self / other, recovered from their own limits (Donner and Zou 2012)."""
         own, others = self.low * (2 * self.value - self.low), other.high * (2 * other.value - other.high)
         product = self.value * other.value
-        return own / (product + math.sqrt(max(product**2 - own * others, 0))) if own else 0.0
+        divisor = product + math.sqrt(max(product**2 - own * others, 0))
+        return own / divisor if divisor else 0.0
 
     def ratio_to(self, other: "Share") -> tuple[float, float]:
         inverse = other.least_ratio_to(self)

@@ -19,7 +19,7 @@ from cutwise.core.metrics import Confusion, Number
 NEAREST_PAIRS = 9
 """The ratio of the classes' weights is the median of this many, as a pair may straddle the edge of a band."""
 
-POOLED_ROWS = 20
+POOLED_ROWS = 30
 """Weights are averaged over this many neighbouring rows, so that one stray weight does not pass for a band."""
 
 
@@ -45,7 +45,8 @@ class UnseenWeights:
         if len(outline) <= FEW_SCORES and rows.sum() < curve.subject.rows * (1 - 1e-6):
             # Unequal weights share a step, as in a curve of decisions, so its classes may be from different bands.
             weights[:] = np.fmax(*weights)
-        positive, negative = _filled_in(*weights), _filled_in(*weights[::-1])
+        positive = _filled_in(*weights)
+        negative = _filled_in(*weights[::-1, ::-1])[::-1]
         return cls(outline.high[filled], outline.low[filled], rows, np.nansum(masses, axis=0), positive, negative)
 
     def heaviest(self, signed_cutoffs: Number) -> Confusion:
@@ -67,13 +68,18 @@ class UnseenWeights:
         """The lowest and the highest signed score of some steps, rounded outward by up to 2% of their distance."""
         ends = np.array([self.low[steps][-1], -self.high[steps][0]])
         room = -(ends / 50).sum()
-        return np.array([1, -1]) * (shortest_between(ends - room, ends) if room else ends)
+        low, negated_high = shortest_between(ends - room, ends) if room else ends
+        return np.array([low, -negated_high])
 
 
 def _filled_in(own: Floats, other: Floats) -> Floats:
-    """One class's weight in every step, from both classes' weights, which are NaN in the steps that lack the class."""
-    padded = np.pad(other, 1, constant_values=np.nan)
-    ratios = own / np.where(np.isnan(other), np.fmin(padded[:-2], padded[2:]), other)
+    """One class's weight in every step, from both classes' weights, which are NaN in the steps that lack the class.
+
+    The steps run from where the class is common to where it is rare. A row is paired with the one before it rather
+    than the one after, so that a heavy band that begins after it does not make its class look light.
+    """
+    before, after = np.append(np.nan, other[:-1]), np.append(other[1:], np.nan)
+    ratios = own / np.select([other > 0, before > 0], [other, before], after)
     pairs = np.flatnonzero(~np.isnan(ratios))
     if not len(pairs):
         return np.fmax(own, other)
