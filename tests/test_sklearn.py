@@ -9,11 +9,12 @@ import pytest
 from scipy.stats import rankdata
 from sklearn import config_context
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
-from sklearn.datasets import make_classification
+from sklearn.datasets import make_classification, make_multilabel_classification
+from sklearn.ensemble import IsolationForest
 from sklearn.exceptions import NotFittedError, UnsetMetadataPassedError
 from sklearn.frozen import FrozenEstimator
-from sklearn.linear_model import LogisticRegression, SGDClassifier
-from sklearn.metrics import f1_score, precision_score, recall_score, roc_curve
+from sklearn.linear_model import LinearRegression, LogisticRegression, RidgeClassifier, SGDClassifier
+from sklearn.metrics import f1_score, get_scorer, make_scorer, precision_score, recall_score, roc_auc_score, roc_curve
 from sklearn.model_selection import (
     GridSearchCV,
     GroupKFold,
@@ -21,15 +22,19 @@ from sklearn.model_selection import (
     ShuffleSplit,
     StratifiedKFold,
     TimeSeriesSplit,
+    TunedThresholdClassifierCV,
     cross_val_predict,
     cross_validate,
 )
+from sklearn.multiclass import OneVsRestClassifier
+from sklearn.multioutput import ClassifierChain, MultiOutputClassifier
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
+from sklearn.utils import get_tags
 from sklearn.utils.class_weight import compute_sample_weight
-from sklearn.utils.estimator_checks import check_classifiers_train, parametrize_with_checks
+from sklearn.utils.estimator_checks import check_classifiers_train, estimator_checks_generator, parametrize_with_checks
 
 from cutwise import Cost, CutwiseError, Rule, UnattainableError, Value
 from cutwise.sklearn import CutoffClassifier, CutoffScorer
@@ -402,3 +407,88 @@ def test_a_search_gives_the_scorer_its_weights(routed, weights, on_curve):
 def test_a_misspelt_scorer_fails_before_the_search():
     with pytest.raises(CutwiseError, match="Did you mean 'recall'"):
         CutoffScorer("f1", at_least={"recal": 0.9})
+
+
+OF_MANY_LABELS = [
+    KNeighborsClassifier(),
+    OneVsRestClassifier(LogisticRegression()),
+    MultiOutputClassifier(LogisticRegression()),
+    ClassifierChain(LogisticRegression()),
+    make_pipeline(StandardScaler(), KNeighborsClassifier()),
+    GridSearchCV(OneVsRestClassifier(LogisticRegression()), {}, cv=2),
+]
+
+
+def many_labels(count=3):
+    return make_multilabel_classification(150, 5, n_classes=count, n_labels=1, random_state=0)
+
+
+@pytest.mark.parametrize("count", [2, 3])
+@pytest.mark.parametrize("estimator", OF_MANY_LABELS, ids=lambda each: type(each).__name__)
+def test_many_labels_in_scikit_learns_own_tools(estimator, count):
+    features, labels = many_labels(count)
+    model = CutoffClassifier(estimator, "f1", cv=2)
+    assert get_tags(model).classifier_tags.multi_label
+    first, second = np.split(np.arange(150), 2)
+    found = cross_val_predict(model, features, labels, cv=[(first, second), (second, first)], method="predict_proba")
+    expected = clone(estimator).fit(features[first], labels[first]).predict_proba(features[second])
+    assert np.take(found, second, axis=-2) == pytest.approx(np.array(expected))
+    assert cross_val_predict(model, features, labels, cv=2, method="decision_function").shape == labels.shape
+    scores = model.fit(features, labels).score_samples(features)
+    assert get_scorer("roc_auc")(model, features, labels) == pytest.approx(roc_auc_score(labels, scores))
+
+
+def test_the_estimator_checks_for_many_labels():
+    assert not get_tags(CutoffClassifier(LogisticRegression())).classifier_tags.multi_label
+    checks = estimator_checks_generator(CutoffClassifier(KNeighborsClassifier()))
+    of_many = [(model, check) for model, check in checks if "multilabel" in check.func.__name__]
+    assert of_many
+    for model, check in of_many:
+        check(model)
+
+
+@pytest.mark.parametrize("estimator", [*OF_MANY_LABELS[:3], RidgeClassifier()], ids=lambda each: type(each).__name__)
+def test_many_labels_are_predicted_as_they_were_given(estimator):
+    features, labels = many_labels()
+    model = CutoffClassifier(estimator, "f1", cv=2)
+    flagged = model.fit(features, labels).predict(features)
+    score = CutoffScorer("f1")(model, features, labels)
+    for recoded in (lambda each: 2 * each - 1, lambda each: each == 1):
+        predicted = model.fit(features, recoded(labels)).predict(features)
+        assert (predicted == recoded(flagged)).all()
+        assert predicted.dtype == recoded(labels).dtype
+        assert CutoffScorer("f1")(model, features, recoded(labels)) == score
+    with pytest.raises(CutwiseError, match="0 and 1, or -1 and 1, not 1"):
+        model.fit(features, labels + 1)
+
+
+@pytest.mark.parametrize("routed", [False, True])
+@pytest.mark.parametrize("positive", [None, "fraud"])
+def test_the_scorer_tunes_scikit_learns_own_threshold(positive, routed):
+    labels = np.where(Y, "fraud", "ok")
+    options = {"pos_label": positive or "ok", "zero_division": 0}
+
+    def recall_at_a_precision(y, predicted, pos_label, zero_division):
+        options = {"pos_label": pos_label, "zero_division": zero_division}
+        return recall_score(y, predicted, **options) * (precision_score(y, predicted, **options) >= 0.8)
+
+    scorers = (
+        CutoffScorer("recall", at_least={"precision": 0.8}, positive=positive),
+        make_scorer(recall_at_a_precision, **options),
+    )
+    with config_context(enable_metadata_routing=routed):
+        ours, peer = (
+            TunedThresholdClassifierCV(pipeline(), scoring=each, thresholds=20, cv=2).fit(X, labels) for each in scorers
+        )
+    assert ours.best_score_ == pytest.approx(peer.best_score_)
+    assert ours.best_threshold_ == peer.best_threshold_
+    assert (ours.predict(X) == peer.predict(X)).all()
+
+
+@pytest.mark.parametrize("estimator", [IsolationForest(n_estimators=3), make_pipeline(LinearRegression())])
+def test_an_estimator_without_classes_is_refused(estimator):
+    for cv in (2, "prefit"):
+        with pytest.raises(CutwiseError, match="not a classifier"):
+            CutoffClassifier(estimator.fit(X, Y), cv=cv).fit(X, Y)
+    with pytest.raises(CutwiseError, match="not a classifier"):
+        CutoffScorer("f1")(estimator, X, Y)

@@ -9,6 +9,7 @@ import numpy as np
 from sklearn import get_config
 from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clone
 from sklearn.model_selection import StratifiedGroupKFold
+from sklearn.model_selection._search import BaseSearchCV
 from sklearn.utils import _safe_indexing, get_tags, indexable
 from sklearn.utils.metadata_routing import UNUSED, MetadataRouter, MethodMapping, process_routing
 from sklearn.utils.metaestimators import available_if
@@ -74,6 +75,7 @@ class CutoffClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  # t
         n_jobs: How many folds to fit at once.
 
     Attributes:
+        classes_: The two classes. With many labels, a row of them for each.
         estimator_: The estimator, fitted on all rows.
         cutoff_: The cut-off, or None if it flags nobody. With many labels, a list of them.
         rule_: The `Rule`, which reads a column named "score". With many labels, `Rules`, which take a matrix.
@@ -212,7 +214,7 @@ class CutoffClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  # t
     def predict_proba(self, X: Any) -> Any:
         """The estimator's own probabilities, unchanged, so the likelier class need not be the one predicted."""
         check_is_fitted(self, "estimator_")
-        return self.estimator_.predict_proba(X)
+        return self._target.probabilities(self.estimator_, X)
 
     def decision_function(self, X: Any) -> Floats:
         """The distance from the cut-off: above 0 exactly where `predict` gives `classes_[1]`.
@@ -257,9 +259,18 @@ class CutoffClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  # t
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags = get_tags(self.estimator).input_tags
+        tags.classifier_tags.multi_label = _takes_many_labels(self.estimator)
         tags.input_tags.pairwise = False
         tags.classifier_tags.multi_class = False
         return tags
+
+
+def _takes_many_labels(estimator: Any) -> bool:
+    """Whether `y` may be a matrix. Wrappers such as OneVsRestClassifier say so by the tag for several outputs."""
+    if isinstance(estimator, BaseSearchCV):
+        return _takes_many_labels(estimator.estimator)
+    tags = get_tags(estimator)
+    return bool(tags.classifier_tags and (tags.classifier_tags.multi_label or tags.target_tags.multi_output))
 
 
 def _fold_scores(estimator: Any, X: Any, y: Array, params: Params, split: tuple[Ints, Ints], target: Target) -> Floats:

@@ -19,7 +19,7 @@ from cutwise.core.metrics import Confusion
 from cutwise.core.text import listed
 from cutwise.data.curves import roc
 from cutwise.sklearn.classifier import CutoffClassifier
-from cutwise.sklearn.scores import positive_index, scores_of
+from cutwise.sklearn.scores import classes_of, positive_index, scores_of
 from cutwise.sklearn.targets import Target
 from cutwise.sklearn.weights import as_weights, curve_weights
 from cutwise.study import choose
@@ -32,7 +32,8 @@ class CutoffScorer(BaseEstimator):  # type: ignore[misc]
     A plain estimator scores the best value that any cut-off attains on the rows scored. A `CutoffClassifier` scores
     the value at its own cut-off; if it beats that best by breaking a limit, it scores as far below the best. Where no
     cut-off meets the limits, the score is the goal's worst value, such as a recall of 0. Many labels score the mean
-    over those that have both classes, unless the goal is "micro_f1".
+    over those that have both classes, unless the goal is "micro_f1". In a `TunedThresholdClassifierCV`, each threshold
+    scores the goal's value there, or the worst value if it breaks a limit.
 
     Args:
         goal: As for `cutwise.choose`, and so are `at_least`, `at_most` and `prevalence`. A limit on a count refers to
@@ -69,7 +70,7 @@ class CutoffScorer(BaseEstimator):  # type: ignore[misc]
         tuned = _cutoff_classifier(estimator)
         if is_multilabel(y):
             return self._of_many(estimator, X, y, sample_weight, is_tuned=tuned is not None)
-        classes, y = np.asarray(estimator.classes_), column_or_1d(y)
+        classes, y = np.asarray(classes_of(estimator)), column_or_1d(y)
         named = tuned.positive if self.positive is None and tuned is not None else self.positive
         positive = positive_index(classes, named)
         if unknown := set(y.tolist()) - set(classes.tolist()):
@@ -89,8 +90,7 @@ class CutoffScorer(BaseEstimator):  # type: ignore[misc]
         best = _merit(goal, choice.confusion.counts, self.prevalence)
         if flagged is None:
             return best
-        counts = roc(is_positive, flagged.astype(np.float64), weights=weights).at(1).counts
-        own = _merit(goal, counts, self.prevalence)
+        own = _merit(goal, _counts(is_positive, flagged, weights), self.prevalence)
         # A plain limit is missed by a little in half of all folds. Failing those outright would select on luck.
         return float(np.fmax(worst, 2 * best - own if own > best else own))
 
@@ -123,6 +123,28 @@ class CutoffScorer(BaseEstimator):  # type: ignore[misc]
         """What a search with several scorers asks each of them, without routing."""
         return True
 
+    # TunedThresholdClassifierCV takes a scorer apart into these three, as if `make_scorer` had made it.
+    _sign = 1
+
+    @property
+    def _kwargs(self) -> dict[str, Any]:
+        return {"pos_label": self.positive}
+
+    def _score_func(self, y: Any, predicted: Any, *, pos_label: Any, sample_weight: Any = None) -> float:
+        """The goal's value for these predictions, or its worst value if they break a limit."""
+        y = column_or_1d(y)
+        classes = np.unique(y)
+        positive = classes[positive_index(classes, pos_label)]
+        is_positive = y == positive
+        weights = curve_weights(as_weights(sample_weight, len(y)), is_positive, self.weigh_curve)
+        tp, fp, fn, tn = counts = _counts(is_positive, predicted == positive, weights)
+        goal = find_goal(self.goal)
+        worst = _worst_merit(goal, tp + fn, fp + tn, self.prevalence)
+        at = _confusion(counts, self.prevalence)
+        if not all(limit.holds(at) for limit in find_limits(self.at_least, self.at_most)):
+            return worst
+        return float(np.fmax(worst, _merit(goal, counts, self.prevalence)))
+
 
 def _cutoff_classifier(estimator: Any) -> CutoffClassifier | None:
     """The CutoffClassifier that makes a fitted estimator's predictions, if one does."""
@@ -135,10 +157,19 @@ def _cutoff_classifier(estimator: Any) -> CutoffClassifier | None:
     return _cutoff_classifier(estimator.best_estimator_) if hasattr(estimator, "best_estimator_") else None
 
 
+def _counts(is_positive: Bools, flagged: Bools, weights: Floats | None) -> tuple[float, ...]:
+    """The tp, fp, fn and tn of some decisions."""
+    return tuple(np.bincount(2 * ~flagged + ~is_positive, weights, minlength=4).tolist())
+
+
+def _confusion(counts: tuple[float, ...], prevalence: float | None) -> Confusion:
+    tp, fp, fn, tn = np.array(counts, np.float64)[:, None]
+    return Confusion(tp, fp, fn, tn, prevalence)
+
+
 def _merit(goal: Goal, counts: tuple[float, ...], prevalence: float | None) -> float:
     """The goal's value at these counts, signed so that more is better; NaN where it is undefined."""
-    tp, fp, fn, tn = np.array(counts, np.float64)[:, None]
-    return float(goal.merit(Confusion(tp, fp, fn, tn, prevalence))[0])
+    return float(goal.merit(_confusion(counts, prevalence))[0])
 
 
 def _worst_merit(goal: Goal, positives: float, negatives: float, prevalence: float | None) -> float:

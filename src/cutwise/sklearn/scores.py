@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 from scipy.special import log_expit
+from sklearn.utils.validation import check_is_fitted
 
 from cutwise.core.arrays import Array, Floats
 from cutwise.core.errors import CutwiseError
@@ -25,9 +26,24 @@ def positive_index(classes: Array, positive: Any) -> int:
     return int(labels.index(positive))
 
 
+def classes_of(estimator: Any) -> Any:
+    """A fitted classifier's classes. Any other estimator is an error, as nothing says which class its scores favour."""
+    name = type(estimator).__name__
+    if not hasattr(estimator, "classes_"):
+        check_is_fitted(estimator)
+        raise CutwiseError(
+            f"{name} has no classes_, so it is not a classifier. Choose on its scores instead, with "
+            "cutwise.choose(cutwise.roc(y, scores)). An anomaly detector's scores are lower for anomalies, so pass "
+            "-detector.decision_function(X)."
+        )
+    if not hasattr(estimator, "predict_proba") and not hasattr(estimator, "decision_function"):
+        raise CutwiseError(f"{name} gives no scores to cut. Use a classifier with predict_proba or decision_function.")
+    return estimator.classes_
+
+
 def scores_of(estimator: Any, X: Any, classes: Array, positive: int) -> Floats:
     """A fitted estimator's score for each row, higher where `classes[positive]` is likelier."""
-    if not np.array_equal(estimator.classes_, classes):
+    if not np.array_equal(classes_of(estimator), classes):
         raise CutwiseError(
             f"The estimator was fitted on the classes {listed(np.asarray(estimator.classes_).tolist())}, not "
             f"{listed(classes.tolist())}. Give both classes to every fold."

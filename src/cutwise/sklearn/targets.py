@@ -11,9 +11,10 @@ from sklearn.utils.validation import column_or_1d
 from cutwise.core.arrays import Array, Bools, Floats, Ints
 from cutwise.core.errors import CutwiseError
 from cutwise.core.labels import Classes, plain
+from cutwise.core.text import listed
 from cutwise.data.curves import roc
 from cutwise.data.each import roc_each
-from cutwise.sklearn.scores import positive_index, scores_of
+from cutwise.sklearn.scores import classes_of, positive_index, scores_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,8 +32,7 @@ class Target:
         if is_multilabel(y):
             if positive is not None:
                 raise CutwiseError("With many labels, 1 is positive in each, so positive= would have no effect.")
-            count = np.shape(y)[1]
-            return ManyLabels(tuple(getattr(y, "columns", range(count))), np.arange(count), 1)
+            return ManyLabels.of_matrix(y)
         name = getattr(y, "name", None)
         assert_all_finite(y := column_or_1d(y, warn=True), input_name="y")
         check_classification_targets(y)
@@ -53,6 +53,9 @@ class Target:
     def scores(self, estimator: Any, X: Any) -> Floats:
         return scores_of(estimator, X, self.classes, self.positive)
 
+    def probabilities(self, estimator: Any, X: Any) -> Any:
+        return estimator.predict_proba(X)
+
     def curve(self, y: Array, scores: Floats, weights: Floats | None = None, groups: Any = None) -> Any:
         others = {name: each for name, each in (("weight", weights), ("group", groups)) if each is not None}
         classes = Classes(plain(self.classes[self.positive]), plain(self.classes[1 - self.positive]))
@@ -65,12 +68,23 @@ class Target:
 
 
 class ManyLabels(Target):
-    """A column of 0 and 1 for each label."""
+    """A column for each label, in which 1 is positive. `classes` has a row for each: the negative value, and 1."""
 
     is_many: ClassVar[bool] = True
 
+    @classmethod
+    def of_matrix(cls, y: Any) -> "ManyLabels":
+        matrix = _dense(y)
+        values = np.unique(matrix).tolist()
+        if not (set(values) <= {0, 1} or set(values) == {-1, 1}):
+            raise CutwiseError(f"A matrix of labels holds 0 and 1, or -1 and 1, not {listed(values)}. Recode it.")
+        classes = np.array([min(int(values[0]), 0), 1], matrix.dtype)
+        count = matrix.shape[1]
+        return cls(tuple(getattr(y, "columns", range(count))), np.tile(classes, (count, 1)), 1)
+
     def values(self, y: Any) -> Array:
-        return np.asarray(y.toarray() if hasattr(y, "toarray") else y)
+        """The labels as 0 and 1, which every estimator of many labels reads alike."""
+        return np.asarray(_dense(y) == 1, np.int64)
 
     def strata(self, y: Array) -> Bools:
         """Those of the rarest label that could reach five folds."""
@@ -83,16 +97,28 @@ class ManyLabels(Target):
         return np.append(rest, held_out[needed]), np.delete(held_out, needed)
 
     def scores(self, estimator: Any, X: Any) -> Floats:
-        found = (estimator.predict_proba if hasattr(estimator, "predict_proba") else estimator.decision_function)(X)
+        classes_of(estimator)
+        if not hasattr(estimator, "predict_proba"):
+            return np.asarray(estimator.decision_function(X), np.float64)
+        found = self.probabilities(estimator, X)
+        return np.asarray(np.column_stack([each[:, 1] for each in found]) if isinstance(found, list) else found, float)
+
+    def probabilities(self, estimator: Any, X: Any) -> Any:
+        """The estimator's own: one matrix, or one for each label. A class that it never saw gets a column of 0."""
+        found = estimator.predict_proba(X)
         if not isinstance(found, list):
-            return np.asarray(found, np.float64)
-        # A matrix for each label, which lacks the column of a class that the estimator never saw.
-        pairs = zip(found, estimator.classes_, strict=True)
-        return np.column_stack([each @ (np.asarray(classes) == 1) for each, classes in pairs])
+            return found
+        pairs = zip(found, map(np.asarray, estimator.classes_), strict=True)
+        return [each @ np.column_stack([classes != 1, classes == 1]) for each, classes in pairs]
 
     def curve(self, y: Array, scores: Floats, weights: Floats | None = None, groups: Any = None) -> Any:
         labels, of_each = (dict(zip(self.names, each.T, strict=True)) for each in (y, scores))
         return roc_each(labels, of_each, weights=weights, cluster=groups)
 
     def predicted(self, flagged: Bools) -> Array:
-        return flagged.astype(np.int64)
+        return np.where(flagged, self.classes[:, 1], self.classes[:, 0])
+
+
+def _dense(y: Any) -> Array:
+    matrix = np.asarray(y.toarray() if hasattr(y, "toarray") else y)
+    return np.array(matrix.tolist()) if matrix.dtype == object else matrix
