@@ -7,6 +7,7 @@ import re
 import warnings
 from collections.abc import Callable
 from functools import lru_cache
+from itertools import accumulate
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -17,6 +18,11 @@ from cutwise.core.text import shortened
 Amount: TypeAlias = float | str
 
 MOST_LETTERS = 300
+MOST_BRACKETS = 6
+"""How many brackets may be open at once. SQLite cannot parse a rule with many more."""
+MOST_DIGITS = 140
+"""How many digits an amount may have. The interval of a total sums their squares, and a float ends at 308 digits."""
+COLUMN_DIGITS = 15
 _OPERATORS = {ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul}
 _SIGNS = {ast.UAdd: 1.0, ast.USub: -1.0}
 
@@ -46,7 +52,7 @@ def evaluated(amount: Amount, column: Callable[[str], Any], divide: Callable[[An
 
 
 def columns_in(amount: Amount) -> list[str]:
-    """The names that an amount uses. One that is not arithmetic is an error.
+    """The names that an amount uses. One that is not arithmetic, or that a rule could not hold, is an error.
 
     >>> columns_in("3.6 * charge - `set-up fee` / 2"), columns_in("loan amount"), columns_in(5)
     (['charge', 'set-up fee'], ['loan amount'], [])
@@ -57,7 +63,26 @@ def columns_in(amount: Amount) -> list[str]:
             evaluated(amount, lambda name: names.setdefault(name, np.ones(1)), operator.truediv)
     except (ZeroDivisionError, OverflowError):
         raise _not_arithmetic(str(amount)) from None
+    if _digits(_parsed(amount) if isinstance(amount, str) else ast.Constant(max(abs(float(amount)), 1))) > MOST_DIGITS:
+        raise CutwiseError(
+            f"The amount {shortened(str(amount), 80)} can give numbers too large or too small to add up. "
+            "Use another unit, or work it out in a column of the table."
+        )
     return list(names)
+
+
+def _digits(node: ast.expr) -> float:
+    """How many digits from the decimal point the value can start, if a column's start within COLUMN_DIGITS."""
+    match node:
+        case ast.Constant(value=int(number) | float(number)):
+            return abs(math.log10(number or 1))
+        case ast.UnaryOp(operand=operand):
+            return _digits(operand)
+        case ast.BinOp(left=left, op=ast.Mult() | ast.Div(), right=right):
+            return _digits(left) + _digits(right)
+        case ast.BinOp(left=left, right=right):
+            return max(_digits(left), _digits(right))
+    return COLUMN_DIGITS
 
 
 @lru_cache
@@ -66,6 +91,11 @@ def _parsed(text: str) -> ast.expr:
         return ast.Constant(text.strip())
     if len(text) > MOST_LETTERS:
         raise CutwiseError(f"An amount can have {MOST_LETTERS} letters. Work it out in a column of the table.")
+    brackets = re.sub(r"`[^`]*`|'[^']*'|\"[^\"]*\"|[^()]", "", text)
+    if max(accumulate(1 if each == "(" else -1 for each in brackets), default=0) > MOST_BRACKETS:
+        raise CutwiseError(
+            f"An amount can have {MOST_BRACKETS} brackets inside each other. Work it out in a column of the table."
+        )
     try:
         with warnings.catch_warnings(action="ignore"):
             return ast.parse(re.sub(r"`([^`]*)`", lambda name: repr(name[1]), text.strip()), mode="eval").body
