@@ -1,5 +1,7 @@
 """Real databases to run a rule's SQL on. PostgreSQL and MariaDB are started here, on loopback."""
 
+import csv
+import io
 import os
 import shutil
 import socket
@@ -21,12 +23,40 @@ TYPES = {pl.Float64: "DOUBLE PRECISION", pl.Int64: "BIGINT", pl.String: "VARCHAR
 
 @dataclass
 class Database:
-    """`run(frame, expression)` gives the expression's value for each row of a Polars frame."""
+    """`run(frame, expression)` gives the expression's value for each row of a Polars frame, which becomes the table t.
+
+    `execute(statement)` gives the names and the rows of its result. `export(table)` gives the table as CSV, in the way
+    of the database's own tools.
+    """
 
     dialect: str
     run: object
     errors: tuple
+    execute: object
     holds_nan: bool = True
+    own_export: object = None
+
+    def export(self, table):
+        if self.own_export:
+            return self.own_export(table)
+        names, rows = self.execute(f"SELECT * FROM {table}")
+        text = io.StringIO()
+        csv.writer(text).writerows([names, *([shown(cell) for cell in row] for row in rows)])
+        return text.getvalue().encode()
+
+
+def shown(cell):
+    """MySQL's driver gives a BIT as bytes, and its graphical clients show the number."""
+    return int.from_bytes(cell) if isinstance(cell, bytes) else cell
+
+
+def executing(connection):
+    def execute(statement):
+        with closing(connection.cursor()) as cursor:
+            cursor.execute(statement)
+            return cursor.description and ([each[0] for each in cursor.description], cursor.fetchall())
+
+    return execute
 
 
 def through(connection, mark, quote, float32):
@@ -101,7 +131,13 @@ def postgres():
         ],
         lambda port: psycopg.connect(host="127.0.0.1", port=port, user="test", dbname="postgres", autocommit=True),
     ) as connection:
-        yield Database("postgres", through(connection, "%s", '"', "REAL"), (psycopg.Error,))
+
+        def export(table):
+            with connection.cursor().copy(f"COPY {table} TO STDOUT (FORMAT CSV, HEADER)") as copy:
+                return b"".join(copy)
+
+        run = through(connection, "%s", '"', "REAL")
+        yield Database("postgres", run, (psycopg.Error,), executing(connection), own_export=export)
 
 
 @contextmanager
@@ -121,13 +157,14 @@ def mariadb():
     ) as connection:
         connection.query("CREATE DATABASE rules CHARACTER SET utf8mb4")
         connection.select_db("rules")
-        yield Database("mysql", through(connection, "%s", "`", "FLOAT"), (pymysql.Error,), holds_nan=False)
+        run = through(connection, "%s", "`", "FLOAT")
+        yield Database("mysql", run, (pymysql.Error,), executing(connection), holds_nan=False)
 
 
 @contextmanager
 def sqlite():
     with closing(sqlite3.connect(":memory:")) as connection:
-        yield Database("sqlite", through(connection, "?", '"', "REAL"), (sqlite3.Error,))
+        yield Database("sqlite", through(connection, "?", '"', "REAL"), (sqlite3.Error,), executing(connection))
 
 
 @contextmanager
@@ -137,7 +174,16 @@ def duck():
         def run(frame, expression):
             return [row[0] for row in connection.register("t", frame).sql(f"SELECT {expression} FROM t").fetchall()]
 
-        yield Database("duckdb", run, (duckdb.Error,))
+        def execute(statement):
+            result = connection.execute(statement)
+            return [each[0] for each in result.description], result.fetchall()
+
+        def export(table):
+            with tempfile.TemporaryDirectory() as folder:
+                connection.table(table).write_csv(path := f"{folder}/rows.csv")
+                return Path(path).read_bytes()
+
+        yield Database("duckdb", run, (duckdb.Error,), execute, own_export=export)
 
 
 @contextmanager
@@ -147,9 +193,14 @@ def on_spark(session):
     def run(frame, expression):
         with tempfile.TemporaryDirectory() as folder:
             frame.write_parquet(path := f"{folder}/rows.parquet")
-            return [row[0] for row in session.read.parquet(path).selectExpr(expression).collect()]
+            session.read.parquet(path).localCheckpoint().createOrReplaceTempView("t")
+        return [row[0] for row in session.sql(f"SELECT {expression} FROM t").collect()]
 
-    yield Database("spark", run, (PySparkException,))
+    def execute(statement):
+        result = session.sql(statement)
+        return result.columns, result.collect()
+
+    yield Database("spark", run, (PySparkException,), execute)
 
 
 @pytest.fixture(scope="module", params=["sqlite", "duckdb", "postgres", "mariadb", "spark"])

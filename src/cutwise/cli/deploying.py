@@ -133,14 +133,27 @@ def check(
     return BROKEN if found.verdict == "broken" else 0
 
 
-def sql(rule_file: RulePath, /, *, dialect: str | None = None, score: Renamed = None) -> None:
-    """Print a rule as a SQL expression for the decision that apply adds, in UTF-8.
+def sql(
+    rule_file: RulePath,
+    /,
+    *,
+    dialect: str | None = None,
+    table: str | None = None,
+    quoted: Annotated[bool | None, Parameter(negative="--unquoted")] = None,
+    score: Renamed = None,
+) -> None:
+    """Print a rule as SQL for the decision that apply adds, in UTF-8: an expression, or a whole SELECT.
 
     cutwise sql rule.json --dialect postgres
+    cutwise sql rule.json --dialect duckdb --table sales.customers
 
     Args:
-        dialect: postgres, mysql, spark, bigquery, snowflake, tsql, duckdb or sqlite. Without it, a longer expression
-            that suits SQLite, DuckDB and PostgreSQL.
+        dialect: postgres, mysql, spark, bigquery, snowflake, tsql, duckdb or sqlite. Without it, longer SQL that suits
+            SQLite, DuckDB and PostgreSQL.
+        table: Print a SELECT of this table's columns and the decision. It works each value out once.
+        quoted: Whether the columns were created with quotes around their names. By default either will do in
+            PostgreSQL, and in Snowflake they were not.
     """
+    text = _load(rule_file, score).sql(dialect, table=table, quoted=quoted)
     # In any other encoding, a letter that it lacks would be written as an escape, and no longer match its level.
-    sys.stdout.buffer.write(f"{_load(rule_file, score).sql(dialect)}\n".encode())
+    sys.stdout.buffer.write(f"{text}\n".encode())

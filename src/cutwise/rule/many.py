@@ -12,13 +12,12 @@ from cutwise.data.curves import is_lazy
 from cutwise.data.each import named_matrix
 from cutwise.data.frames import as_columns
 from cutwise.data.subjects import Clustering
-from cutwise.rule.added import AddedNames
 from cutwise.rule.checking import Check
 from cutwise.rule.deciding import Decisions
 from cutwise.rule.format import RuleSet
 from cutwise.rule.judging import TOLERANCE, Verdict
 from cutwise.rule.rule import Deployable, Rule
-from cutwise.rule.sql.dialects import find_dialect
+from cutwise.rule.sql import to_sql
 from cutwise.shown import Shown
 
 
@@ -71,11 +70,9 @@ class Rules(Deployable):
         columns = data if isinstance(data, Mapping) else self._columns(data)
         return {label: each.decide(columns, **options) for label, each in self.parts.items()}
 
-    def sql(self, dialect: str | None = None) -> str:
-        """A list to put after SELECT, with a named expression for each label."""
-        names = (AddedNames.of(each.terms, [], label).decisions for label, each in self.parts.items())
-        pairs = zip(self.parts.values(), map(find_dialect(dialect).identifier, names), strict=True)
-        return ",\n".join(f"{rule.sql(dialect)} AS {name}" for rule, name in pairs)
+    def sql(self, dialect: str | None = None, *, table: str | None = None, quoted: bool | None = None) -> str:
+        """A list to put after SELECT, with a named expression for each label. The options are those of `Rule.sql`."""
+        return to_sql({label: each.terms for label, each in self.parts.items()}, dialect, table, quoted)
 
     def check(
         self,

@@ -146,11 +146,12 @@ class ExpectedGain(_Policy, frozen=True, tag="gain"):
         return risk * gain - review, (1 - risk) * loss - review
 
     def flags(self, scorer: Scorer, rows: Backend, measure: Values) -> Values:
-        flags = rows.kept(rows.reaches(self.priority(scorer, rows, measure), self.least))
+        flags = rows.reaches(self.priority(scorer, rows, measure), self.least)
         if not self.reviews:
             return flags
         first, second = (rows.reaches(each, self.least_review) for each in self.review_gains(rows, measure))
-        return flags + first * second * (REVIEW - flags)
+        # This form names each value once, which counts where SQL has to write it out.
+        return (flags - REVIEW) * (1 - first * second) + REVIEW
 
     def condition(self, scorer: Scorer) -> str:
         least = "above 0" if self.least == LEAST_GAIN else f"of {exactly(self.least)} or more"

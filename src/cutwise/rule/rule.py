@@ -162,12 +162,14 @@ class Rule(Deployable):
             return deciding.decide_record(self.terms, data)
         return Deciding(self.terms, self._columns(data), room, force=force).whole()
 
-    def sql(self, dialect: str | None = None) -> str:
-        """An expression for the decision that `apply` adds. It is NULL for a row that cannot be scored.
+    def sql(self, dialect: str | None = None, *, table: str | None = None, quoted: bool | None = None) -> str:
+        """A SQL expression for the decision that `apply` adds. It is NULL for a row that cannot be scored.
 
-        `dialect` is one of postgres, mysql, spark, bigquery, snowflake, tsql, duckdb and sqlite.
+        `dialect` is one of postgres, mysql, spark, bigquery, snowflake, tsql, duckdb and sqlite. With `table`, the
+        result is a whole SELECT of that table's columns and the decision. `quoted` says whether the columns were
+        created with quotes around their names. By default either will do in PostgreSQL, and in Snowflake they were not.
         """
-        return to_sql(self.terms, dialect)
+        return to_sql({None: self.terms}, dialect, table, quoted)
 
     def check(
         self,

@@ -6,10 +6,13 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
 
+from cutwise.core.columns import MISSING_SPELLINGS
 from cutwise.core.labels import meaning, plain
 
 _NUMERAL = re.compile(r"[-+]?\d{1,15}([.,]\d+)?")
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
+_BOOLEANS = {"t": "true", "f": "false"}
+"""PostgreSQL exports a boolean as a letter. Its SQL and its drivers give the word."""
 
 
 def level_key(value: Any) -> str:
@@ -40,11 +43,26 @@ def spelling(values: Iterable[Any]) -> str:
     return min(str(plain(value)) for value in values)
 
 
+def _other_names_of_booleans(names: Iterable[str]) -> dict[str, str]:
+    """Each level by its other name, if the levels are just t and f, or just true and false.
+
+    >>> _other_names_of_booleans(["f", "t"]), _other_names_of_booleans(["F", "M"])
+    ({'false': 'f', 'true': 't'}, {})
+    """
+    answers = {name.casefold(): name for name in names if name.casefold() not in MISSING_SPELLINGS}
+    for others in (_BOOLEANS, {word: letter for letter, word in _BOOLEANS.items()}):
+        if answers.keys() <= others.keys():
+            return {others[answer]: name for answer, name in answers.items()}
+    return {}
+
+
 class Levels:
     """A category's levels, in which to look values up."""
 
     def __init__(self, names: Iterable[str]) -> None:
-        self.by_key = {level_key(name): name for name in names}
+        own = {level_key(name): name for name in names}
+        self.other_names = _other_names_of_booleans(own.values())
+        self.by_key = own | {level_key(other): name for other, name in self.other_names.items()}
 
     @cached_property
     def by_number(self) -> dict[float, set[str]]:
