@@ -228,7 +228,8 @@ def test_a_large_rule_is_worked_out_once(database):
     rule, frame = large()
     expected = rule.decide(frame).decision.tolist()
     assert set(expected) == {"yes", "review", "no"}
-    assert database.run(frame, rule.sql(database.dialect)) == expected
+    for dialect in dialects_of(database):
+        assert database.run(frame, rule.sql(dialect)) == expected
     query = rule.sql(database.dialect, table="t")
     assert selected(database, query) == expected
     assert query.count(repr(rule.terms.scorer.intercept)) == 1

@@ -40,7 +40,7 @@ class _Writer:
     def expression(self, rule: RuleFile) -> str:
         """The decision, with working values if they make it much shorter. A plain one fits anywhere in a query."""
         plain = self._decision(rule, None)
-        if not self._names_values_in_expressions:
+        if not self._names_values_in_expressions or len(plain) <= self.dialect.longest_plain:
             return plain
         steps = Steps(self.dialect, rule.inputs)
         in_steps = steps.around(self._decision(rule, steps))

@@ -47,6 +47,8 @@ class Dialect:
     """An expression {body} in which {name} stands for {value}, if the database has a form for that."""
     nests_steps: bool = False
     """Whether an expression may be a WITH query that reads the outer row."""
+    longest_plain: int = 0
+    """The length up to which an expression does without such a query, although that would make it shorter."""
     fence: str = ""
     """The end of a SELECT that stops the planner from copying its expressions into each place that uses them."""
     all_but: str = "*"
@@ -133,6 +135,9 @@ PORTABLE = Dialect(
     code="CASE WHEN TRIM({x}, '-+.') <> '' AND TRIM(LTRIM({x}, '-+'), '0123456789') IN ('', '.') "
     "THEN CAST({x} AS DOUBLE PRECISION) END",
     clip=_CLIP_BY_CASES,
+    nests_steps=True,
+    # DuckDB turns the query into a join, which changes the order of the rows.
+    longest_plain=20_000,
     letter=None,
 )
 DIALECTS = {
