@@ -179,8 +179,9 @@ def test_drift_and_a_selection_of_rows_are_no_change_of_meaning():
     [
         ("Total", None, SPEND.sum(), True),
         (None, None, SPEND.sum().round(), True),
-        ("Grand Total", None, SPEND.mean().round(1), True),
-        ("Summe:", "Summe", None, True),
+        ("Grand Total", None, SPEND.mean().round(1), False),
+        ("Summe:", "Summe", SPEND.sum(), True),
+        ("Total", "Total", 55.0, False),
         ("Total", "Gold", 55.0, False),
         ("last", None, SPEND.mean(), False),
         ("whale", "Gold", SPEND.sum(), False),
@@ -209,9 +210,9 @@ def test_rewritten_codes_match_unless_that_is_ambiguous():
 @pytest.mark.parametrize(
     ("names", "scores", "undecided"),
     [
-        (["a", "b", "c", "Total", "Average"], [0.2, 0.9, 0.4, 1.5, 0.5], [3, 4]),
-        (["a", "b", "North Total", "c", "d", "South Total", "Grand Total"], [1, 2, 3, 4, 1, 5, 8], [2, 5, 6]),
-        (["Average", "Good", "Poor", "Average"], [0.2, 0.9, 0.4, 0.5], []),
+        (["Total"] * 3, [0.2, 0.9, 0.4], []),
+        (["r"] * 13, [78, *range(1, 13)], [0]),
+        (["r"] * 15, [*range(2, 8), 27, *range(4, 16, 2), 54, 81], [6, 13, 14]),
         ([f"r{row}" for row in range(43)], [1, -1] * 20 + [2, 1, 1], []),
     ],
 )

@@ -82,7 +82,7 @@ def test_series_lend_their_names():
         ([0, 1], [1, 2], {"weights": [1, -1]}, "1 negative value"),
         ([0, 1], [1, 2], {"counts": [1, 1.5]}, "sampling weights"),
         ([0, 1], [1, 2], {"counts": [0, 0]}, "Both classes"),
-        ([0, 1], [1, 2], {"missing": "ignore"}, "'raise' or 'drop'"),
+        ([0, 1], [1, 2], {"missing": "ignore"}, "'raise', 'drop'"),
         ([], [], {}, "no rows"),
         ([0, 1], 0.5, {}, "one value a row"),
         ("y", "s", {}, "data="),

@@ -64,7 +64,7 @@ def test_a_fit_prints_its_coefficients_gives_them_as_a_frame_and_predicts(table)
 
 def test_a_feature_that_gives_the_label_away_gets_a_note(table):
     found = fit(table.assign(closed=table.y ^ (table.index < 3)), "y")
-    assert "closed all but gives the label away" in " ".join(found.notes)
+    assert "Much of the AUC comes from closed" in " ".join(found.notes)
 
 
 def test_separated_classes_still_give_a_model(table):

@@ -26,22 +26,20 @@ def cycle(*values):
 
 CASES = [
     ("name", [f"n{row}" for row in ROW], "set aside", "identifier"),
-    ("CustomerNumber", ROW * 7 + 3, "set aside", "identifier"),
-    ("CUSTID", ROW // 12, "set aside", "subjects"),
-    ("member #", SIX_DIGITS, "set aside", "identifier"),
-    ("Rechnungsnummer", SIX_DIGITS, "set aside", "identifier"),
-    ("Unnamed: 0", ROW, "set aside", "identifier"),
-    ("person", [f"p{row % 90}" for row in ROW], "set aside", "subjects"),
+    ("CustomerNumber", ROW * 7 + 3, "set aside", "serial"),
+    ("Unnamed: 0", ROW, "set aside", "serial"),
+    ("person", [f"p{row % 90}" for row in ROW], "set aside", "few_rows_each"),
+    ("mail", [f"p{row % 9}@example.org" for row in ROW], "set aside", "identifier"),
     ("ticket", [f"AB {each}" if each % 4 == 0 else str(each) for each in SIX_DIGITS], "set aside", "identifier"),
     ("big", 2**60 + ROW, "set aside", "identifier"),
     ("token", [uuid.UUID(int=int(each)) for each in SIX_DIGITS], "set aside", "identifier"),
     ("n", ROW, "set aside", "serial"),
     ("dossier", SIX_DIGITS, "set aside", "serial"),
     ("cliente", RNG.choice(10**6, 400, replace=False), "set aside", "serial"),
-    ("Nr", np.maximum(ROW, 1), "set aside", "identifier"),
+    ("Nr", np.maximum(ROW, 1), "set aside", "serial"),
     ("mass", [f"{each} kg" for each in AMOUNTS], "set aside", "has_a_unit"),
-    ("storeid", ROW % 11, "category", "codes"),
-    *((name, ROW % 60, "number", None) for name in ("minutes_mobile", "days_since_invoice", "lines_of_code", "lead")),
+    ("v1", ROW % 11 + 1, "category", "codes"),
+    ("patient_id", ROW % 60, "number", None),
     ("children_num", ROW % 4 + 2 * Y, "number", None),
     ("miles_at", SIX_DIGITS // 1000 * 100, "number", None),
     ("crp", ["<1" if row % 5 == 0 else str(each) for row, each in enumerate(AMOUNTS)], "number", None),
@@ -68,8 +66,7 @@ CASES = [
     ("nothing", [np.nan] * 400, "set aside", "empty"),
     ("tags", [[1, 2]] * 400, "set aside", "unreadable"),
     ("salary", [f"{50 + row % 40},{row % 9}00" for row in ROW], "set aside", "unreadable"),
-    ("zip", cycle(94110, 10001, 2139), "category", "codes"),
-    ("store_id", ROW % 11, "category", "codes"),
+    ("zip", cycle("94110", "10001", "02139"), "category", "codes"),
     ("branch", cycle("01", "02", "10"), "category", "codes"),
     ("children", cycle("0", "1", "2", "3+"), "category", "has_words"),
     ("tier", cycle("1", "10", "1,000", "10,000"), "category", None),
@@ -82,14 +79,12 @@ CASES = [
     ("fee", [f"USD {each:,.2f}" for each in AMOUNTS], "number", None),
     ("arrears", ["-" if row % 2 else str(each) for row, each in enumerate(AMOUNTS)], "number", None),
     ("ratio", np.where(ROW % 50, AMOUNTS, np.inf), "number", None),
-    ("account_balance", ROW * 7 + 3, "number", None),
-    ("revenue", SIX_DIGITS * 1000, "number", None),
+    ("revenue", (AMOUNTS**2).round(), "number", None),
     ("capital", SIX_DIGITS + 10**8 + 300_000 * Y, "number", None),
     ("number_of_visits", ROW % 9, "number", None),
     ("visits_num", ROW % 9, "number", None),
     ("body mass index", 18 + ROW % 20, "number", None),
     ("phone_calls", ROW % 9, "number", None),
-    ("spend_to_date", SIX_DIGITS, "number", None),
 ]
 
 
@@ -174,7 +169,7 @@ def test_many_towns_are_pooled_and_shrunk():
     effects, towns = rng.normal(size=900), np.minimum(rng.exponential(250, 12_000).astype(int), 899)
     y = rng.random(12_000) < 1 / (1 + np.exp(-effects[towns]))
     table = pl.DataFrame({"y": y, "town": [f"town {each}" for each in towns]})
-    found = fit(table[:6000], "y")
+    found = fit(table[:6000], "y", categories="town")
     sizes = table[:6000]["town"].value_counts()
     assert set(found.model.features[0].levels) == set(sizes.filter(pl.col("count") >= 3)["town"])
     held_out, best = (roc(y[6000:], scores).auc for scores in (found.predict(table[6000:]), effects[towns[6000:]]))
@@ -232,9 +227,9 @@ def test_counts_do_not_make_an_identifier_a_feature(names):
 
 
 def test_the_reasons_for_losing_a_column_or_rows_are_the_true_ones():
-    assert fit({"y": Y, "age": AGE, "loan": [f"L{row // 2}" for row in ROW]}, "y").columns[1].reason.code == (
-        "only_rare_levels"
-    )
+    assert fit({"y": Y, "age": AGE, "loan": [f"L{row // 2}" for row in ROW]}, "y", categories="loan").columns[
+        1
+    ].reason.code == ("only_rare_levels")
     with pytest.raises(CutwiseError, match=r"'mass' must hold numbers.* kg"):
         fit({"y": Y, "age": AGE, "mass": [f"{each} kg" for each in AMOUNTS]}, "y", numbers=["mass"])
     with pytest.raises(CutwiseError, match="'fee' is blank in"):

@@ -88,9 +88,11 @@ def test_noise_earns_no_credit(options):
 
 def test_repeated_folds_are_steadier_than_one_split(monkeypatch):
     def spread():
-        """Renaming the columns changes the rows' order by contents, and so the folds."""
-        names = (dict(zip(table.columns[1:], rng.permutation(list("pqrstu")).tolist(), strict=True)) for _ in range(12))
-        return np.std([fit(table.rename(each), "y").auc for each in names])
+        aucs = []
+        for seed in range(12):
+            monkeypatch.setattr("cutwise.model.folds.SEED", seed)
+            aucs.append(fit(table, "y").auc)
+        return np.std(aucs)
 
     rng = np.random.default_rng(0)
     numbers = rng.normal(size=(120, 6))

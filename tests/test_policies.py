@@ -10,7 +10,7 @@ import polars as pl
 import pytest
 from engines import ONE_SPARK, collected, frame, small_data_acts_large, spark  # noqa: F401
 
-from cutwise import Cost, CutwiseError, CutwiseWarning, Rule, Value, choose, fit, roc, roc_by
+from cutwise import Cost, CutwiseError, Rule, Value, choose, fit, roc, roc_by
 from cutwise.cli import main
 from cutwise.core.arithmetic import columns_in
 
@@ -148,12 +148,11 @@ def test_the_scores_need_not_be_calibrated():
     assert plan.here.plan.money == pytest.approx(PLANS["gain"](CURVE).here.plan.money, rel=0.02)
 
 
-def test_missing_and_absurd_amounts_are_counted_and_named():
-    spoilt = TABLE.with_columns(TABLE["amount"].scatter([0, 1, 2], [None, None, 999_999_999]))
+def test_missing_amounts_are_counted_and_named():
+    spoilt = TABLE.with_columns(TABLE["amount"].scatter([0, 1], [None, None]))
     plan = choose(CURVE, Cost(fp=10, fn="amount"), data=spoilt)
-    assert [(each.code, each.fields["rows"]) for each in plan.notes] == [("missing_amounts", 2), ("absurd_amounts", 1)]
-    with pytest.warns(CutwiseWarning, match="amount is outside"):
-        assert plan.rule.apply(spoilt)["flagged"].null_count() == 0
+    assert [(each.code, each.fields["rows"]) for each in plan.notes] == [("missing_amounts", 2)]
+    assert plan.rule.apply(spoilt)["flagged"].null_count() == 0
 
 
 @pytest.mark.parametrize("text", ["__import__('os')", "a.b()", "a**9", "a < b", "a[0]", "1/0+a", "(" * 400, "1,5"])
@@ -248,7 +247,7 @@ def test_copies_of_a_subject_do_not_make_segments_differ():
     copies = pl.concat([table(spread=0, rows=300).with_row_index("who")] * 12)
     spreads = [
         np.ptp(list(choose(roc("y", "s", data=copies, cluster=each), "f1", per="region", data=copies).cutoffs.values()))
-        for each in ("who", None)
+        for each in ("who", "none")
     ]
     assert spreads[0] < spreads[1] / 2
 

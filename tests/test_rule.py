@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from conftest import ROOT
 
 from cutwise import CutwiseError, Rule, choose, fit, roc
 
@@ -35,12 +36,26 @@ def test_format_1_opens_whole(kind, tmp_path):
     new["promises"] = [{name: each for name, each in promise.items() if name != "cases"} for promise in new["promises"]]
     for field in ("labels", "counts", "weights", "goal", "promises", "expected", "scores"):
         assert new[field] == old[field]
-    assert (new["format"], new["policy"]["cutoff"], new["scorer"]["column"]) == (2, old["cutoff"], old["score"])
+    assert (new["format"], new["policy"]["cutoff"], new["scorer"]["column"]) == (3, old["cutoff"], old["score"])
     if kind == "model":
         kept = [{name: each for name, each in part.items() if each is not None} for part in new["scorer"]["features"]]
         assert {"intercept": new["scorer"]["intercept"], "features": kept} == old["model"]
     else:
         assert new["scorer"]["operator"] == old["operator"]
+
+
+@pytest.mark.filterwarnings("ignore::cutwise.CutwiseWarning")
+@pytest.mark.parametrize("kind", ["gain", "labels", "model", "priced", "segments", "zones"])
+def test_format_2_opens_and_decides_as_it_always_has(kind, tmp_path):
+    """The decisions on the first 300 rows were recorded by the release that wrote format 2."""
+    path = FIXTURES / f"rule-format-2-{kind}.json"
+    rows = pl.read_csv(ROOT / "examples" / ("months.csv" if kind == "segments" else "next_month.csv"))
+    rule = Rule.load(path)
+    decisions = "".join(str(each)[0] for each in rule.apply(rows).to_series(-1)[:300])
+    assert decisions == json.loads((FIXTURES / "rule-format-2-decisions.json").read_text())[kind]
+    assert rule.check(rows).verdict in ("holds", "too early")
+    rule.save(tmp_path / "again.json")
+    assert Rule.load(tmp_path / "again.json") == rule
 
 
 @pytest.mark.parametrize("curved", [False, True])
@@ -57,7 +72,7 @@ def test_a_saved_rule_is_the_same_rule(curved, tmp_path):
         (lambda text: text[:100], "damaged"),
         (lambda text: "", "damaged"),
         (lambda text: "[" * 100_000, "damaged"),
-        (lambda text: text.replace('"format": 1', '"format": 3'), "newer.*Upgrade"),
+        (lambda text: text.replace('"format": 1', '"format": 4'), "newer.*Upgrade"),
         (lambda text: text.replace('"cutoff": 0.3', '"cutoff": "high"'), r"\$\.cutoff"),
         (lambda text: text.replace('"cutoff": 0.3', '"cutoff": 1e999'), "damaged"),
         (lambda text: text.replace('"cutoff"', '"threshold"'), "threshold"),

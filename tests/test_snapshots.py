@@ -22,6 +22,12 @@ STUDIES = {
     "choose-with-floor": f"choose {CHURN} --goal specificity --at-least sensitivity=0.9 --prevalence 0.05",
     "compare": f"compare {CHURN} --score old_score",
     "fit": f"{FIT} {DETAIL}",
+    "amounts": f"choose {CHURN} --value tp=3.6*monthly_charge-60,fp=-60 --test next_month.csv",
+    "grey-zone": f"choose {CHURN} --rule-out sensitivity=0.9 --rule-in specificity=0.9",
+    "grey-zone-by-costs": f"choose {CHURN} --cost fp=20,fn=100,review=5 --at-most reviewed=400",
+    "segments": f"choose {CHURN} --goal f1 --per contract",
+    "even-segments": f"choose {CHURN} --per contract --equal sensitivity",
+    "many-labels": "choose churn.csv --label churn* --score score* --goal f1 --test next_month.csv",
 }
 WITH_A_RULE = {
     "apply": "apply rule.json next_month.csv -o calls.csv --capacity 300",

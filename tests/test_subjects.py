@@ -58,10 +58,10 @@ def test_a_fit_has_the_sandwich_errors_of_statsmodels():
 
 def test_a_fit_cannot_recognise_a_subject_in_another_fold():
     table = COPIES.with_columns(x=RNG.normal(size=len(IDS)), town=pl.format("t{}", pl.col("customer_id")))
-    assert fit(table, "y", cluster="none").auc > 0.95
-    assert fit(table, "y").auc < 0.6
-    with pytest.raises(CutwiseError, match="cannot be a feature"):
-        fit(table, "y", features=["customer_id", "x"])
+    assert fit(table, "y", cluster="none", categories="town").auc > 0.95
+    assert fit(table, "y", cluster="customer_id", categories="town").auc < 0.6
+    with pytest.raises(CutwiseError, match="cannot also be a feature"):
+        fit(table, "y", features=["customer_id", "x"], cluster="customer_id")
 
 
 @pytest.mark.parametrize(("options", "expected"), [([], "customer_id"), (["--cluster", "none"], None)])

@@ -10,7 +10,7 @@ from cutwise.core.goals import Limit, Nearest
 from cutwise.core.metrics import Confusion
 from cutwise.core.search import Problem, preferred
 from cutwise.core.table import Table
-from cutwise.core.text import exactly
+from cutwise.core.text import counted, exactly
 from cutwise.stats.floors import Guarantee, as_floor, fixed_sequence
 from cutwise.stats.smoothing import smooth_split
 
@@ -52,6 +52,8 @@ class Criterion:
         in_sample, candidates = self.problem, self.grid(curve)
         if self.confidence is not None:
             in_sample, candidates = self._guaranteed(curve, self.confidence, candidates)
+        if in_sample.limits and any(unscored := curve.unscored):
+            in_sample = replace(in_sample, limits=tuple(replace(each, unscored=unscored) for each in in_sample.limits))
 
         ties = in_sample.solve(curve) if candidates is None else in_sample.solve_among(candidates)
         if not len(ties):
@@ -75,18 +77,22 @@ class Criterion:
 
     def _guaranteed(self, curve: Curve, confidence: float, candidates: Table | None) -> tuple[Problem, Table | None]:
         """What has to be true of the sample, and at which cut-offs, for the floors to hold beyond it."""
-        guarantee = Guarantee.of(self.problem.limits, confidence, curve)
+        every = curve.with_unscored_last()
+        guarantee = Guarantee.of(self.problem.limits, confidence, every)
         if guarantee.predictive and self.problem.prevalence is not None:
             raise CutwiseError(
                 "Precision and NPV can be guaranteed only at the sample's own prevalence. "
                 "Put the floors on sensitivity and specificity instead."
             )
-        guarantee.require_enough(curve)
+        guarantee.require_enough(every)
         limits = [limit for limit in self.problem.limits if not as_floor(limit)]
-        limits += guarantee.raised_floors(curve)
+        limits += guarantee.raised_floors(every)
         if guarantee.predictive:
-            candidates = guarantee.sift(fixed_sequence(curve) if candidates is None else candidates)
-            limits += [replace(each, bound=each.metric(candidates.confusion).min()) for each in guarantee.predictive]
+            candidates = fixed_sequence(curve) if candidates is None else candidates
+            at = curve.with_unscored(candidates.confusion)
+            shown = guarantee.sift(replace(candidates, confusion=at))
+            candidates = candidates[shown]
+            limits += [replace(each, bound=each.metric(at[shown]).min()) for each in guarantee.predictive]
         return replace(self.problem, limits=tuple(limits)), candidates
 
     def _unattainable(self, curve: Curve, problem: Problem, candidates: Table | None) -> UnattainableError:
@@ -94,10 +100,12 @@ class Criterion:
             nearest = Problem(Nearest(limit), problem.limits[:count], problem.prevalence)
             best = nearest.solve(curve) if candidates is None else nearest.solve_among(candidates)
             if not len(best) or not limit.holds(best.confusion)[0]:
-                return self._short_of(limit, limit.metric(best.confusion[0]) if len(best) else None, is_first=not count)
+                return self._short_of(
+                    limit, limit.figure(best.confusion[0]) if len(best) else None, curve, is_first=not count
+                )
         return UnattainableError(f"The goal, {self.description}, is undefined at every cut-off that is allowed.")
 
-    def _short_of(self, limit: Limit, best: float | None, *, is_first: bool) -> UnattainableError:
+    def _short_of(self, limit: Limit, best: float | None, curve: Curve, *, is_first: bool) -> UnattainableError:
         among = "" if self.step is None else " on the grid"
         limits = " and ".join(map(str, self.problem.limits))
         if self.confidence:
@@ -105,9 +113,12 @@ class Criterion:
         within = "" if is_first else " within the other limits"
         attained = "undefined" if best is None else f"{best:.4g}"
         needs = "" if limit in self.problem.limits else f" (which takes {limit.bound:.4g} in these rows)"
+        advice, missed = "Relax it.", curve.subject.left_out.positives
+        if limit.unscored[0] and limit.metric.name in ("sensitivity", "fnr", "npv"):
+            advice = f"The rule cannot find the {counted(missed, 'positive')} without a score. Score those rows."
         return UnattainableError(
             f"No cut-off{among} meets {limits}. The best attainable {limit.metric.name}{within} is {attained}, "
-            f"short of the limit{needs}. Relax it."
+            f"short of the limit{needs}. {advice}"
         )
 
 

@@ -52,7 +52,7 @@ def evaluated(amount: Amount, column: Callable[[str], Any], divide: Callable[[An
 
 
 def columns_in(amount: Amount) -> list[str]:
-    """The names that an amount uses. One that is not arithmetic, or that a rule could not hold, is an error.
+    """The names that an amount uses. One that is not arithmetic is an error.
 
     >>> columns_in("3.6 * charge - `set-up fee` / 2"), columns_in("loan amount"), columns_in(5)
     (['charge', 'set-up fee'], ['loan amount'], [])
@@ -63,12 +63,21 @@ def columns_in(amount: Amount) -> list[str]:
             evaluated(amount, lambda name: names.setdefault(name, np.ones(1)), operator.truediv)
     except (ZeroDivisionError, OverflowError):
         raise _not_arithmetic(str(amount)) from None
+    return list(names)
+
+
+def check_size(amount: Amount) -> None:
+    """Refuse an amount that a rule or its SQL could not hold."""
+    brackets = re.sub(r"`[^`]*`|'[^']*'|\"[^\"]*\"|[^()]", "", str(amount))
+    if max(accumulate(1 if each == "(" else -1 for each in brackets), default=0) > MOST_BRACKETS:
+        raise CutwiseError(
+            f"An amount can have {MOST_BRACKETS} brackets inside each other. Work it out in a column of the table."
+        )
     if _digits(_parsed(amount) if isinstance(amount, str) else ast.Constant(max(abs(float(amount)), 1))) > MOST_DIGITS:
         raise CutwiseError(
             f"The amount {shortened(str(amount), 80)} can give numbers too large or too small to add up. "
             "Use another unit, or work it out in a column of the table."
         )
-    return list(names)
 
 
 def _digits(node: ast.expr) -> float:
@@ -91,11 +100,6 @@ def _parsed(text: str) -> ast.expr:
         return ast.Constant(text.strip())
     if len(text) > MOST_LETTERS:
         raise CutwiseError(f"An amount can have {MOST_LETTERS} letters. Work it out in a column of the table.")
-    brackets = re.sub(r"`[^`]*`|'[^']*'|\"[^\"]*\"|[^()]", "", text)
-    if max(accumulate(1 if each == "(" else -1 for each in brackets), default=0) > MOST_BRACKETS:
-        raise CutwiseError(
-            f"An amount can have {MOST_BRACKETS} brackets inside each other. Work it out in a column of the table."
-        )
     try:
         with warnings.catch_warnings(action="ignore"):
             return ast.parse(re.sub(r"`([^`]*)`", lambda name: repr(name[1]), text.strip()), mode="eval").body

@@ -15,7 +15,7 @@ from cutwise.core.clusters import Clusters
 from cutwise.core.decimals import grid, round_step, shortest_between
 from cutwise.core.errors import CutwiseError
 from cutwise.core.metrics import Confusion, Number
-from cutwise.core.sample import Sample, Subject
+from cutwise.core.sample import LeftOut, Sample, Subject
 from cutwise.core.sorting import tally_of
 from cutwise.core.table import Table
 from cutwise.core.tally import Tally
@@ -181,6 +181,27 @@ class Curve(Displayed):
         """Some counts of this curve, with the labelled rows that had no score among those not flagged."""
         left, unit = self.subject.left_out, at.total / self.subject.rows if self.tally.weighted else 1
         return replace(at, fn=at.fn + unit * left.positives, tn=at.tn + unit * left.negatives)
+
+    @property
+    def unscored(self) -> tuple[float, float]:
+        """How many positives had no score, for each that had one; and the same of the negatives."""
+        scored = self.at(None)
+        every = self.with_unscored(scored)
+        return (every.fn - scored.fn) / (scored.fn or 1), (every.tn - scored.tn) / (scored.tn or 1)
+
+    def with_unscored_last(self) -> "Curve":
+        """The curve of all labelled rows, in which those without a score rank below every other."""
+        tally, left = self.tally, self.subject.left_out
+        if not any(self.unscored):
+            return self
+        masses = np.multiply(self.unscored, tally.sums[:2, -1])
+        rows = np.maximum([left.positives, left.negatives], 1)
+        step = np.append(masses, masses**2 / rows) if tally.weighted else masses.round().astype(np.int64)
+        lowest = tally.gaps(np.array([len(tally)]))[0]
+        sums = np.column_stack([tally.sums, tally.sums[:, -1] + step])
+        subject = replace(self.subject, rows=self.subject.rows + left.positives + left.negatives, left_out=LeftOut())
+        every = Tally(np.append(tally.high, lowest), np.append(tally.low, lowest), sums)
+        return Curve(subject, every, clusters=self.clusters)
 
     def table(
         self,

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from cutwise.core.arithmetic import columns_in
+from cutwise.core.arithmetic import check_size, columns_in
 from cutwise.core.arrays import Bools, Floats
 from cutwise.core.errors import CutwiseError
 from cutwise.core.metrics import Confusion, Formula, Metric, Number, find_metric, like
@@ -119,6 +119,7 @@ class Payoff(Goal):
             is_number = isinstance(each, Real) and math.isfinite(each)
             if not (is_number or (isinstance(each, str) and columns_in(each)) or (outcome, each) == ("review", None)):
                 raise CutwiseError(f"The amount for {outcome} must be a finite number or name a column, not {each!r}.")
+            check_size(each or 0)
         if self.tp == self.fn and self.fp == self.tn:
             raise CutwiseError(f"With these amounts ({self.terms or 'all 0'}) every cut-off comes out the same.")
 

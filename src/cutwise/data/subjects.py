@@ -186,7 +186,8 @@ class SubjectSearch:
         sizes = np.bincount(subjects)
         repeated = sizes[sizes > 1]
         companions = repeated @ (repeated - 1) / len(subjects) / self.share
-        if len(repeated) < FEWEST_NUMBERED or (companions < 1 and repeated.sum() < len(subjects) / 2):
+        mostly_repeats = repeated.sum() >= len(subjects) / 2 if self.share == 1 else companions >= 0.5
+        if len(repeated) < FEWEST_NUMBERED or not (mostly_repeats or companions >= 1):
             return None
         others = [each for each in self._columns(self.table.names[:MOST_COLUMNS]) if each is not candidate]
         if not others:
@@ -216,7 +217,10 @@ class SubjectSearch:
         rates = np.bincount(codes, outcomes) / np.bincount(codes)
         are_alike = bool(constant) or signs.have_own_effects(codes, outcomes, are_ordered=candidate.is_numeric)
         has_visits = any(each.name != self.label and len(each.levels.values) < values for each in visits)
-        has_few_rows = signs.have_few_rows_each(values, int(np.count_nonzero(is_known) / self.share))
+        # A sample misses some subjects, so there the rows of each are told from how often two of them meet.
+        companions = np.bincount(subjects)[subjects].mean() - 1
+        rows_each = np.count_nonzero(is_known) / values if self.share == 1 else 1 + companions / self.share
+        has_few_rows = bool(rows_each < signs.FEW_ROWS_EACH)
         # Subjects that were numbered cases first also rise with the outcome, but each has only one outcome.
         has_one_outcome = has_visits and not (rates % 1).any()
         if candidate.is_numeric and not has_one_outcome and signs.bear_on_the_outcome(np.arange(len(rates)), rates):

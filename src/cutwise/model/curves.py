@@ -9,6 +9,7 @@ import numpy as np
 
 from cutwise.core.arrays import Floats
 from cutwise.core.curve import Curve
+from cutwise.core.metrics import Confusion
 from cutwise.core.tally import Tally
 from cutwise.core.wording.fitting import no_better_than_chance
 from cutwise.core.wording.note import Note
@@ -48,6 +49,10 @@ class ModelCurve(Curve):
     def notes(self) -> tuple[Note, ...]:
         """Two scores are no sign of hard predictions here: a feature of two levels gives them."""
         return tuple(note for note in super().notes if note != two_scores())
+
+    def with_unscored(self, at: Confusion) -> Confusion:
+        """A model scores every row."""
+        return at
 
     @property
     def seems_probability(self) -> bool:

@@ -18,6 +18,7 @@ from cutwise.model.learning import Learned, learn
 from cutwise.scoring.backend import InMemory
 
 FOLDS = 5
+SEED = 0
 MOST_REPEATS = 10
 STEADY_ROWS = 5000
 """A smaller table is split again and again, until about this many rows or subjects have been held out."""
@@ -92,7 +93,7 @@ class Folds:
         self, rows: Training, form: Form, whole: Learned, final: Floats, progress: Callable[[str], object]
     ) -> Floats:
         """The `final` model's log odds, dealt to the rows in their out-of-fold order."""
-        rng, places = np.random.default_rng(0), np.empty((self.repeats, len(rows)))
+        rng, places = np.random.default_rng(SEED), np.empty((self.repeats, len(rows)))
         for repeat in range(self.repeats):
             folds, ranks = self.dealt(rows, rng), np.empty(len(rows), np.int64)
             for fold, scores in enumerate(self._without_each(rows, form, whole, final, folds)):

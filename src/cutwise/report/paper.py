@@ -121,7 +121,7 @@ def _handling(curve: Curve) -> Iterator[str]:
             f"positive, {left.negatives:,} negative, {left.unlabelled:,} without an outcome)."
         )
     if curve.tally.weighted:
-        yield "Observations carried sampling weights, and intervals use effective sample sizes."
+        yield "Observations carried sampling weights, and intervals of shares allow for them (Fay and Feuer 1997)."
     if curve.clusters:
         yield (
             f"Observations were clustered in {counted(curve.clusters.count, 'subject')}. Cross-validation kept each "
@@ -189,7 +189,7 @@ def _choosing(criterion: Criterion, curve: Curve) -> Iterator[str]:
         )
     if criterion.confidence is not None:
         floors = " and ".join(str(each) for each in limits if as_floor(each))
-        tests = "Exact binomial tests" if Inference(curve).is_exact else "Binomial tests on effective sample sizes"
+        tests = "Exact binomial tests" if Inference(curve).is_exact else "Approximate binomial tests"
         yield (f"{tests} required {floors} to hold in the population with {100 * criterion.confidence:g}% confidence.")
 
 

@@ -6,12 +6,13 @@ import numpy as np
 from msgspec import field
 from msgspec.structs import replace
 
-from cutwise.core.arithmetic import Amount, columns_in, evaluated
+from cutwise.core.arithmetic import COLUMN_DIGITS, Amount, columns_in, evaluated
 from cutwise.core.arrays import Floats
 from cutwise.core.columns import Columns
 from cutwise.core.errors import CutwiseError
 from cutwise.core.goals import Cost, Payoff
 from cutwise.core.metrics import Confusion
+from cutwise.core.wording.options import option
 from cutwise.scoring.backend import Backend, InMemory, Values
 from cutwise.scoring.effects import Slope, measurements
 from cutwise.scoring.stored import Stored
@@ -31,6 +32,11 @@ class AmountColumn(Stored, frozen=True, omit_defaults=True):
         values = measurements(cls(name, 0, codes).feature, InMemory(columns))
         if np.isnan(values).all():
             raise CutwiseError(f"{columns.find(name)!r} has no numbers, so it cannot be an amount.")
+        if np.nanmax(np.abs(values)) > 10.0 ** (2 * COLUMN_DIGITS):
+            raise CutwiseError(
+                f"{columns.find(name)!r} has numbers too large to add up. If they stand for a missing value, name them "
+                f"in {option('missing')}."
+            )
         return cls(columns.find(name), float(np.nanmedian(values)), codes)
 
     @property

@@ -175,8 +175,8 @@ class Guarantee:
         rows, masses = (np.append(0, np.cumsum(each[order])) for each in (steps.rows, steps.masses))
         return float(np.interp(rows[-1] / 4, rows, masses))
 
-    def sift(self, candidates: Table) -> Table:
-        """The candidates at which every predictive floor is shown to hold."""
+    def sift(self, candidates: Table) -> Bools:
+        """At which of the candidates every predictive floor is shown to hold."""
         passed = np.ones(len(candidates), bool)
         for floor in self.predictive:
             shown = self.shown(floor, candidates)
@@ -187,7 +187,7 @@ class Guarantee:
             raise UnattainableError(
                 f"No cut-off is shown to meet {' and '.join(map(str, self.predictive))} together. Lower one."
             )
-        return candidates[passed]
+        return passed
 
     def _unshown(self, floor: Limit, candidates: Table) -> UnattainableError:
         low, high = 0.0, floor.bound

@@ -21,9 +21,8 @@ from cutwise.rule.rule import Rule
 from cutwise.shown import Shown
 from cutwise.stats.auc import AucMethod, Band, auc_interval, roc_band
 from cutwise.stats.calibration import Calibration, DecisionCurve, calibration, decision_curve
-from cutwise.stats.floors import as_floor, lower_bound
+from cutwise.stats.floors import as_floor, supported_bound
 from cutwise.stats.holdout import less_excess, optimism
-from cutwise.stats.inference import Inference
 from cutwise.stats.interval import Interval
 from cutwise.stats.location import NearlyAsGood, locate, nearly_as_good
 from cutwise.stats.parts import PartialAuc, roc_point
@@ -213,8 +212,7 @@ class Choice(Displayed, Shown):
         supported = {}
         for floor in filter(None, map(as_floor, self.limits)):
             name = floor.metric.name
-            size, share = Inference(self.curve).sizes(self.cutoff)[name], floor.metric(self.curve.at(self.cutoff))
-            exact = lower_bound(size * share, size * (1 - share), 0.05)
+            exact = supported_bound(self.curve.with_unscored_last(), name, self.cutoff)
             supported[floor] = exact if name in ("sensitivity", "specificity") else self.intervals[name].low
         return supported
 

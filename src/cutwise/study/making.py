@@ -58,6 +58,8 @@ def _counting_unscored(rule: RuleFile, at: Confusion, curve: Curve) -> RuleFile:
             expected[name] = value * at.total / every.total if name.endswith("_rate") else METRICS[name](every)
 
     def moved(promise: Promise) -> Promise:
+        if promise.cases is None:  # A guarantee already counts them.
+            return promise
         before, after = rule.expected[promise.metric] or 0, expected[promise.metric] or 0
         if not promise.is_share:
             return replace(promise, bound=promise.bound + after - before)

@@ -148,7 +148,7 @@ def labels_without_a_cutoff(labels: Sequence[str]) -> str:
 def unscored_are_missed(sensitivity: float) -> str:
     return (
         "The rule cannot decide a row without a score. Counting those as not flagged, as a check does, it finds "
-        f"{percent(sensitivity)} of the positives."
+        f"{percent(sensitivity)} of the positives. Any minimum or maximum counts them so too."
     )
 
 

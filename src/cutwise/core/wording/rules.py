@@ -119,7 +119,7 @@ def mostly_unseen(column: str, unlisted: int, rows: int, examples: Sequence[obje
 def other_scale(column: str, unusual: int, rows: int, low: float, high: float) -> str:
     return (
         f"{column!r} seems to have another scale or sign than when the rule was made: {unusual:,} of {rows:,} rows "
-        f"are outside {low:g} to {high:g}, a range that held all of its values then."
+        f"are far larger or smaller than any value then, or of the other sign. Expected: {low:g} to {high:g}."
     )
 
 
