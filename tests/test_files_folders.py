@@ -1,6 +1,10 @@
 """Tables in folders, in several files, in Arrow and in Delta Lake."""
 
+import json
+import struct
 import sys
+import zlib
+from datetime import UTC, date, datetime
 from decimal import Decimal
 
 import numpy as np
@@ -15,13 +19,18 @@ from cutwise import read
 from cutwise.cli import main
 from cutwise.core.errors import CutwiseError
 from cutwise.data import dataset
+from cutwise.data.files import write_with
 
 ROWS = pa.table({"label": [0, 1], "score": [0.25, 0.75]})
 
 
-def put(path, table=ROWS):
+FOR_EVER = datetime(9999, 12, 31, 23, 59, 59, 999999)
+AS_SPARK_WRITES = {"use_deprecated_int96_timestamps": True, "store_schema": False}
+
+
+def put(path, table=ROWS, **options):
     path.parent.mkdir(parents=True, exist_ok=True)
-    pq.write_table(table, path)
+    pq.write_table(table, path, **options)
     return path
 
 
@@ -36,6 +45,138 @@ def test_delta_lake_has_only_its_present_rows(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "deltalake", None)
     with pytest.raises(CutwiseError, match="delta extra"):
         read(folder)
+
+
+def test_delta_lake_as_spark_writes_it_with_a_deletion_vector(tmp_path):
+    folder = tmp_path / "My Documents é 5%"
+    until = FOR_EVER.replace(tzinfo=UTC)
+    table = pa.table({"id": range(5), "until": [until] * 5})
+    write_deltalake(folder, table, configuration={"delta.enableDeletionVectors": "true"})
+    part = put(next(folder.glob("*.parquet")), table, **AS_SPARK_WRITES)
+    # Rows 1 and 3, as the protocol's magic number and one roaring bitmap of one container.
+    bitmap = struct.pack("<IQIIIHHI2H", 1681511377, 1, 0, 12346, 1, 0, 1, 16, 1, 3)
+    vector = folder / "deleted.bin"
+    vector.write_bytes(struct.pack(">BI", 1, len(bitmap)) + bitmap + struct.pack(">I", zlib.crc32(bitmap)))
+    log = next(folder.glob("_delta_log/*.json"))
+    actions = [json.loads(line) for line in log.read_text().splitlines()]
+    deleted = {
+        "storageType": "p",
+        "pathOrInlineDv": vector.as_uri(),
+        "offset": 1,
+        "sizeInBytes": len(bitmap),
+        "cardinality": 2,
+    }
+    next(action["add"] for action in actions if "add" in action).update(
+        deletionVector=deleted, size=part.stat().st_size
+    )
+    log.write_text("\n".join(map(json.dumps, actions)))
+    sheet = read(folder)
+    assert (len(sheet), sheet.to_polars().rows()) == (3, [(0, until), (2, until), (4, until)])
+
+
+def test_the_columns_of_a_delta_table_of_many_files_stay_in_step(tmp_path):
+    rows = np.arange(100_000)
+    for batch in np.split(rows, 4):
+        table = pa.table({"Row.Id": batch, "twice": 2 * batch, "branch": batch % 7})
+        write_deltalake(tmp_path, table, partition_by=["branch"], mode="append")
+        if batch[0] == 25_000:
+            DeltaTable(tmp_path).create_checkpoint()
+    sheet = read(tmp_path)
+    found = sheet.numbers("Row.Id")
+    np.testing.assert_array_equal(np.sort(found), rows)
+    np.testing.assert_array_equal(sheet.numbers("twice"), 2 * found)
+    np.testing.assert_array_equal(sheet.numbers("branch"), found % 7)
+
+
+def test_only_the_committed_parts_of_a_spark_stream_are_read(tmp_path):
+    log = tmp_path / "_spark_metadata"
+    log.mkdir()
+    for number in range(4):
+        put(tmp_path / f"day=a b/part-{number}.parquet", pa.table({"score": [number]}))
+    with pytest.raises(CutwiseError, match="committed no rows"):
+        read(tmp_path)
+    for batch, numbers in {"0": [0], "1.compact": [0, 1], "2": [2], "3": [], ".4.tmp": [3]}.items():
+        entries = ({"path": f"s3://moved/day=a%20b/part-{number}.parquet", "action": "add"} for number in numbers)
+        (log / batch).write_text("\n".join(["v1", *map(json.dumps, entries)]))
+    sheet = read(tmp_path)
+    assert sheet.numbers("score").tolist() == [0, 1, 2]
+    assert sheet.notes[0].fields == {"files": ["day=a b/part-3.parquet"]}
+    for inside in (tmp_path / "day=a b", sorted(tmp_path.rglob("*.parquet"))):
+        with pytest.raises(CutwiseError, match=r"Spark.*Name that folder"):
+            read(inside)
+    (tmp_path / "day=a b/part-1.parquet").unlink()
+    with pytest.raises(CutwiseError, match="lists 3 files, but the folder has 2"):
+        read(tmp_path)
+    (log / "2").unlink()
+    with pytest.raises(CutwiseError, match="lacks a batch"):
+        read(tmp_path)
+
+
+@pytest.mark.parametrize("named", ["table", "table/a.parquet"])
+def test_int96_timestamps_keep_their_dates_and_are_written_in_microseconds(tmp_path, named):
+    times = [FOR_EVER, datetime(1, 1, 2), datetime(2020, 1, 1, 1, 1, 1, 123456), None]
+    table = pa.table({"until": times, "visits": [[{"at": time}] for time in times]})
+    put(tmp_path / "table/a.parquet", table, **AS_SPARK_WRITES)
+    write_with(read(tmp_path / named), [{"flagged": np.ones(4)}], tmp_path / "out.parquet")
+    written = pq.read_table(tmp_path / "out.parquet", columns=table.column_names)
+    assert (written.to_pylist(), written["until"].type) == (table.to_pylist(), pa.timestamp("us"))
+
+
+def test_sparks_own_timestamps_are_in_utc(tmp_path):
+    table = pa.table({"until": [FOR_EVER]})
+    with pq.ParquetWriter(tmp_path / "a", table.schema, **AS_SPARK_WRITES) as writer:
+        writer.write_table(table)
+        writer.add_key_value_metadata({"org.apache.spark.version": "4.0.0"})
+    assert read(tmp_path / "a").to_polars().item() == FOR_EVER.replace(tzinfo=UTC)
+
+
+@pytest.mark.parametrize("options", [{}, AS_SPARK_WRITES])
+def test_nanoseconds_are_kept(tmp_path, options):
+    table = pa.table({"at": pa.array([1_234_567_891], pa.timestamp("ns"))})
+    assert read(put(tmp_path / "a", table, **options)).to_polars().to_arrow() == table
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "common"),
+    [
+        (pa.array([1001], pa.timestamp("us")), pa.array([5], pa.timestamp("ms")), pa.timestamp("us")),
+        (
+            pa.array([1001], pa.timestamp("ns", "UTC")),
+            pa.array([5], pa.timestamp("us", "UTC")),
+            pa.timestamp("ns", "UTC"),
+        ),
+        (pa.array([1000], pa.timestamp("ns")), pa.array([FOR_EVER]), pa.timestamp("us")),
+        (pa.array([date(2020, 1, 1)]), pa.array([FOR_EVER]), pa.timestamp("us")),
+        (pa.array([1001], pa.duration("us")), pa.array([5], pa.duration("ms")), pa.duration("us")),
+        (pa.array([[FOR_EVER]]), pa.array([[5]], pa.list_(pa.timestamp("ms"))), pa.large_list(pa.timestamp("us"))),
+        (pa.array([2**60 + 1]), pa.array([None], pa.float64()), pa.int64()),
+        (pa.array([2**60 + 1, 3]), pa.array([None, 7.0]), pa.int64()),
+        (pa.array([2**63 + 1], pa.uint64()), pa.array([7]), pa.uint64()),
+        (pa.array([2**24 + 1], pa.int32()), pa.array([0.5], pa.float32()), pa.float64()),
+        (pa.array([Decimal("12345.6")]), pa.array([Decimal("0.125")]), pa.decimal128(8, 3)),
+        (pa.array([FOR_EVER]), pa.array([None], pa.float64()), pa.timestamp("us")),
+        (pa.array([True]), pa.array([7]), pa.int64()),
+        (pa.array(["a"]).dictionary_encode(), pa.array(["b"]), pa.large_string()),
+        (pa.array([7]), pa.array(["007"]), pa.large_string()),
+        (pa.array([2**60 + 1]), pa.array([0.5]), None),
+        (pa.array([Decimal("0.12345678901234567891")]), pa.array([1e30]), None),
+        (pa.array([1001], pa.timestamp("ns")), pa.array([FOR_EVER]), None),
+        (pa.array([5], pa.timestamp("us")), pa.array([5], pa.timestamp("us", "Asia/Tokyo")), None),
+        (pa.array([date(2020, 1, 1)]), pa.array([20200101]), None),
+    ],
+    ids=lambda each: str(getattr(each, "type", each)),
+)
+def test_parts_are_joined_in_a_type_that_keeps_their_values_or_are_refused(tmp_path, first, second, common):
+    for columns in ([first, second], [second, first]):
+        paths = [put(tmp_path / str(at), pa.table({"key": column})) for at, column in enumerate(columns)]
+        if common is None:
+            with pytest.raises(CutwiseError, match=r"Column 'key' is .*no one type keeps"):
+                read(paths)
+        else:
+            expected = [
+                column.cast(common) if column.is_valid().true_count else pa.nulls(1, common) for column in columns
+            ]
+            assert read(paths).to_polars().to_arrow()["key"].equals(pa.chunked_array(expected))
 
 
 def test_a_damaged_delta_log_is_refused(tmp_path):

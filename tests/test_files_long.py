@@ -65,7 +65,7 @@ FORMS = {
     "late infinities": text([(range(100, ROWS, 150), 5, "inf")]).encode(),
     "late long row": text([(LATE, 2, "a,b")]).encode(),
     "late open quote": text([([600], 2, '"open')]).encode(),
-    "late bad byte": text([(range(1, ROWS), 2, "été déjà")]).encode() * 3 + b"\xff",
+    "late bad byte": text([(range(1, ROWS), 2, "été déjà")]).encode("utf-8-sig") + b"\xff",
 }
 COMMANDS = [
     "choose in.csv --label y --score s --by plan --json",

@@ -19,7 +19,7 @@ import xlsxwriter
 from cutwise.cli.inputs import opened
 from cutwise.cli.options import Reading
 from cutwise.core.errors import CutwiseError
-from cutwise.data.files import limits, read, write_with
+from cutwise.data.files import limits, read, write_table, write_with
 
 WANTED = ["label", "score"]
 TABLE = [WANTED, ["Yes", 0.847], ["No", 0.25]]
@@ -191,6 +191,28 @@ def test_spss_and_stata(tmp_path, write, monkeypatch):
     monkeypatch.setitem(sys.modules, "pyreadstat", None)
     with pytest.raises(CutwiseError, match=r"spss extra"):
         read(path)
+
+
+@pytest.mark.parametrize("version", [5, 8])
+def test_sas_transport_files(tmp_path, version):
+    frame = pd.DataFrame({"label": ["Yes", "No", "No"], "score": [0.847, nan, 12]})
+    pyreadstat.write_xport(frame, str(tmp_path / "trial"), file_format_version=version)
+    sheet = read(tmp_path / "trial", WANTED)
+    assert sheet.to_polars().rows() == [("Yes", 0.847), ("No", None), ("No", 12)]
+
+
+def test_a_sas_data_set():
+    """No Python library writes one, so ReadStat converted these two rows."""
+    sheet = read(Path(__file__).parent / "fixtures/files/made.sas7bdat.gz")
+    assert sheet.to_polars().rows() == [("Yes", 0.25), ("Nö", None)]
+
+
+def test_text_too_long_for_excel_is_refused_as_excel_counts_it(tmp_path):
+    longest = "😀" * 16_383 + "a"
+    write_table({"note": [longest]}, tmp_path / "fits.xlsx")
+    assert openpyxl.load_workbook(tmp_path / "fits.xlsx").active["A2"].value == longest
+    with pytest.raises(CutwiseError, match="A2 would have 32,768 characters"):
+        write_table({"note": [longest + "a"]}, tmp_path / "long.xlsx")
 
 
 def test_stray_cells_cost_nothing_and_keep_their_places(tmp_path):

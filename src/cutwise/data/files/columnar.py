@@ -8,6 +8,7 @@ from dataclasses import replace
 from importlib.util import find_spec
 from itertools import groupby
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import polars as pl
 
@@ -17,13 +18,17 @@ from cutwise.core.wording.options import either
 from cutwise.core.wording.reading import files_skipped
 from cutwise.data import dataset
 from cutwise.data.files import folders
+from cutwise.data.files.long_sheet import lazy_frame
 from cutwise.data.files.sheet import POLARS_FAILURES, Origin, Sheet, first_line
+from cutwise.data.files.stored_types import Types, in_common_types, int96_types, scan_parquet
 
 # Without these, Polars panics on any file with a zone such as +05:30 or an interval, even in a column not asked for.
 os.environ.setdefault("POLARS_IGNORE_TIMEZONE_PARSE_ERROR", "1")
 os.environ.setdefault("POLARS_IMPORT_INTERVAL_AS_STRUCT", "1")
 
 _PATH = "cutwise: file"
+_IN_FILE_ORDER = {"datafusion.execution.target_partitions": "1"}
+"""With more than one worker, each scan of a Delta Lake table gives its rows in another order."""
 _SIGNATURES = {"Parquet": rb"PAR1[\0-\x08\x15]", "Arrow": rb"ARROW1\0\0", "Arrow stream": rb"\xff\xff\xff\xff"}
 
 
@@ -45,17 +50,22 @@ def as_sheet(frame: pl.LazyFrame) -> Sheet:
 def read_columnar(source: Path | bytes, kind: str) -> Sheet:
     """The table of one file, of the `kind` that `columnar_format` gave."""
     with _refusing_damage(f"It is a damaged {kind} file"):
-        return as_sheet(_scan([source] if isinstance(source, Path) else source, kind))
+        return as_sheet(_scan([source], kind, _types(source, kind)))
 
 
 def read_delta(folder: Path) -> Sheet:
-    """The rows that a Delta Lake table has now."""
+    """The rows that a Delta Lake table has now. Polars' own reader may keep deleted rows, and clips timestamps."""
     if not find_spec("deltalake"):
         raise CutwiseError("Delta Lake tables need cutwise's delta extra: pip install deltalake.")
+    from deltalake import DeltaTable
     from deltalake.exceptions import DeltaError
 
+    def batches(names: list[str]) -> Iterator[pl.DataFrame]:
+        return (pl.DataFrame(batch) for batch in table.scan(names, session_config=_IN_FILE_ORDER))
+
     try:
-        return as_sheet(pl.scan_delta(folder.resolve().as_uri()))
+        table = DeltaTable(folder.resolve().as_uri())
+        return as_sheet(lazy_frame(pl.Schema(table.schema()), batches))
     except (DeltaError, OSError, *POLARS_FAILURES) as error:
         raise CutwiseError(
             f"It is a Delta Lake table that cannot be opened ({first_line(error)}). Export it as Parquet."
@@ -83,39 +93,46 @@ def read_parts(paths: Sequence[Path]) -> Sheet:
     return replace(sheet, notes=(files_skipped(skipped),)) if skipped else sheet
 
 
-def _scan(sources: Sequence[Path] | bytes, kind: str, path_column: str | None = None) -> pl.LazyFrame:
-    files = sources if isinstance(sources, bytes) else [path.absolute() for path in sources]
-    if kind != "Arrow stream":
-        scan = pl.scan_parquet if kind == "Parquet" else pl.scan_ipc
-        return scan(files, glob=False, hive_partitioning=False, include_file_paths=path_column)
-    if isinstance(files, bytes):
-        return pl.read_ipc_stream(files).lazy()
-    frames = {str(path): pl.read_ipc_stream(path).lazy() for path in files}
+def _types(source: Path | bytes, kind: str) -> Types:
+    """The types of those columns of a file that Polars would otherwise misread."""
+    return int96_types(source.absolute() if isinstance(source, Path) else source) if kind == "Parquet" else {}
+
+
+def _scan(sources: Sequence[Path | bytes], kind: str, types: Types, path_column: str | None = None) -> pl.LazyFrame:
+    files: list[Any] = [source.absolute() if isinstance(source, Path) else source for source in sources]
+    if kind == "Parquet":
+        return scan_parquet(files, types, path_column)
+    if kind == "Arrow":
+        return pl.scan_ipc(files, glob=False, hive_partitioning=False, include_file_paths=path_column)
+    frames = {file: pl.read_ipc_stream(file).lazy() for file in files}
     if path_column:
-        return pl.concat(frame.with_columns(pl.lit(path).alias(path_column)) for path, frame in frames.items())
+        return pl.concat(frame.with_columns(pl.lit(str(path)).alias(path_column)) for path, frame in frames.items())
     return pl.concat(frames.values())
 
 
 def _joined(parts: Sequence[folders.Part]) -> pl.LazyFrame:
     """The parts end to end, each column in the type that holds all its values. Like neighbours share a scan."""
     runs = [(layout, list(run)) for layout, run in groupby(parts, key=_layout)]
-    columns = [{*schema, *partitions} for (_, schema, partitions), _ in runs]
+    columns = [{*layout.schema, *layout.partitions} for layout, _ in runs]
     for names, (_, run) in zip(columns, runs, strict=True):
         if names != columns[0]:
             raise CutwiseError(
                 f"Of {str(parts[0].path)!r} and {str(run[0].path)!r}, only one has "
                 f"{listed(sorted(names ^ columns[0]))}. Every file must have the same columns."
             )
-    # Beside float64, a float32 goes through its decimal, so that 0.53 in one part is 0.53 in another.
-    double = {name for (_, schema, _), _ in runs for name in schema if schema[name] == pl.Float64}
-    single = pl.selectors.by_name(double, require_all=False) & pl.selectors.by_dtype(pl.Float32)
-    frames = (_with_partitions(run, kind, partitions) for (kind, _, partitions), run in runs)
-    widened = (frame.with_columns(single.cast(pl.String).cast(pl.Float64)) for frame in frames)
-    return pl.concat(widened, how="diagonal_relaxed")
+    return pl.concat(in_common_types({run[0].path: _with_partitions(run, layout) for layout, run in runs}))
 
 
-def _layout(part: folders.Part) -> tuple[str, pl.Schema, list[str]]:
-    """A part's format, its own columns, and those that its folders add."""
+class _Layout(NamedTuple):
+    """A part's format, its own columns, the `types` that it is scanned with, and the columns that its folders add."""
+
+    kind: str
+    schema: pl.Schema
+    types: Types
+    partitions: list[str]
+
+
+def _layout(part: folders.Part) -> _Layout:
     kind = columnar_format(part.path) if part.path.is_file() else None
     if kind is None:
         raise CutwiseError(
@@ -123,22 +140,23 @@ def _layout(part: folders.Part) -> tuple[str, pl.Schema, list[str]]:
             "Convert it, or move it away."
         )
     with _refusing_damage(f"{str(part.path)!r} is a damaged {kind} file"):
-        schema = _scan([part.path], kind).collect_schema()
-    return kind, schema, [name for name in part.partitions if name not in schema]
+        types = _types(part.path, kind)
+        schema = _scan([part.path], kind, types).collect_schema()
+    return _Layout(kind, schema, types, [name for name in part.partitions if name not in schema])
 
 
-def _with_partitions(parts: Sequence[folders.Part], kind: str, names: Sequence[str]) -> pl.LazyFrame:
+def _with_partitions(parts: Sequence[folders.Part], layout: _Layout) -> pl.LazyFrame:
     """Polars' own partitioning would also take columns from the folders above the one named."""
     paths = [part.path for part in parts]
-    if not names:
-        return _scan(paths, kind)
+    if not layout.partitions:
+        return _scan(paths, layout.kind, layout.types)
     spelt = [str(path.absolute()).replace("\\", "/") for path in paths]
     source = pl.col(_PATH).str.replace_all("\\", "/", literal=True)
     added = {
         name: source.replace_strict(spelt, pl.Series([part.partitions[name] for part in parts], dtype=pl.String))
-        for name in names
+        for name in layout.partitions
     }
-    return _scan(paths, kind, _PATH).with_columns(**added).drop(_PATH)
+    return _scan(paths, layout.kind, layout.types, _PATH).with_columns(**added).drop(_PATH)
 
 
 @contextmanager

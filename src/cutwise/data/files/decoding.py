@@ -4,21 +4,18 @@ import codecs
 import io
 import re
 from dataclasses import dataclass
-from itertools import chain, filterfalse, islice
+from itertools import chain
 
 from cutwise.core.errors import CutwiseError
 from cutwise.core.wording.note import Note
 from cutwise.core.wording.options import option
 from cutwise.core.wording.reading import encoding_guessed
+from cutwise.data.files import limits
 from cutwise.data.storage import Store
 
 _UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
-_CODE_PAGES = ("cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "gb18030", "cp932", "cp949")
-"""Arabic and Big5 are left out, since Western files were taken for them."""
-_SAMPLE = 16_000
-_LINES = 2_000
-_PLAIN_WORDS = 10
-_ACCENTED = re.compile(rb"[A-Za-z\x80-\xff][\x80-\xff]|[\x80-\xff][A-Za-z]")
+_CODE_PAGES = ("cp1252", "cp1251", "cp1253", "cp1254", "cp1255", "gb18030", "cp932", "cp949")
+"""Central European, Arabic and Big5 are left out, since chardet takes Western tables for them."""
 _BARE_RETURN = re.compile(r"\r(?!\r?\n)")
 _BOM = codecs.BOM_UTF8
 
@@ -45,17 +42,13 @@ def _line_at(data: Store, codec: str, offset: int) -> int:
 
 def decode(data: Store, encoding: str | None) -> Text:
     """The text of a file, in the encoding given or else the likeliest."""
-    head = data[:_SAMPLE]
-    is_wide = b"\0" in head  # UTF-16 and UTF-32 cannot be cut up bytewise.
-    blocks = () if is_wide else filterfalse(bytes.isascii, data.blocks())
-    lines = list(islice((line for block in blocks for line in block.splitlines(True) if not line.isascii()), _LINES))
     notes: tuple[Note, ...] = ()
     if not encoding:
-        encoding = _detected(b"\n".join([*head.splitlines()[:-1], *lines]) if lines else head, is_wide)
+        encoding = _detected(data)
         notes = (encoding_guessed(encoding),) if encoding in _CODE_PAGES else ()
     try:
-        codec = _exact_codec(encoding, head)
-        utf8 = data if codec == "utf-8" and not (lines or is_wide) else _as_utf8(data, codec, encoding)
+        codec = _exact_codec(encoding, data[: len(codecs.BOM_UTF32)])
+        utf8 = _as_utf8(data, codec, encoding)
     except LookupError:
         raise CutwiseError(
             f"There is no text encoding {encoding!r}. Give {option('encoding')} one such as utf-8, utf-16 or cp1252."
@@ -81,23 +74,13 @@ def _as_utf8(data: Store, codec: str, encoding: str) -> Store:
     return utf8
 
 
-def _words(sample: bytes) -> bytes:
-    """The distinct words that tell code pages apart. chardet expects prose: repeats and signs such as £ mislead it."""
-    cells = dict.fromkeys(re.split(rb"[,;\t\r\n]", sample))
-    if not any(map(_ACCENTED.search, cells)):
-        return b""
-    plain = [cell for cell in cells if cell.strip(b'" ').isalpha()]
-    return b" ".join([cell for cell in cells if not cell.isascii()] + plain[:_PLAIN_WORDS])
-
-
-def _detected(sample: bytes, is_wide: bool) -> str:
+def _detected(data: Store) -> str:
     import chardet
 
-    words = b"" if is_wide or sample.isascii() else _words(sample)
     found = chardet.detect(
-        words or sample,
-        max_bytes=len(sample) + 1,
-        include_encodings=(*_UNICODE, *_CODE_PAGES) if words else (*_UNICODE, "cp1252"),
+        data[: limits.ENCODING_BYTES + 1],  # The extra byte tells chardet that its last letter may be cut.
+        max_bytes=limits.ENCODING_BYTES,
+        include_encodings=(*_UNICODE, *_CODE_PAGES),
         prefer_superset=False,
         compat_names=False,
     )

@@ -1,21 +1,27 @@
 """Which files of a folder are parts of its table, and what their subfolders' names say."""
 
+import json
 import os
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import unquote
 
 from cutwise.core.errors import CutwiseError
+from cutwise.core.text import counted
 
+_STREAM_LOG = "_spark_metadata"
 _LOGS = {
     "Delta Lake": "_delta_log",
+    "Spark Structured Streaming": _STREAM_LOG,
     "Iceberg": "metadata/*.metadata.json*",
     "Hudi": ".hoodie*",
     "Paimon": "snapshot/snapshot-*",
     "Lance": "_versions/*.manifest",
 }
-"""Table formats that keep deleted rows on disk, and the log by which each is known."""
+"""Table formats that keep deleted or uncommitted rows on disk, and the log by which each is known."""
+_FOLLOWED_LOGS = ("_delta_log", _STREAM_LOG)
 
 _DOCUMENTS = {".md", ".txt", ".rst", ".json", ".yaml", ".yml", ".log", ".html", ".pdf", ".png", ".svg", ".ini", ".crc"}
 _DOCUMENT_NAMES = {"readme", "license", "manifest", "thumbs.db"}
@@ -43,8 +49,11 @@ def data_files(folder: Path) -> list[Path]:
 def contents(folder: Path) -> tuple[list[Part], list[str]]:
     """A folder's parts, and the names of the other files that a user could take for parts."""
     files = data_files(folder)
-    for each in {folder, *(path.parent for path in files)}:
-        refuse_logged(each, folder)
+    if (folder / _STREAM_LOG).is_dir():
+        files = _committed(files, folder / _STREAM_LOG)
+    else:
+        for each in {folder, *(path.parent for path in files)}:
+            refuse_logged(each, folder)
     if not files:
         raise CutwiseError("It is a folder without Parquet or Arrow files. Name a file in it.")
     others = set(_files(folder)).difference(files)
@@ -58,12 +67,33 @@ def refuse_logged(folder: Path, named: Path) -> None:
     for root in (folder.absolute(), *folder.absolute().parents):
         for kind, log in _LOGS.items():
             if any(root.glob(log)):
-                fix = "Name that folder, alone." if kind == "Delta Lake" else "Export the table as Parquet."
+                fix = "Name that folder, alone." if log in _FOLLOWED_LOGS else "Export the table as Parquet."
                 raise CutwiseError(
-                    f"{str(root)!r} is a table of {kind}, whose files may include rows that were deleted. {fix}"
+                    f"{str(root)!r} is a table of {kind}, whose files may include deleted or uncommitted rows. {fix}"
                 )
         if not (named.absolute() in root.parents or "=" in root.name or root.name == "data"):
             return
+
+
+def _committed(files: list[Path], log: Path) -> list[Path]:
+    """The files that a Spark stream's log lists. Their names are unique, and so still match if the folder has moved."""
+    batches = {int(path.stem): path for path in log.iterdir() if re.fullmatch(r"\d+(\.compact)?", path.name)}
+    first = max((number for number, path in batches.items() if path.suffix), default=0)
+    try:
+        texts = (batches[number].read_bytes() for number in range(first, max(batches, default=-1) + 1))
+        listed = {json.loads(line)["path"] for text in texts for line in text.splitlines()[1:]}
+    except (KeyError, TypeError, ValueError) as error:
+        raise CutwiseError(f"Its log, {_STREAM_LOG}, is damaged or lacks a batch. Copy the folder again.") from error
+    names = {unquote(path.rpartition("/")[2]) for path in listed}
+    committed = [path for path in files if path.name in names]
+    if len(committed) != len(listed):
+        raise CutwiseError(
+            f"Its log, {_STREAM_LOG}, lists {counted(len(listed), 'file')}, but the folder has {len(committed):,} "
+            "of them. Copy the folder again."
+        )
+    if not committed:
+        raise CutwiseError("The Spark stream that writes it has committed no rows yet. Wait for its first batch.")
+    return committed
 
 
 def _files(folder: Path) -> Iterator[Path]:

@@ -234,15 +234,14 @@ def _tidied(cells: pl.DataFrame) -> pl.DataFrame:
 
 
 def _column_mark(cells: pl.DataFrame, usual: str) -> str:
-    """The decimal mark that the column itself shows. A cell such as 1,234 needs another that explains it."""
+    """The decimal mark that the column itself shows. A cell such as 1,234 needs another, such as 12.5, to settle it."""
     certain = {mark: cells.filter(pl.col(mark) & ~pl.col(_OTHER[mark]))["text"] for mark in _FORMS}
     mark = max(certain, key=lambda each: len(certain[each]))
-    either_way = cells.filter(pl.col(".") & pl.col(","))
-    for sign in _FORMS:
-        explained = certain[mark].str.contains(sign, literal=True).any()
-        if not (explained or (sign == mark and (len(certain[mark]) or usual == mark))):
+    if not len(certain[mark]):
+        in_doubt = cells.filter(pl.col(".") & pl.col(","))
+        for sign in ".," if usual == "," else ",":
             _refuse_first(
-                either_way.filter(_TEXT.str.contains(sign, literal=True)),
+                in_doubt.filter(_TEXT.str.contains(sign, literal=True)),
                 f"where {sign!r} may mark decimals or thousands. "
                 f"Give {option('decimal', sign)} for decimals, or {option('decimal', _OTHER[sign])} for thousands.",
             )

@@ -32,19 +32,24 @@ Paths = str | Path | Sequence[str | Path]
 _START_BYTES = 1_000_000
 _GZIP = b"\x1f\x8b"
 _WORKBOOK = rb"PK\x03\x04|\xd0\xcf\x11\xe0"
-_STATISTICAL = {"SPSS": rb"\$FL[23]", "Stata": rb"<stata_dta>|[\x68-\x73][\x01\x02]\x01"}
+_STATISTICAL = {
+    "SAS": rb"\x00{12}\xc2\xea\x81\x60",
+    "SAS transport": rb"HEADER RECORD\*{7}LIB",
+    "SPSS": rb"\$FL[23]",
+    "Stata": rb"<stata_dta>|[\x68-\x73][\x01\x02]\x01",
+}
 # A remark or a code fence may come first, so that it is refused as a line of JSON and not of CSV.
 _JSON_LINES = rb'\s*(?:(?:#|//|```).*\s+)?\{\s*["}]'
 _OTHER_TEXT = {
     "a web page or XML": rb"(?i)\s*<(?:\?xml|!doctype|html|table)",
     "a JSON document": rb"\s*\[\s*[{\[\]]",
+    "in Weka's ARFF format": rb"(?i)(?:\s*+%[^\r\n]*+)*+\s*+@relation\s",
 }
 _OPTIONS = {
     "a workbook": {"sheet"},
     "delimited text": {"encoding", "sep"},
     "JSON Lines": {"encoding"},
-    "SPSS": {"encoding"},
-    "Stata": {"encoding"},
+    **{kind: {"encoding"} for kind in _STATISTICAL},
 }
 """The options that have an effect on each format. `decimal` has one wherever there is text."""
 
@@ -58,7 +63,7 @@ def read(
     sep: str | None = None,
     decimal: str | None = None,
 ) -> Sheet:
-    """Read a table from delimited text, a workbook, Parquet, Arrow, Delta Lake, JSON Lines, SPSS or Stata.
+    """Read a table from delimited text, a workbook, Parquet, Arrow, Delta Lake, JSON Lines, SAS, SPSS or Stata.
 
     Args:
         path: A file, gzipped or not; "-" for standard input; a folder; or a list of Parquet or Arrow files or folders.

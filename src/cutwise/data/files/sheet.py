@@ -124,7 +124,9 @@ class Sheet(Columns):
     def refusal(self, name: str, cell: pl.Series, row: int, reason: str) -> CutwiseError:
         """The error for a cell that is no number."""
         found = shortened(printable_column(cell).cast(pl.String)[0].strip(), 60)
-        return CutwiseError(f"Column {self.find(name)!r} has {found!r} at {self.place(row, name)}, {reason}")
+        guesses = [note for note in self.notes if note.code == "encoding_guessed" and not found.isascii()]
+        finding = f"Column {self.find(name)!r} has {found!r} at {self.place(row, name)}, {reason}"
+        return CutwiseError(" ".join([finding, *guesses]))
 
     def categories(self, name: str) -> Categories:
         column = text_of(self.column(name))

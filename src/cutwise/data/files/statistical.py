@@ -1,4 +1,4 @@
-"""SPSS and Stata files."""
+"""SAS, SPSS and Stata files."""
 
 import io
 from collections.abc import Mapping
@@ -12,17 +12,18 @@ from cutwise.core.wording.options import option
 from cutwise.data.files.cells import mixed
 from cutwise.data.files.sheet import Origin, Sheet
 
+_READERS = {"SAS": "read_sas7bdat", "SAS transport": "read_xport", "SPSS": "read_sav", "Stata": "read_dta"}
+
 
 def read_statistical(data: bytes, kind: str, encoding: str | None) -> Sheet:
-    """The table of a file whose `kind` is "SPSS" or "Stata"."""
+    """The table of a file whose `kind` is "SAS", "SAS transport", "SPSS" or "Stata"."""
     try:
         import pyreadstat
     except ImportError:
         raise CutwiseError(f"{kind} files need cutwise's spss extra: pip install pyreadstat.") from None
-    reader = pyreadstat.read_sav if kind == "SPSS" else pyreadstat.read_dta
-    load = partial(reader, encoding=encoding, output_format="polars")
+    load = partial(getattr(pyreadstat, _READERS[kind]), encoding=encoding, output_format="polars")
     try:
-        stored, about = load(io.BytesIO(data), user_missing=kind == "SPSS")
+        stored, about = load(io.BytesIO(data), user_missing=True) if kind == "SPSS" else load(io.BytesIO(data))
         frame = load(io.BytesIO(data))[0] if about.missing_ranges else stored
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, ValueError, OverflowError) as error:
         raise CutwiseError(

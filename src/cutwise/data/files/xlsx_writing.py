@@ -143,10 +143,11 @@ def _write_cell(sheet: Any, row: int, column: int, value: Any, style: Any) -> No
 
 
 def _write_text(sheet: Any, row: int, column: int, text: str, style: Any) -> None:
-    if len(text) > EXCEL_CHARACTERS:
+    length = len(text.encode("utf-16-le")) // 2  # Excel counts an emoji as two.
+    if length > EXCEL_CHARACTERS:
         raise CutwiseError(
-            f"Cell {xl_rowcol_to_cell(row, column)} would have {len(text):,} characters, and Excel holds "
-            f"{EXCEL_CHARACTERS:,}. Write .csv or .parquet instead."
+            f"Cell {xl_rowcol_to_cell(row, column)} would have {length:,} characters as Excel counts them, and "
+            f"it holds {EXCEL_CHARACTERS:,}. Write .csv or .parquet instead."
         )
     if text.startswith("<r>") and text.endswith("</r>"):  # XlsxWriter would pass this on as its own markup.
         sheet.write_rich_string(row, column, text[0], text[1], text[2:])
