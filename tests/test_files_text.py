@@ -266,7 +266,7 @@ def test_utf8_is_read_wherever_its_letters_are_cut(saved, monkeypatch, bytes_exa
 
 def test_a_number_in_a_guessed_encoding_is_refused_with_that_cause(saved):
     with pytest.raises(CutwiseError, match=r"not a number.*Read the text as cp1251.*encoding="):
-        read(saved("town,score\nМосква,5 рублей\nКазань,7 рублей\n".encode("cp1251"))).numbers("score")
+        read(saved(("town,score\n" + "Москва,5 рублей\n" * 9).encode("cp1251"))).numbers("score")
 
 
 def test_a_late_accent_in_a_code_page_is_read_or_refused(saved, monkeypatch):

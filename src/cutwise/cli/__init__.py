@@ -1,6 +1,8 @@
 """The cutwise command: arguments in, library calls out."""
 
+import atexit
 import errno
+import gc
 import io
 import os
 import sys
@@ -13,6 +15,8 @@ INTERRUPTED = 130
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command, and give its exit status."""
+    if arguments is None:
+        _collect_garbage_rarely()
     from cyclopts import CycloptsError
 
     from cutwise.cli.app import app
@@ -40,6 +44,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return INTERRUPTED
     return int(status or 0)
+
+
+def _collect_garbage_rarely() -> None:
+    """Python would search the imported modules for garbage again and again, and once more at exit, and find none."""
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
 
 
 def _failed(message: str) -> int:

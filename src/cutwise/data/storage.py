@@ -18,6 +18,9 @@ Item = TypeVar("Item")
 
 BLOCK_BYTES = 6_000_000
 """About this much of a file is in memory at once."""
+HELD_BLOCKS = 16
+"""Columns stay in memory until they take as much as this many blocks. Only the rest are written to their store."""
+_VIEW_BYTES = 16
 
 
 class Store:
@@ -28,6 +31,7 @@ class Store:
         self._size = self._stream.seek(0, os.SEEK_END)
         self._changed = stream and os.fstat(stream.fileno()).st_mtime_ns
         self._lock = threading.Lock()
+        self.spare_memory = HELD_BLOCKS * BLOCK_BYTES
         weakref.finalize(self, self._stream.close)
 
     def __len__(self) -> int:
@@ -67,29 +71,35 @@ class Store:
 
 
 class StoredColumns(MutableMapping[Any, pl.Series]):
-    """Columns that wait in a store, and are in memory only while they are used."""
+    """Columns that, once a store's spare memory is taken, wait in the store until they are used."""
 
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._spans: dict[Any, slice] = {}
+        self._columns: dict[Any, pl.Series | slice] = {}
 
     def __setitem__(self, key: Any, column: pl.Series) -> None:
-        self._spans[key] = self._store.append(column.to_frame().write_ipc_stream(None).getbuffer())
+        size = int(column.estimated_size()) + _VIEW_BYTES * len(column) * (column.dtype == pl.String)
+        if size <= self._store.spare_memory:
+            self._store.spare_memory -= size
+            self._columns[key] = column
+        else:
+            self._columns[key] = self._store.append(column.to_frame().write_ipc_stream(None).getbuffer())
 
     def __getitem__(self, key: Any) -> pl.Series:
-        return pl.read_ipc_stream(self._store[self._spans[key]]).to_series()
+        found = self._columns[key]
+        return pl.read_ipc_stream(self._store[found]).to_series() if isinstance(found, slice) else found
 
     def __delitem__(self, key: Any) -> None:
-        del self._spans[key]
+        del self._columns[key]
 
     def __contains__(self, key: object) -> bool:
-        return key in self._spans
+        return key in self._columns
 
     def __iter__(self) -> Iterator[Any]:
-        return iter(self._spans)
+        return iter(self._columns)
 
     def __len__(self) -> int:
-        return len(self._spans)
+        return len(self._columns)
 
 
 def ahead(items: Iterable[Item]) -> Iterator[Item]:

@@ -61,7 +61,8 @@ class BadNumberError(Exception):
 def usual_mark(cells: Iterable[str], otherwise: str) -> str:
     """The decimal mark that most of these cells have, counting only those that can be read one way."""
     forms = {mark: re.compile(form) for mark, form in _FORMS.items()}
-    fitting = ([mark for mark, form in forms.items() if form.match(cell.strip())] for cell in cells)
+    marked = (cell for cell in cells if "." in cell or "," in cell)
+    fitting = ([mark for mark, form in forms.items() if form.match(cell.strip())] for cell in marked)
     votes = Counter(marks[0] for marks in fitting if len(marks) == 1)
     return max(votes, key=votes.__getitem__, default=otherwise)
 

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from cutwise.core.arrays import Ints
 from cutwise.core.errors import CutwiseError
 from cutwise.core.text import shortened
 from cutwise.data import storage
@@ -73,6 +74,15 @@ def occurrences(utf8: bytes, character: str, stop: int | None = None) -> int:
     return int(np.count_nonzero(np.frombuffer(utf8, np.uint8)[:stop] == ord(character)))
 
 
+def _positions(utf8: bytes, character: str) -> Ints:
+    return np.flatnonzero(np.frombuffer(utf8, np.uint8) == ord(character))
+
+
+def _beside(utf8: bytes, positions: Ints, step: int) -> bytes:
+    """The byte before (-1) or after (1) each position. At either end of the text, it is the position's own."""
+    return np.frombuffer(utf8, np.uint8).take(positions + step, mode="clip").tobytes()
+
+
 @dataclass(frozen=True, repr=False)
 class Delimited:
     """A `span` of text that holds whole records, and the separator between their cells."""
@@ -94,12 +104,13 @@ class Delimited:
 
     def strict(self, utf8: bytes) -> bytes:
         """The same records with quotes only around whole cells, and no line ended by a bare CR."""
+        has_bare_returns = b"\r" in utf8 and bool(_beside(utf8, _positions(utf8, "\r"), 1).strip(b"\n"))
         if b'"' not in utf8:
-            if b"\r" in utf8 and as_series(utf8).str.contains(r"\r(?:[^\n]|\z)").item():
-                return re.sub(LINE_END.encode(), b"\n", utf8)
-            return utf8
-        cell = f'(?:{_QUOTED}|[^"{self._stops}]*)'
-        if as_series(utf8).str.contains(rf"\A{cell}(?:(?:{self._sep}|\r?\n){cell})*\z").item():
+            return re.sub(LINE_END.encode(), b"\n", utf8) if has_bare_returns else utf8
+        # Quotes open and close in turn. A doubled one closes and opens again, so each has another quote outside it.
+        quotes = _positions(utf8, '"')
+        outside = _beside(utf8, quotes[::2], -1) + _beside(utf8, quotes[1::2], 1)
+        if not (has_bare_returns or len(quotes) % 2 or outside.translate(None, f'"\r\n{self.separator}'.encode())):
             return utf8
         loose = (
             f"(?<![^{self._stops}])(?:{self._padding}(?P<quoted>{_QUOTED_FOR_GOOD}){self._padding}"
