@@ -64,7 +64,7 @@ class Bins:
         return Totals.of(self.steps[:2], self.checksums, magnitudes)
 
 
-def with_cells(frame: Lazy, ramps: Sequence[Ramp], zoom: int, name: str = "cell") -> Lazy:
+def with_cells(frame: Lazy, ramps: Sequence[Ramp], zoom: int) -> Lazy:
     """The frame with each row's cell at this zoom."""
     score = nw.col("score")
     # Beyond its clip the logarithm is above -691, so each side of zero keeps its sign.
@@ -74,7 +74,7 @@ def with_cells(frame: Lazy, ramps: Sequence[Ramp], zoom: int, name: str = "cell"
         # Polars divides by multiplying with the reciprocal, which overflows for the tiniest widths.
         root = math.sqrt(high - low)
         position += (score.clip(low, high) - low) / root / root * float(RAMP_BINS)
-    return frame.with_columns((position * float(zoom)).floor().cast(nw.Int64).alias(name))
+    return frame.with_columns(cell=(position * float(zoom)).floor().cast(nw.Int64))
 
 
 def _aggregate(rows: Rows, frame: Lazy, keys: Sequence[str], zoom: int) -> Bins:
@@ -107,17 +107,25 @@ def open_bins(rows: Rows, ramps: Sequence[Ramp], bins: Bins) -> list[Bins]:
     zoom = int(bins.zooms[0])
     low, high = float(bins.low[-1]), float(bins.high[0])
     frame = rows.frame.filter(nw.col("score").is_between(low - JITTER * abs(low), high + JITTER * abs(high)))
-    frame = with_cells(frame, ramps, zoom, "parent").filter(nw.col("parent").is_in(bins.cells.tolist()))
     frame = with_cells(frame, ramps, zoom * ZOOM)
+    parent = (nw.col("cell") / ZOOM).floor().cast(nw.Int64)
+    frame = frame.filter(_is_among(parent, bins.cells))
     large: Bools = (bins.sizes > FEW_ROWS) & (zoom < DEEPEST)
-    own = nw.when(nw.col("parent").is_in(bins.cells[large].tolist())).then(0.0).otherwise("score")
-    frame = frame.with_columns(own=own if large.any() else nw.col("score"))
+    own = nw.when(_is_among(parent, bins.cells[large])).then(0.0).otherwise("score") if large.any() else nw.col("score")
+    frame = frame.with_columns(own=own)
     finer = _aggregate(rows, frame, ["cell", "own"], zoom * ZOOM)
     # Cells fall with the scores, so those of one parent lie together.
     ends = np.searchsorted(-(finer.cells // ZOOM), -bins.cells, "right").tolist()
     starts = [0, *ends[:-1]]
     finer.totals.in_runs(starts, ends).require_same(bins.totals)
     return [finer[start:end] for start, end in zip(starts, ends, strict=True)]
+
+
+def _is_among(cell: nw.Expr, cells: Ints) -> nw.Expr:
+    """Whether a cell is one of these, which fall in order. An engine searches a list far more slowly than a range."""
+    if cells[0] - cells[-1] == len(cells) - 1:
+        return cell.is_between(int(cells[-1]), int(cells[0]))
+    return cell.is_in(cells.tolist())
 
 
 def wins_within(rows: Rows, ramps: Sequence[Ramp], bins: Bins) -> float:

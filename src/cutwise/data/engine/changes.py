@@ -11,13 +11,13 @@ from cutwise.core.errors import CutwiseError
 
 JITTER = 1e-7
 """The share by which floats may differ between passes, as an engine adds them up in no fixed order."""
-_LARGEST = 1e100
+LARGEST_IN_CHECKSUM = 1e100
 """Scores are clipped to this in a checksum, so that it cannot overflow."""
 
 
 def clipped(score: nw.Expr) -> nw.Expr:
     """A score as it enters a checksum."""
-    return score.clip(-_LARGEST, _LARGEST)
+    return score.clip(-LARGEST_IN_CHECKSUM, LARGEST_IN_CHECKSUM)
 
 
 def checksum() -> nw.Expr:
@@ -41,13 +41,13 @@ class Totals:
     @classmethod
     def of(cls, classes: Array, checksums: Floats, magnitudes: Floats) -> "Totals":
         """The totals of groups whose scores are no further from zero than `magnitudes`."""
-        return cls(classes, checksums, np.minimum(magnitudes, _LARGEST) * classes.sum(axis=0))
+        return cls(classes, checksums, np.minimum(magnitudes, LARGEST_IN_CHECKSUM) * classes.sum(axis=0))
 
     @classmethod
     def of_rows(cls, scores: Floats, positives: Array, negatives: Array) -> "Totals":
         """The totals of one group of rows in memory."""
         largest = max(scores.max(initial=0), -scores.min(initial=0))
-        scores = np.clip(scores, -_LARGEST, _LARGEST) if largest > _LARGEST else scores
+        scores = np.clip(scores, -LARGEST_IN_CHECKSUM, LARGEST_IN_CHECKSUM) if largest > LARGEST_IN_CHECKSUM else scores
         checksum = 2 * np.einsum("i,i", scores, positives) + np.einsum("i,i", scores, negatives)
         return cls.of(np.array([[positives.sum()], [negatives.sum()]]), np.array([checksum]), np.array([largest]))
 

@@ -13,6 +13,7 @@ from cutwise.core.tally import Tally
 from cutwise.core.wording.note import Note
 from cutwise.core.wording.rows import rows_in_engine
 from cutwise.data.engine.bins import Bins, Ramp, first_bins, open_bins, wins_within
+from cutwise.data.engine.ranks import wins_by_ranks
 from cutwise.data.engine.tallied import Rows
 
 MOST_ROWS_TALLIED_WHOLE = 10_000
@@ -62,6 +63,8 @@ class EngineCurve(OutlineCurve):
     def auc(self) -> float:
         if not self.has_both_classes:
             return math.nan
+        if self.source.is_plain and self.source.frame.implementation.is_duckdb():
+            return wins_by_ranks(self.source, self.bins.totals.overall) / (2 * self.positives * self.negatives)
         tally = self.tally
         negatives = tally.steps[1].tolist()
         between = 2 * sum(above * count for above, count in zip(tally.tp[:-1].tolist(), negatives, strict=True))
