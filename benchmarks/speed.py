@@ -20,6 +20,7 @@ PARTS = {
         library.inputs,
         library.features,
         library.engines,
+        commands.narrow_text,
         commands.text,
         commands.small_files,
         commands.fitting,

@@ -74,6 +74,19 @@ def with_a_rule(folder):
     return rule
 
 
+def narrow_text():
+    header("four columns of CSV", *COLUMNS)
+    with tempfile.TemporaryDirectory() as folder:
+        rule = with_a_rule(folder)
+        path, out = Path(folder, "rows.csv"), Path(folder, "out.csv")
+        for rows in (10**6, 2 * 10**6, 5 * 10**6):
+            for style, quotes in (("necessary", ""), ("non_numeric", ", with quotes")):
+                scored(rows).drop("spend", "age").write_csv(path, quote_style=style)
+                name = f"{rows:,} rows{quotes}"
+                versus(f"`choose`, {name}", ("choose", path, *NAMED), "Polars read and sort", (SORT, path, "scan_csv"))
+                versus(f"`apply`, {name}", ("apply", rule, path, "-o", out), "streaming Polars", (APPLY, path, out))
+
+
 def text():
     header("1e7 rows", *COLUMNS)
     with tempfile.TemporaryDirectory() as folder:

@@ -1,5 +1,6 @@
 """Races between cutwise and a peer: in turn, on the same data, as ratios of best times."""
 
+import os
 import subprocess
 import sys
 import time
@@ -50,7 +51,10 @@ def process(*command):
         "print(usage.ru_maxrss); sys.exit(bool(status))"
     )
     arguments = [sys.executable, "-S", "-c", parent, sys.executable, *map(str, command)]
-    *output, peak = subprocess.run(arguments, capture_output=True, text=True, check=True).stdout.splitlines()
+    # As after an installation, the modules are compiled once and not in every round.
+    environment = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}
+    finished = subprocess.run(arguments, capture_output=True, text=True, check=True, env=environment)
+    *output, peak = finished.stdout.splitlines()
     return "\n".join(output), int(peak) / (1e6 if sys.platform == "darwin" else 1e3)
 
 
