@@ -122,6 +122,12 @@ def test_int96_timestamps_keep_their_dates_and_are_written_in_microseconds(tmp_p
     assert (written.to_pylist(), written["until"].type) == (table.to_pylist(), pa.timestamp("us"))
 
 
+def test_int96_timestamps_in_a_map_keep_their_dates(tmp_path):
+    table = pa.table({"until": pa.array([[("a", FOR_EVER)]], pa.map_(pa.string(), pa.timestamp("us")))})
+    found = read(put(tmp_path / "a", table, **AS_SPARK_WRITES)).to_polars()
+    assert found.rows() == [([{"key": "a", "value": FOR_EVER}],)]
+
+
 def test_sparks_own_timestamps_are_in_utc(tmp_path):
     table = pa.table({"until": [FOR_EVER]})
     with pq.ParquetWriter(tmp_path / "a", table.schema, **AS_SPARK_WRITES) as writer:

@@ -112,6 +112,7 @@ def test_the_same_results_errors_and_lines(form, rules, monkeypatch, capsys):
     capsys.readouterr()
     expected = [outcome(line, rules, capsys) for line in COMMANDS]
     monkeypatch.setattr(storage, "BLOCK_BYTES", 7001)
+    monkeypatch.setattr(storage, "HELD_BLOCKS", 1)
     for most_rows, count in ((10**6, len(COMMANDS)), (10, 4)):
         monkeypatch.setattr(dataset, "MOST_ROWS_IN_MEMORY", most_rows)
         for line, (status, printed, *others) in zip(COMMANDS[:count], expected, strict=False):

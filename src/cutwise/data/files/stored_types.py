@@ -58,6 +58,10 @@ def int96_types(file: Path | bytes) -> Types:
 def _in_microseconds(kind: Any, zone: str | None) -> Any:
     if isinstance(kind, pl.List):
         return pl.List(_in_microseconds(kind.inner, zone))
+    if isinstance(kind, pl.Map):  # Polars reads a map's INT96 in another unit only as a list of its entries.
+        entries = pl.List(pl.Struct({"key": kind.key, "value": kind.value}))
+        coarse = _in_microseconds(entries, zone)
+        return kind if coarse == entries else coarse
     if isinstance(kind, pl.Struct):
         return pl.Struct({field.name: _in_microseconds(field.dtype, zone) for field in kind.fields})
     return pl.Datetime("us", zone) if kind == pl.Datetime("ns") else kind
