@@ -15,6 +15,7 @@ from cutwise import CutwiseError, read
 from cutwise.cli import main
 from cutwise.data import dataset, storage
 from cutwise.data.engine import spilled
+from cutwise.data.files import text_writing
 
 ROWS = 900
 RNG = np.random.default_rng(3)
@@ -161,6 +162,7 @@ def test_late_keys_and_types_in_json_lines(tmp_path):
     "form", ["plain", "mixed ends", "percent signs", "doubled returns", "old Mac", "no last line end"]
 )
 def test_every_byte_is_kept(form, rules, monkeypatch, tmp_path):
+    monkeypatch.setattr(text_writing, "_RUN_BYTES", 500)
     monkeypatch.setattr(storage, "BLOCK_BYTES", 3000)
     (tmp_path / "in.csv").write_bytes(FORMS[form])
     main(["apply", str(rules / "score.json"), str(tmp_path / "in.csv"), "-o", str(tmp_path / "out.csv")])

@@ -64,7 +64,8 @@ class EngineCurve(OutlineCurve):
         if not self.has_both_classes:
             return math.nan
         if self.source.is_plain and self.source.frame.implementation.is_duckdb():
-            return wins_by_ranks(self.source, self.bins.totals.overall) / (2 * self.positives * self.negatives)
+            pairs = int(self.positives) * int(self.negatives)
+            return wins_by_ranks(self.source, self.bins.totals.overall) / (2 * pairs)
         tally = self.tally
         negatives = tally.steps[1].tolist()
         between = 2 * sum(above * count for above, count in zip(tally.tp[:-1].tolist(), negatives, strict=True))

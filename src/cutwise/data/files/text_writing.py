@@ -21,6 +21,8 @@ from cutwise.data.files.output import STANDARD_STREAM, replacing
 from cutwise.data.files.quoting import occurrences
 from cutwise.data.storage import ahead
 
+_RUN_BYTES = 200_000
+"""Text is extended in runs this short, for which memory is used again and not asked of the system each time."""
 _LIKE_A_FORMULA = r"^\s*[-+=@]"
 _SIGNED_VALUE = r"^\s*(?:[-+]+|[-+]\p{Sc}?[0-9., ']+(?:[eE][-+]?[0-9]+)? ?[%\p{Sc}]?|[-+](?i:inf|infinity))\s*$"
 
@@ -48,7 +50,7 @@ def extend_text(origins: Sequence[TextOrigin], extras: Iterable[pl.DataFrame], m
     """Write a file's own records, each row of its table filled out to the widest and then extended."""
     text, widest = origins[0].source.text, max(origin.widest for origin in origins)
     parts = (_extended(origin, extra, widest, mark) for origin, extra in zip(origins, extras, strict=True))
-    chunks = chain([text.utf8[: text.start]], ahead(parts))
+    chunks = chain([text.utf8[: text.start]], chain.from_iterable(ahead(parts)))
     try:
         _write_bytes(
             chunks if text.encoding == "utf-8" else (each.decode().encode(text.encoding) for each in chunks), path
@@ -74,26 +76,35 @@ def _quoted(text: str, separator: str) -> str:
     return '"' + text.replace('"', '""') + '"' if set(text) & {separator, '"', "\r", "\n"} else text
 
 
-def _extended(origin: TextOrigin, extra: pl.DataFrame, widest: int, mark: str) -> bytes:
+def _extended(origin: TextOrigin, extra: pl.DataFrame, widest: int, mark: str) -> list[bytes]:
     separator = origin.source.separator
     first, *others = (_cells(column, mark, separator) for column in extra)
-    tails = reduce(lambda tail, cells: tail + separator + cells, others, first).cast(pl.Binary).to_list()
+    tails = reduce(lambda tail, cells: tail + separator + cells, others, first).cast(pl.Binary)
     if origin.header_row >= 0:
-        tails.insert(0, separator.join(_quoted(name, separator) for name in extra.columns).encode())
-    return _template(origin, widest) % tuple(tails)
+        names = separator.join(_quoted(name, separator) for name in extra.columns)
+        tails = pl.concat([pl.Series([names.encode()]), tails])
+    chunks, start = [], 0
+    for template, rows in _templates(origin, widest):
+        chunks.append(template % tuple(tails.slice(start, rows).to_list()))
+        start += rows
+    return chunks
 
 
-def _template(origin: TextOrigin, widest: int) -> bytes:
-    """The text, with the header and each row of the table filled out and ended by one more cell: %b."""
+def _templates(origin: TextOrigin, widest: int) -> Iterator[tuple[bytes, int]]:
+    """The text in runs, with the header and each row filled out and ended by one more cell, %b, and their number."""
     separator, utf8 = origin.source.separator.replace("%", "%%"), origin.source.utf8
     has_header = origin.header_row >= 0
-    if origin.is_even and origin.header_row <= 0:  # Every line is a full row. If all end alike, no search is needed.
-        lines, returns = len(origin.rows) + has_header, occurrences(utf8, "\r") if b"\r" in utf8 else 0
-        end, slot = b"\r\n" if returns else b"\n", f"{separator * (widest - origin.widest + 1)}%b".encode()
-        text = utf8.replace(b"%", b"%%") if b"%" in utf8 else utf8
-        template = text.replace(end, slot + end)
-        if returns in (0, lines) and len(template) == len(text) + lines * len(slot):
-            return template
+    end = b"\r\n" if b"\r" in utf8 else b"\n"
+    is_alike = end == b"\n" or utf8.count(end) == occurrences(utf8, "\r") == len(origin.rows) + has_header
+    if origin.is_even and origin.header_row <= 0 and is_alike and utf8.endswith(end):  # No search is needed.
+        slot, start = f"{separator * (widest - origin.widest + 1)}%b".encode(), 0
+        while start < len(utf8):
+            stop = utf8.find(b"\n", start + _RUN_BYTES) + 1 or len(utf8)
+            text = utf8[start:stop].replace(b"%", b"%%")
+            template = text.replace(end, slot + end)
+            yield template, (len(template) - len(text)) // len(slot)
+            start = stop
+        return
     records = origin.source.records()
     rows = np.append(np.full(int(has_header), origin.header_row), origin.rows).astype(np.int64)
     counts = records["cells"].gather(rows)
@@ -102,7 +113,7 @@ def _template(origin: TextOrigin, widest: int) -> bytes:
     )
     slotted = records.with_columns(slot=pl.repeat("", len(records), eager=True).scatter(rows, slots))
     text_of_all = pl.concat_str(pl.col("body").str.replace_all("%", "%%", literal=True), "slot", "end").str.join("")
-    return bytes(slotted.select(text_of_all.cast(pl.Binary)).item())
+    yield slotted.select(text_of_all.cast(pl.Binary)).item(), len(rows)
 
 
 def _cells(column: pl.Series, mark: str, separator: str) -> pl.Series:
