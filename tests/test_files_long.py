@@ -15,6 +15,7 @@ from cutwise import CutwiseError, read
 from cutwise.cli import main
 from cutwise.data import dataset, storage
 from cutwise.data.engine import spilled
+from cutwise.data.files import text_writing
 
 ROWS = 900
 RNG = np.random.default_rng(3)
@@ -65,7 +66,7 @@ FORMS = {
     "late infinities": text([(range(100, ROWS, 150), 5, "inf")]).encode(),
     "late long row": text([(LATE, 2, "a,b")]).encode(),
     "late open quote": text([([600], 2, '"open')]).encode(),
-    "late bad byte": text([(range(1, ROWS), 2, "été déjà")]).encode() * 3 + b"\xff",
+    "late bad byte": text([(range(1, ROWS), 2, "été déjà")]).encode("utf-8-sig") + b"\xff",
 }
 COMMANDS = [
     "choose in.csv --label y --score s --by plan --json",
@@ -112,6 +113,7 @@ def test_the_same_results_errors_and_lines(form, rules, monkeypatch, capsys):
     capsys.readouterr()
     expected = [outcome(line, rules, capsys) for line in COMMANDS]
     monkeypatch.setattr(storage, "BLOCK_BYTES", 7001)
+    monkeypatch.setattr(storage, "HELD_BLOCKS", 1)
     for most_rows, count in ((10**6, len(COMMANDS)), (10, 4)):
         monkeypatch.setattr(dataset, "MOST_ROWS_IN_MEMORY", most_rows)
         for line, (status, printed, *others) in zip(COMMANDS[:count], expected, strict=False):
@@ -160,6 +162,7 @@ def test_late_keys_and_types_in_json_lines(tmp_path):
     "form", ["plain", "mixed ends", "percent signs", "doubled returns", "old Mac", "no last line end"]
 )
 def test_every_byte_is_kept(form, rules, monkeypatch, tmp_path):
+    monkeypatch.setattr(text_writing, "_RUN_BYTES", 500)
     monkeypatch.setattr(storage, "BLOCK_BYTES", 3000)
     (tmp_path / "in.csv").write_bytes(FORMS[form])
     main(["apply", str(rules / "score.json"), str(tmp_path / "in.csv"), "-o", str(tmp_path / "out.csv")])

@@ -61,7 +61,8 @@ class BadNumberError(Exception):
 def usual_mark(cells: Iterable[str], otherwise: str) -> str:
     """The decimal mark that most of these cells have, counting only those that can be read one way."""
     forms = {mark: re.compile(form) for mark, form in _FORMS.items()}
-    fitting = ([mark for mark, form in forms.items() if form.match(cell.strip())] for cell in cells)
+    marked = (cell for cell in cells if "." in cell or "," in cell)
+    fitting = ([mark for mark, form in forms.items() if form.match(cell.strip())] for cell in marked)
     votes = Counter(marks[0] for marks in fitting if len(marks) == 1)
     return max(votes, key=votes.__getitem__, default=otherwise)
 
@@ -234,15 +235,14 @@ def _tidied(cells: pl.DataFrame) -> pl.DataFrame:
 
 
 def _column_mark(cells: pl.DataFrame, usual: str) -> str:
-    """The decimal mark that the column itself shows. A cell such as 1,234 needs another that explains it."""
+    """The decimal mark that the column itself shows. A cell such as 1,234 needs another, such as 12.5, to settle it."""
     certain = {mark: cells.filter(pl.col(mark) & ~pl.col(_OTHER[mark]))["text"] for mark in _FORMS}
     mark = max(certain, key=lambda each: len(certain[each]))
-    either_way = cells.filter(pl.col(".") & pl.col(","))
-    for sign in _FORMS:
-        explained = certain[mark].str.contains(sign, literal=True).any()
-        if not (explained or (sign == mark and (len(certain[mark]) or usual == mark))):
+    if not len(certain[mark]):
+        in_doubt = cells.filter(pl.col(".") & pl.col(","))
+        for sign in ".," if usual == "," else ",":
             _refuse_first(
-                either_way.filter(_TEXT.str.contains(sign, literal=True)),
+                in_doubt.filter(_TEXT.str.contains(sign, literal=True)),
                 f"where {sign!r} may mark decimals or thousands. "
                 f"Give {option('decimal', sign)} for decimals, or {option('decimal', _OTHER[sign])} for thousands.",
             )
