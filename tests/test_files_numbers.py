@@ -53,7 +53,7 @@ def test_spellings(column, cells, expected):
         (["12", "1,234"], r"'1,234' at line 3.*decimal=','"),
         (["1.234", "1,234"], r"'1,234' at line 3.*decimal='\.'"),
         (["0,5", "0,6", "0.7"], r"'0.7' at line 4.*one mark"),
-        (["0.5", "#DIV/0!"], r"line 3, which is a spreadsheet's error"),
+        (["0.5", "#WERT!"], r"line 3, which is a spreadsheet's error"),
         (["USD 5", "EUR 5"], r"'EUR 5' at line 3, but other rows are in USD"),
         (["50%", "84.7"], r"'84.7' at line 3.*percent"),
         *(

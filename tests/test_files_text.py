@@ -235,6 +235,7 @@ def test_a_random_table_in_a_random_dialect_comes_back_bit_for_bit(saved, tmp_pa
 @pytest.mark.parametrize(
     ("encoding", "words"),
     [
+        ("cp1250", "Łódź Kraków Gdańsk"),
         ("cp1252", "Århus Tromsø Malmö"),
         ("cp1251", "Москва Казань Пермь"),
         ("cp1253", "Αθήνα Πάτρα Λάρισα"),

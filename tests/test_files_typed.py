@@ -56,8 +56,7 @@ def test_other_workbooks(extension):
     assert list(sheet.categories("label").values) == ["Yes", "No"]
     assert sheet.numbers("score").tolist() == [0.847, 0.25]
     assert sheet.place(1, "score") == "cell B5"
-    with pytest.raises(CutwiseError, match="cell C5"):
-        sheet.numbers("ratio")
+    assert sum(sheet.spreadsheet_errors("ratio").values()) == 1
 
 
 def test_a_table_away_from_the_corner(workbook):
@@ -77,7 +76,7 @@ def test_stored_numbers_are_not_subject_to_the_decimal_mark_of_text(workbook):
 
 @pytest.mark.parametrize(
     ("cell", "message"),
-    [("#DIV/0!", "error"), ("=B2*2", "never worked out"), (datetime.date(2024, 1, 31), "not a number")],
+    [("=B2*2", "never worked out"), (datetime.date(2024, 1, 31), "not a number")],
 )
 def test_cells_that_are_not_numbers(workbook, cell, message):
     with pytest.raises(CutwiseError, match=f"cell B4.*{message}"):

@@ -1,6 +1,5 @@
 """What the rest of cutwise asks of a table of the user's, whether a file or a dataframe."""
 
-import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -23,6 +22,9 @@ MISSING_SPELLINGS = SPREADSHEET_ERRORS | {"", "na", "n/a", "<na>", "nan", "null"
 """Text that stands for a missing value, once stripped and case-folded."""
 ROW = "cutwise: row"
 """The column of a streamed table that has each row's position."""
+MOST_EXAMINED = 250_000
+SAMPLE_ROWS = 20_000
+"""So many of the rows examined hold several hundred pairs, even if each subject has only two rows."""
 NO_ROWS = np.empty(0, np.int64)
 
 
@@ -107,12 +109,13 @@ class Columns(ABC):
         """Some rows, in order, as a table."""
         return Subset(self, rows)
 
-    def random_rows(self) -> "Columns":
-        """All the rows, or enough random ones to hold several hundred pairs from subjects of two rows."""
-        wanted = max(20_000, 40 * math.isqrt(len(self)))
-        if len(self) <= wanted:
-            return self
-        return self._excerpt(np.sort(np.random.default_rng(0).choice(len(self), wanted, replace=False)))
+    def random_rows(self) -> tuple["Columns", float]:
+        """A sample of the first `MOST_EXAMINED` rows, and the share of those that it holds. A short table is whole."""
+        examined = min(len(self), MOST_EXAMINED)
+        if examined <= SAMPLE_ROWS:
+            return self, 1
+        rows = np.sort(np.random.default_rng(0).choice(examined, SAMPLE_ROWS, replace=False))
+        return self._excerpt(rows), SAMPLE_ROWS / examined
 
     def _excerpt(self, rows: Ints) -> "Columns":
         """Some rows, without reading whole columns if that can be avoided. Their places may be lost."""

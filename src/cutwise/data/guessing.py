@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from cutwise.core.columns import MISSING_SPELLINGS, Columns, find_column, has_column
+from cutwise.core.columns import MISSING_SPELLINGS, MOST_EXAMINED, Columns, find_column, has_column
 from cutwise.core.curve import Curve
 from cutwise.core.errors import CutwiseError
 from cutwise.core.labels import meaning
@@ -24,7 +24,6 @@ UNNAMED = re.compile(r"\(column \d+\)|Unnamed: \d+")
 """What an index that was saved with a dataframe is called."""
 
 _MOST_SPELLINGS = 100
-_PREVIEW_ROWS = 100_000
 
 
 def guess_label(data: Any, positive: str | None, taken: Sequence[str | None]) -> str:
@@ -71,16 +70,15 @@ def with_subjects(data: Any, roles: Roles, cluster: Clustering, spoken_for: Iter
 def _subjects_among(data: Any, roles: Roles, candidates: Sequence[str]) -> tuple[str, ...] | None:
     if not candidates or roles.counts or not has_column(names_of(data), roles.label) or _is_spark(data):
         return None
-    whole = _preview(data)
-    if not len(whole):
+    table, share = _preview(data).random_rows()
+    if not len(table):
         return None
-    table = whole.random_rows()
     try:
         _, is_positive, is_labelled = read_labels(table, roles.label, roles.positive)
     except CutwiseError:  # Several classes give no evidence, and a fault is reported from the whole column.
         is_positive, is_labelled = np.zeros(len(table), bool), np.ones(len(table), bool)
     outcomes = np.where(is_labelled, is_positive, np.nan)
-    search = SubjectSearch(table, len(table) / len(whole), table.find(roles.label), outcomes)
+    search = SubjectSearch(table, share, table.find(roles.label), outcomes)
     return search.best(set(candidates))
 
 
@@ -93,7 +91,7 @@ def refuse_confidences(data: Any, curve: Curve) -> None:
     subject, (low, high) = curve.subject, curve.score_range
     if not (0.5 <= low < high <= 1 or 50 <= low < high <= 100) or subject.lower_is_positive or _is_spark(data):
         return
-    table = _preview(data).random_rows()
+    table, _ = _preview(data).random_rows()
     scores = table.numbers(subject.score, lenient=True)
     _, is_positive, is_labelled = read_labels(table, subject.label, subject.classes)
     for name in table.names[:MOST_COLUMNS]:
@@ -126,7 +124,7 @@ def _preview(data: Any) -> Columns:
 
     from cutwise.data.engine.rows import fetch
 
-    return as_columns(fetch(nw.from_native(data).head(_PREVIEW_ROWS)).to_native())
+    return as_columns(fetch(nw.from_native(data).head(MOST_EXAMINED)).to_native())
 
 
 def _only(columns: Columns, taken: Sequence[str | None], fits: Callable[[str], bool], role: str, kind: str) -> str:

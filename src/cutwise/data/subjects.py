@@ -5,7 +5,6 @@ and age, and never the same visit number. Pairs of rows with neighbouring values
 alike if the column is a measurement, such as an age beside an age band, and not if it is an identifier.
 """
 
-import math
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -15,7 +14,7 @@ from typing import Literal, NamedTuple, TypeAlias
 import numpy as np
 
 from cutwise.core.arrays import Bools, Floats, Ints
-from cutwise.core.clusters import name_codes, subject_codes
+from cutwise.core.clusters import subject_codes
 from cutwise.core.columns import Categories, Columns, has_column
 from cutwise.core.errors import CutwiseError
 from cutwise.data import signs
@@ -23,6 +22,7 @@ from cutwise.data import signs
 Clustering: TypeAlias = str | Sequence[str] | Literal[False] | None
 """The columns of subjects; "none" or False for independent rows; or None to look for such columns."""
 
+_FRACTION = re.compile(r"-?\d+[.,]\d+%?")
 MOST_COLUMNS = 200
 MOST_PAIRS = 2000
 MOST_CENTRES = 100
@@ -75,14 +75,14 @@ class _Column:
         is_blank = np.array([value is None for value in column.values])[column.codes]
         first = [str(value) for value in column.values[:50] if value is not None]
         is_date = table.is_temporal(name) or signs.are_written_dates(first, np.ones(len(first), np.int64))
-        if is_date or len(column.values) < FEWEST_NUMBERED:
-            return cls(name, np.where(is_blank, np.nan, column.codes), False, False)
-        return cls(name, np.where((codes := name_codes(column)) < 0, np.nan, codes), False, True)
+        has_fractions = 2 * sum(bool(_FRACTION.fullmatch(value)) for value in first) > len(first)
+        return cls(name, np.where(is_blank, np.nan, column.codes), False, not (is_date or has_fractions))
 
     @cached_property
     def levels(self) -> Categories:
+        """The distinct values by their rank, with None for a blank."""
         distinct, codes = np.unique(self.values, return_inverse=True)
-        return Categories([None if math.isnan(value) else value for value in distinct.tolist()], codes)
+        return Categories([*range(len(distinct) - 1), None if np.isnan(distinct[-1]) else len(distinct) - 1], codes)
 
     @cached_property
     def margin(self) -> float:
@@ -182,6 +182,8 @@ class SubjectSearch:
                 yield column
 
     def _finding(self, candidate: _Column) -> _Finding | None:
+        if not FEWEST_NUMBERED <= len(candidate.levels.values) <= len(candidate.values) - FEWEST_NUMBERED:
+            return None
         subjects = subject_codes([candidate.levels])
         sizes = np.bincount(subjects)
         repeated = sizes[sizes > 1]

@@ -44,4 +44,7 @@ def _clustered(curve: Curve, sample: Sample, step: int) -> Curve:
     """The curve with the clusters of a sample that has every `step`-th subject."""
     clusters = Clusters.of(sample)
     clusters = clusters and replace(clusters, count=clusters.count * step, share=clusters.share / step)
-    return replace(curve, subject=replace(curve.subject, cluster=sample.subject.cluster), clusters=clusters)
+    notes = tuple(dict.fromkeys([*curve.subject.notes, *sample.subject.notes]))
+    return replace(
+        curve, subject=replace(curve.subject, cluster=sample.subject.cluster, notes=notes), clusters=clusters
+    )

@@ -14,8 +14,10 @@ from cutwise.data.files import limits
 from cutwise.data.storage import Store
 
 _UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
-_CODE_PAGES = ("cp1252", "cp1251", "cp1253", "cp1254", "cp1255", "gb18030", "cp932", "cp949")
-"""Central European, Arabic and Big5 are left out, since chardet takes Western tables for them."""
+_CODE_PAGES = ("cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "gb18030", "cp932", "cp949")
+"""Arabic and Big5 are left out, since chardet takes Western tables for them."""
+_PRIORS = {"cp1250": 0.5}
+"""Central European text must fit twice as well as Western text, for the same reason."""
 _BARE_RETURN = re.compile(r"\r(?!\r?\n)")
 _BOM = codecs.BOM_UTF8
 
@@ -77,13 +79,15 @@ def _as_utf8(data: Store, codec: str, encoding: str) -> Store:
 def _detected(data: Store) -> str:
     import chardet
 
-    found = chardet.detect(
+    guesses = chardet.detect_all(
         data[: limits.ENCODING_BYTES + 1],  # The extra byte tells chardet that its last letter may be cut.
         max_bytes=limits.ENCODING_BYTES,
         include_encodings=(*_UNICODE, *_CODE_PAGES),
         prefer_superset=False,
         compat_names=False,
+        ignore_threshold=True,
     )
+    found = max(guesses, key=lambda guess: guess["confidence"] * _PRIORS.get(guess["encoding"] or "", 1))
     if found["encoding"] is None:
         raise CutwiseError(
             f"It is not text or a known kind of table, but {found['mime_type']}. "

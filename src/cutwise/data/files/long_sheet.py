@@ -1,5 +1,6 @@
 """A table of text that is held in parts, so that only one of them need be in memory."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cache, cached_property
@@ -116,6 +117,12 @@ class LongSheet(Sheet):
             untyped=True,
         )
 
+    def _excerpt(self, rows: Ints) -> Sheet:
+        return self.take(rows)
+
+    def spreadsheet_errors(self, name: str) -> dict[str, int]:
+        return dict(sum((Counter(piece.spreadsheet_errors(name)) for piece in self.pieces), Counter[str]()))
+
     def text(self, row: int, name: str) -> str:
         return next(part.text(own[0], name) for part, _, own in self.spread(np.array([row])) if len(own))
 
@@ -154,9 +161,3 @@ class LongSheet(Sheet):
                 yield pl.DataFrame({name: cells(part, start, name) for name in wanted})
 
         return dataset.spilling(lazy_frame(schema | dict.fromkeys(leniency, pl.Float64) | {ROW: pl.Int64}, batches))
-
-    def _lazy_column(self, name: str) -> pl.LazyFrame:
-        def hashes(_: list[str]) -> Iterator[pl.DataFrame]:
-            return (piece.column(name, as_numbers=True).drop_nulls().hash().to_frame("cells") for piece in self.pieces)
-
-        return lazy_frame({"cells": pl.UInt64}, hashes)

@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 
 from cutwise.core.arrays import Floats, Ints
-from cutwise.core.columns import Categories, Columns
+from cutwise.core.columns import Categories, Columns, errors_among
 from cutwise.core.errors import CutwiseError
 from cutwise.core.text import counted, shortened
 from cutwise.core.widths import Width
@@ -24,9 +24,7 @@ from cutwise.data.files.header import tidy
 POLARS_FAILURES = (pl.exceptions.PolarsError, pl.exceptions.PanicException)
 
 _LOADING = threading.RLock()
-_FEW_ROWS = 2_000
 _MOST_QUERIES = 100
-_MOST_FOLLOWED = 500_000
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -94,11 +92,17 @@ class Sheet(Columns):
         cell = text_of(self.column(name))[int(row)]
         return tidy(cell) if isinstance(cell, str) else ""
 
-    def may_repeat(self, name: str) -> bool:
-        return len(self) <= _FEW_ROWS or bool(distinct_if_repeated(self._lazy_column(name), "cells", len(self)))
+    def _excerpt(self, rows: Ints) -> "Sheet":
+        with refusing_damage():
+            cells = self.cells.lazy().head(int(rows[-1]) + 1).collect()[rows]
+        origin = Origin(rows=rows, columns=self.origin.columns)
+        return Sheet(self.header, cells, origin, usual_mark=self.usual_mark, decimal=self.decimal, untyped=self.untyped)
 
-    def _lazy_column(self, name: str) -> pl.LazyFrame:
-        return self.column(name, as_numbers=True).to_frame("cells").lazy()
+    def spreadsheet_errors(self, name: str) -> dict[str, int]:
+        if self.column(name, as_numbers=True).dtype not in (pl.String, pl.Categorical, MIXED):
+            return {}
+        cells = text_of(self.column(name)).cast(pl.String)
+        return errors_among(Categories(*encoded_series(cells.filter(cells.str.starts_with("#")))))
 
     def ordered_levels(self, name: str) -> Sequence[str]:
         kind = self._types[self._position(name)]
@@ -246,16 +250,6 @@ def _exactly_widened(integers: pl.Series) -> pl.Series:
             reason = "which is beyond 2**53, where whole numbers run together. Rescale the column."
             raise numerals.BadNumberError(row, reason)
     return numbers
-
-
-def distinct_if_repeated(frame: pl.LazyFrame, name: str, length: int) -> int:
-    """About how many values a column has, or 0 if none seems to come twice. In a long one, only some are followed."""
-    if frame.collect_schema()[name].is_nested():
-        return 0
-    column, step = pl.col(name), length // _MOST_FOLLOWED + 1
-    followed = frame.select(column).drop_nulls().filter(column.hash() % step == 0)
-    rows, distinct = followed.select(pl.len(), column.n_unique()).collect(engine="streaming").row(0)
-    return int(distinct * step) if rows > distinct else 0
 
 
 def distinct_names(names: Sequence[str]) -> list[str]:
