@@ -29,7 +29,7 @@ MEMBERS = {
     "notes report text to_dict metrics to_pandas to_polars",
     cutwise.Study: "segments on_test",
     cutwise.Curves: "auc",
-    cutwise.Plan: "confusion cutoffs zones tested rule notes",
+    cutwise.Outcome: "resolved reviewed intervals auc money_interval",
     cutwise.Choices: "cutoffs expected single rule notes",
     cutwise.Rules: "decide sql check",
     cutwise.Comparison: "studies sentence notes",
@@ -40,7 +40,7 @@ MEMBERS = {
 }
 SECTIONS = {
     "Curves": "roc roc_by roc_each read Curve Curves Table Confusion",
-    "Choosing": "choose Cost Value Choice Study Plan Choices backtest Backtest",
+    "Choosing": "choose Cost Value Choice Study Outcome Choices backtest Backtest",
     "Statistics": "Interval auc_interval cutoff_interval bootstrap_cutoffs delong_variance partial_auc roc_point "
     "roc_band gains Gains two_by_two TwoByTwo sample_size calibration decision_curve compare Comparison",
     "Models and rules": "fit Fit Rule Rules Check Checks CutoffClassifier CutoffScorer",

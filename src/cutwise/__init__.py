@@ -15,6 +15,7 @@ from cutwise.model.fit import Fit
 from cutwise.model.fitting import fit
 from cutwise.rule.checking import Check
 from cutwise.rule.many import Checks, Rules
+from cutwise.rule.outcome import Outcome
 from cutwise.rule.rule import Rule
 from cutwise.stats.auc import auc_interval, delong_variance, roc_band
 from cutwise.stats.calibration import calibration, decision_curve
@@ -26,7 +27,6 @@ from cutwise.study import (
     Choice,
     Choices,
     Comparison,
-    Plan,
     Study,
     backtest,
     bootstrap_cutoffs,
@@ -53,7 +53,7 @@ __all__ = [
     "Fit",
     "Gains",
     "Interval",
-    "Plan",
+    "Outcome",
     "Rule",
     "Rules",
     "Study",

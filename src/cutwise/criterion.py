@@ -1,9 +1,11 @@
 """How a cut-off is to be chosen, and the search for it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from cutwise.core.arrays import Bools, Floats
 from cutwise.core.curve import Curve
 from cutwise.core.errors import CutwiseError, UnattainableError
 from cutwise.core.goals import Limit, Nearest
@@ -48,13 +50,9 @@ class Criterion:
             words += f", in steps of {exactly(self.step)}"
         return f"{words}, on a smoothed curve" if self.smooth else words
 
-    def solve(self, curve: Curve) -> Solution:
-        in_sample, candidates = self.problem, self.grid(curve)
-        if self.confidence is not None:
-            in_sample, candidates = self._guaranteed(curve, self.confidence, candidates)
-        if in_sample.limits and any(unscored := curve.unscored):
-            in_sample = replace(in_sample, limits=tuple(replace(each, unscored=unscored) for each in in_sample.limits))
-
+    def solve(self, curve: Curve, among: Table | None = None) -> Solution:
+        """The best of all the curve's cut-offs, or the best `among` some."""
+        in_sample, candidates = self._in_sample(curve, self.grid(curve) if among is None else among)
         ties = in_sample.solve(curve) if candidates is None else in_sample.solve_among(candidates)
         if not len(ties):
             raise self._unattainable(curve, in_sample, candidates)
@@ -63,6 +61,56 @@ class Criterion:
             ties, best = _smooth_choice(curve, in_sample, candidates, ties[best : best + 1]), 0
         cutoff, confusion = next(iter(ties[best : best + 1]))
         return Solution(cutoff, confusion, ties, in_sample)
+
+    def solve_on_ranking(
+        self, curve: Curve, held_out: Curve | None, suits: Callable[[Floats], Bools] | None = None
+    ) -> float | None:
+        """The best cut-off on a ranking that was learned from the rows, among any that `suits` marks.
+
+        Such a ranking flatters its own rows, so a guarantee is tested on the `held_out` curve.
+        """
+        if held_out is None and suits is None:
+            return self.solve(curve).cutoff
+        table = curve.rows(curve.landmarks(4096), prevalence=self.problem.prevalence)
+        allowed = self.allowed(curve, table.cutoffs, held_out)
+        if not allowed.any():
+            self.solve(held_out or curve)  # This names the limit that cannot be met.
+            raise UnattainableError(f"No rule of this kind meets the goal, {self.description}. Relax a limit.")
+        if suits and (suitable := allowed & suits(curve.signed_or_nobody(table.cutoffs))).any():
+            allowed = suitable
+        return replace(self, confidence=None).solve(curve, table[allowed]).cutoff
+
+    def allowed(self, curve: Curve, cutoffs: Floats, held_out: Curve | None = None) -> Bools:
+        """Which of some cut-offs, in order of the rows that they flag, meet the limits. NaN flags nobody."""
+
+        def table(curve: Curve) -> Table:
+            tally = curve.tally if curve.is_complete else curve.split_at(signed)
+            return Table(curve.subject, cutoffs, tally.confusion(tally.splits(signed), self.problem.prevalence))
+
+        if not self.problem.limits:
+            return np.ones(len(cutoffs), bool)
+        signed = curve.signed_or_nobody(cutoffs)
+        allowed = replace(self, confidence=None)._in_sample(curve, None)[0].allows(table(curve).confusion)
+        if self.confidence is None:
+            return allowed
+        tested, places = table(held_out or curve), np.arange(len(cutoffs))
+        if any(floor.metric.name in ("precision", "npv") for floor in filter(None, map(as_floor, self.problem.limits))):
+            sequence, at = fixed_sequence(held_out or curve).confusion, tested.confusion
+            places = np.unique(np.searchsorted(at.tp + at.fp, sequence.tp + sequence.fp).clip(max=len(cutoffs) - 1))
+        floors = replace(self.problem, limits=tuple(filter(as_floor, self.problem.limits)))
+        in_sample, shown = replace(self, problem=floors)._in_sample(held_out or curve, tested[places])
+        assert shown is not None
+        is_shown = np.isin(signed, curve.signed_or_nobody(shown.cutoffs))
+        return np.asarray(allowed & is_shown & in_sample.allows(tested.confusion))
+
+    def _in_sample(self, curve: Curve, candidates: Table | None) -> tuple[Problem, Table | None]:
+        """The problem as the curve's own counts must solve it, and the cut-offs that are left to choose among."""
+        problem = self.problem
+        if self.confidence is not None:
+            problem, candidates = self._guaranteed(curve, self.confidence, candidates)
+        if problem.limits and any(unscored := curve.unscored):
+            problem = replace(problem, limits=tuple(replace(each, unscored=unscored) for each in problem.limits))
+        return problem, candidates
 
     def grid(self, curve: Curve) -> Table | None:
         """With a step, the cut-offs to choose among, from flagging nobody onward."""

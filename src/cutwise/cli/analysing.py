@@ -1,15 +1,13 @@
 """The commands that analyse labelled rows. Their docstrings are the help."""
 
-from collections.abc import Callable, Mapping
 from contextlib import ExitStack
-from dataclasses import replace
 from typing import Annotated, Any
 
 from cyclopts import Parameter
 
 from cutwise.cli.console import as_json_text, progress, remark
-from cutwise.cli.inputs import Scored, many_curves, opened, to_guess, with_label
-from cutwise.cli.lists import column_list, numbers, pairs
+from cutwise.cli.inputs import opened, to_guess, with_label, with_label_and_score
+from cutwise.cli.lists import column_list, items, numbers, pairs
 from cutwise.cli.options import (
     OUTPUT,
     AucMethod,
@@ -33,14 +31,14 @@ from cutwise.core.curve import Curve
 from cutwise.core.errors import CutwiseError
 from cutwise.core.table import Table
 from cutwise.core.text import wrapped
+from cutwise.data.curves import roc
 from cutwise.data.each import is_pattern
 from cutwise.data.files.output import STANDARD_STREAM
 from cutwise.data.frames import names_of
-from cutwise.model import fitting
 from cutwise.render.terminal import note_lines, table_lines
 from cutwise.report import record
 from cutwise.report.cutoffs import in_detail as cutoffs_in_detail
-from cutwise.study import Choice, Plan, Study, comparison
+from cutwise.study import comparison
 from cutwise.study.gains_table import gains
 
 
@@ -66,40 +64,19 @@ def choose(
     named = [*labelling.columns, score, *(detail.by or ()), detail.period, *choosing.columns]
     with progress("Reading") as stage, ExitStack() as stack:
         data = stack.enter_context(opened(files, named, reading, likely=to_guess(labelling.label, score)))
-        stage("Counting")
-        if any(is_pattern(each, names_of(data)) for each in (labelling.label, score)):
-            detail.refuse_beside("many labels", but="test")
-            found = choosing.on(many_curves(data, labelling, score, lower_is_positive), data)
-            if detail.test is not None:
-                found = found.tested(stack.enter_context(opened(detail.test, named, reading, borrowed=True)))
-        else:
-            by = column_list(detail.by, names_of(data))
-            scored = Scored.of(data, labelling, score, lower_is_positive, levels, *by, detail.period, *choosing.columns)
-            curve, other = scored.curve(), None
-            if detail.test is not None:
-                other = stack.enter_context(opened(detail.test, [scored.label, scored.score], reading, borrowed=True))
-            stage("Choosing")
-            found = _in_detail(
-                choosing.on(curve, data), detail, data, other, scored.by, lambda rows: scored.on(rows, curve), stage
-            )
+        names, label = names_of(data), labelling.label
+        if not any(is_pattern(each, names) for each in (label, score)):
+            others = [*column_list(detail.by, names), detail.period, *choosing.columns]
+            data, label, score = with_label_and_score(data, labelling, score, others)
+        elif label is None or score is None:
+            raise CutwiseError("With a pattern, give both --label and --score, as in --label 'y_*' --score 'p_*'.")
+        test = detail.test and stack.enter_context(
+            opened(detail.test, [label, score], reading, likely=[*labelling.columns, *choosing.columns], borrowed=True)
+        )
+        options = labelling.options | {"lower_is_positive": lower_is_positive, "levels": items(levels)}
+        found = detail.request(label, score, choosing.recipe, options, names).run(data, test, stage)
         text = deliver(found, output, save, stage)
     show(text, output, save)
-
-
-def _in_detail(
-    found: Choice | Plan,
-    detail: Detail,
-    data: Any,
-    test: Any,
-    curves_by: Callable[[list[str]], Mapping[str, Curve]],
-    curve_on: Callable[[Any], Curve],
-    stage: Callable[[str], object],
-) -> Study | Plan:
-    if isinstance(found, Plan):
-        detail.refuse_beside("a grey zone, amounts from columns or --per", but="test")
-        return found if test is None else found.tested(test)
-    by = curves_by(column_list(detail.by, names_of(data))) if detail.by else None
-    return detail.study(found, by, None if test is None else curve_on(test), data, stage)
 
 
 def table(
@@ -146,7 +123,13 @@ def table(
         progress("Reading") as stage,
         opened(files, [*labelling.columns, score], reading, likely=to_guess(labelling.label, score)) as data,
     ):
-        curve = Scored.of(data, replace(labelling, cluster=["none"]), score, lower_is_positive, levels).curve()
+        known, label, score = with_label_and_score(data, labelling, score)
+        options: dict[str, Any] = labelling.options | {
+            "cluster": False,
+            "lower_is_positive": lower_is_positive,
+            "levels": items(levels),
+        }
+        curve = roc(label, score, data=known, **options)
         notes = note_lines(curve.notes)
         if quantiles is not None:
             bands = gains(curve, quantiles, prevalence=prevalence)
@@ -260,12 +243,9 @@ def fit(
         )
         options = modelling.options(data.names)
         data, label = with_label(data, labelling, options["features"])
-        fitted, other = (
-            fitting.fit(data, label, **options, **labelling.options, period=detail.period, progress=stage),
-            None,
+        test = detail.test and stack.enter_context(
+            opened(detail.test, [label], reading, may_stream=False, borrowed=True)
         )
-        if detail.test is not None:
-            other = stack.enter_context(opened(detail.test, [label], reading, may_stream=False, borrowed=True))
-        study = _in_detail(choosing.on(fitted, data), detail, data, other, fitted.by, fitted.on, stage)
-        text = deliver(study, output, save, stage)
+        request = detail.request(label, None, choosing.recipe, options | labelling.options, data.names)
+        text = deliver(request.run(data, test, stage), output, save, stage)
     show(text, output, save)

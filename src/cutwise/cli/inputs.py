@@ -3,24 +3,17 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING, Any
 
 from cutwise.cli.console import remark
-from cutwise.cli.lists import Texts, items
 from cutwise.cli.options import Labelling, Reading
 from cutwise.core.columns import Columns
-from cutwise.core.curve import Curve
-from cutwise.core.errors import CutwiseError
 from cutwise.core.wording.note import Note
 from cutwise.core.wording.reading import column_guessed
-from cutwise.data.curves import roc, roc_by
-from cutwise.data.each import Curves, roc_each
 from cutwise.data.files.options import Options
-from cutwise.data.frames import names_of
 from cutwise.data.guessing import guess_label, guess_score
-from cutwise.data.subjects import present_subjects
 
 if TYPE_CHECKING:
     from cutwise.data.files import Sheet
@@ -42,7 +35,9 @@ def opened(
     from cutwise.data.files.reading import read_with
 
     texts = [*filter(None, likely), *{*filter(None, columns)}.difference(_plain_names(columns))]
-    patterns = [piece.strip().casefold() for each in texts for piece in re.split("[,:]", each)]
+    patterns = [
+        piece.strip().casefold() for each in texts for piece in (*re.split("[,:]", each), *re.split("[,:+]", each))
+    ]
 
     def also_loaded(name: str) -> bool:
         return any(fnmatchcase(name.casefold(), each) for each in patterns)
@@ -58,7 +53,7 @@ def to_guess(*names: str | None) -> list[str]:
 
 def _plain_names(columns: Sequence[str | None]) -> list[str]:
     """Patterns, lists and bands can be told from names only once the header has been read."""
-    return [name for name in columns if name and not set(name) & set("*,:")]
+    return [name for name in columns if name and not set(name) & set("*,:+")]
 
 
 @contextmanager
@@ -81,10 +76,15 @@ def with_label(data: Any, labelling: Labelling, others: Sequence[str | None]) ->
     return _noting(data, column_guessed("label", label)), label
 
 
-def many_curves(data: Any, labelling: Labelling, score: str | None, lower_is_positive: bool) -> Curves:
-    if labelling.label is None or score is None:
-        raise CutwiseError("With a pattern, give both --label and --score, as in --label 'y_*' --score 'p_*'.")
-    return roc_each(labelling.label, score, data=data, lower_is_positive=lower_is_positive, **labelling.options)
+def with_label_and_score(
+    data: Any, labelling: Labelling, score: str | None, others: Sequence[str | None] = ()
+) -> tuple[Any, str, str]:
+    """The same with its column of scores too."""
+    data, label = with_label(data, labelling, [score, *others])
+    if score is None:
+        score = guess_score(data, [label, *others, *labelling.columns])
+        data = _noting(data, column_guessed("score", score))
+    return data, label, score
 
 
 def _noting(data: Any, note: Note) -> Any:
@@ -92,46 +92,3 @@ def _noting(data: Any, note: Note) -> Any:
         return replace(data, notes=(*data.notes, note))  # type: ignore[type-var]
     remark(note)
     return data
-
-
-@dataclass(frozen=True)
-class Scored:
-    """A table whose label and score are known."""
-
-    data: Any
-    label: str
-    score: str
-    options: dict[str, Any]
-
-    @classmethod
-    def of(
-        cls,
-        data: Any,
-        labelling: Labelling,
-        score: str | None,
-        lower_is_positive: bool,
-        levels: Texts,
-        *others: str | None,
-    ) -> "Scored":
-        """The table with the columns that were named, or else guessed."""
-        data, label = with_label(data, labelling, [score, *others])
-        if score is None:
-            score = guess_score(data, [label, *others, *labelling.columns])
-            data = _noting(data, column_guessed("score", score))
-        return cls(
-            data, label, score, labelling.options | {"lower_is_positive": lower_is_positive, "levels": items(levels)}
-        )
-
-    def curve(self) -> Curve:
-        """The curve of all the rows."""
-        return roc(self.label, self.score, data=self.data, **self.options)
-
-    def by(self, column: Sequence[str]) -> dict[str, Curve]:
-        """The curve of each segment."""
-        return roc_by(self.label, self.score, column, data=self.data, **self.options)
-
-    def on(self, data: Any, like: Curve) -> Curve:
-        """The curve of another table with the same columns and labels."""
-        cluster = False if self.options["cluster"] is False else present_subjects(like.subject.cluster, names_of(data))
-        options = self.options | {"positive": like.subject.classes, "cluster": cluster}
-        return replace(self, data=data, options=options).curve()

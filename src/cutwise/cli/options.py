@@ -1,7 +1,7 @@
 """The options that commands share, and their meaning as library arguments."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -9,15 +9,12 @@ from typing import Annotated, Any, Literal
 from cyclopts import Group, Parameter
 
 from cutwise.cli.lists import column_list, items, number_or_text, numbers, pairs, texts_by_name
-from cutwise.core.curve import Curve
 from cutwise.core.errors import CutwiseError, unknown
 from cutwise.core.goals import Cost, GoalLike, Payoff, Value
 from cutwise.core.metrics import COUNTS
-from cutwise.core.wording.options import option
-from cutwise.data.each import Curves
 from cutwise.data.subjects import declines
-from cutwise.stats.parts import PartialAuc, partial_auc
-from cutwise.study import Choice, Study, backtest, choose
+from cutwise.study.recipe import Recipe
+from cutwise.study.request import Request
 
 _GROUPS = ["Columns", "Choosing", "Output", "The model", "Beyond one cut-off", "More detail", "The rows", "One figure"]
 COLUMNS, CHOOSING, OUTPUT, MODELLING, BEYOND, DETAIL, ROWS, FIGURE, READING = (
@@ -184,10 +181,10 @@ class Choosing:
         goal = self._goal()
         return [*(goal.columns if isinstance(goal, Payoff) else ()), self.per]
 
-    def on(self, curve: Curve | Curves, data: Any) -> Any:
+    @property
+    def recipe(self) -> Recipe:
         cutoffs = [number_or_text(each) for each in items(self.cutoff)]
-        return choose(
-            curve,
+        return Recipe.of(
             self._goal(),
             at_least=pairs("--at-least", self.at_least),
             at_most=pairs("--at-most", self.at_most),
@@ -200,7 +197,6 @@ class Choosing:
             rule_in=pairs("--rule-in", self.rule_in),
             per=self.per,
             equal=self.equal,
-            data=data,
         )
 
     def _goal(self) -> GoalLike | None:
@@ -222,7 +218,7 @@ class Detail:
     """What to show beside the choice."""
 
     by: Names = None
-    """Show how the cut-off does in each segment of these columns. A number is banded, or cut as in age:40:60."""
+    """A table of segments for each of these columns; a+b crosses two. A number is banded, or cut as in age:40:60."""
     test: str | None = None
     """Report on this file too, which plays no part in the choice."""
     period: str | None = None
@@ -236,33 +232,21 @@ class Detail:
     calibration: bool = False
     """For probabilities: the calibration, Brier score and net benefit."""
 
-    def refuse_beside(self, kind: str, *, but: str = "") -> None:
-        """Refuse what only one cut-off for one label can show."""
-        for name, value in vars(self).items():
-            if value != getattr(Detail(), name) and name != but:
-                raise CutwiseError(f"{option(name)} shows detail of one cut-off, and cannot go with {kind}.")
-
-    def study(
-        self,
-        choice: Choice,
-        by: Mapping[str, Curve] | None,
-        test: Curve | None,
-        data: Any,
-        stage: Callable[[str], object],
-    ) -> Study:
-        return Study(
-            choice,
-            by=by,
-            test=test,
-            backtest=backtest(choice, self.period, data=data, progress=stage) if self.period else None,
+    def request(
+        self, label: str, score: str | None, recipe: Recipe, options: dict[str, Any], names: Sequence[str]
+    ) -> Request:
+        return Request(
+            label=label,
+            score=score,
+            recipe=recipe,
+            options=options,
+            by=tuple(column_list(self.by, names)),
+            period=self.period,
             auc_method=self.auc_method,
-            partial=self._partial(choice.curve),
+            partial_auc=partial_range(self.partial_auc) if self.partial_auc else None,
             with_band=self.band,
             with_calibration=self.calibration,
         )
-
-    def _partial(self, curve: Curve) -> PartialAuc | None:
-        return partial_auc(curve, **partial_range(self.partial_auc)) if self.partial_auc else None
 
 
 def partial_range(text: str) -> dict[str, tuple[float, float]]:

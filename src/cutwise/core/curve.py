@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from numbers import Real
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 
@@ -216,10 +216,22 @@ class Curve(Displayed):
         if isinstance(cutoffs, str) and cutoffs == "all":
             tally = self.zoomed(lambda tally: tally.wide)
             return self.rows(tally, prevalence=prevalence)[:: -self.subject.sign]
-        values = _checked(cutoffs) if cutoffs is not None else self.round_cutoffs() if step is None else self.grid(step)
+        values = (
+            self.checked(cutoffs) if cutoffs is not None else self.round_cutoffs() if step is None else self.grid(step)
+        )
         signed = self.signed_all(values)
         tally = self.split_at(signed)
         return Table(self.subject, values, tally.confusion(tally.splits(signed), prevalence))
+
+    @staticmethod
+    def checked(cutoffs: Iterable[Any]) -> Floats:
+        """Cut-offs that the user gave, which must be finite numbers."""
+        values = list(cutoffs) if isinstance(cutoffs, Iterable) and not isinstance(cutoffs, str) else [cutoffs]
+        for each in values:
+            if not isinstance(each, Real) or not math.isfinite(each):
+                shown = each.item() if isinstance(each, np.generic) else each
+                raise CutwiseError(f"A cut-off must be a finite number, not {shown!r}.")
+        return np.array(values, np.float64)
 
     def round_cutoffs(self) -> Floats:
         """About ten that suit the scale: even steps, every level of a short scale, or round deciles of a skewed one."""
@@ -255,6 +267,10 @@ class Curve(Displayed):
     def signed_all(self, cutoffs: Floats) -> Floats:
         """The same for an array of cut-offs."""
         return self.subject.sign * rounded_to(self.subject.width, cutoffs)
+
+    def signed_or_nobody(self, cutoffs: Floats) -> Floats:
+        """The same where NaN stands for flagging nobody."""
+        return np.where(np.isnan(cutoffs), np.inf, self.signed_all(cutoffs))
 
     def as_decimals(self, scores: Floats) -> Floats:
         """Scores as the decimals that they show, for comparing with a cut-off where nothing is rounded."""
@@ -312,12 +328,3 @@ class Curve(Displayed):
             f"{self.average_precision:.3f}\n{amount(self.positives)} positives, {amount(self.negatives)} negatives"
         )
         return "\n".join([caption, *self.notes]), self.table().grid()
-
-
-def _checked(cutoffs: Iterable[float]) -> Floats:
-    values = list(cutoffs) if isinstance(cutoffs, Iterable) and not isinstance(cutoffs, str) else [cutoffs]
-    for each in values:
-        if not isinstance(each, Real) or not math.isfinite(each):
-            shown = each.item() if isinstance(each, np.generic) else each
-            raise CutwiseError(f"A cut-off must be a finite number, not {shown!r}.")
-    return np.array(values, np.float64)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 from typing import Any, Literal, TypeAlias
@@ -298,13 +298,21 @@ COUNTS = {
     "fn": Metric("fn", "false negatives", "Positives that are missed.", lambda at: at.fn, "lower", "count"),
     "tn": Metric("tn", "true negatives", "Negatives left alone.", lambda at: at.tn, "higher", "count"),
 }
+REVIEWS = {"reviewed": "flagged", "review_rate": "flag_rate"}
+"""The limits on a grey zone, and the metric that each is once the reviewed rows are treated as flagged."""
+MISSES = ("sensitivity", "fnr", "fn", "npv", "lr_negative")
+"""The metrics that count missed positives. In a limit on these, a positive that goes to review is not missed."""
+_OF_REVIEWS = {
+    name: replace(METRICS[flags], name=name, title=METRICS[flags].title.replace("flagged", "reviewed"))
+    for name, flags in REVIEWS.items()
+}
 _ALIASES = {alias: each for each in METRICS.values() for alias in each.aliases}
 
 
 def find_metric(name: str, kind: str = "metric", others: tuple[str, ...] = ()) -> Metric:
     """The metric with this name or alias. "f2" or "f0.5" is the F-score with that beta."""
     spelt = str(name).strip().casefold().replace(" ", "_")
-    known = METRICS | COUNTS | _ALIASES
+    known = METRICS | COUNTS | _OF_REVIEWS | _ALIASES
     if found := known.get(spelt) or known.get(spelt.replace("-", "_")):
         return found
     if spelt[:1] == "f" and spelt[1:].replace(".", "", 1).isdecimal():

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from cutwise.core.arrays import Ints
 from cutwise.core.columns import Categories
 from cutwise.core.errors import CutwiseError
 from cutwise.core.labels import meaning, plain
@@ -48,13 +49,22 @@ def segments_of(sample: Sample, name: str, column: Categories) -> Iterator[tuple
         segment_of_value[members] = segment
     segments = column.codes if column.in_order else segment_of_value.take(column.codes)
     kept = segments if sample.kept is None else segments[sample.kept]
-    ends = np.cumsum(np.bincount(kept, minlength=len(groups)))
-    positions = np.split(np.argsort(kept, kind="stable"), ends[:-1])
     dropped = sample.dropped
-    for segment, (title, rows) in enumerate(zip(groups, positions, strict=True)):
+    for segment, (title, rows) in enumerate(zip(groups, positions_by_segment(kept, len(groups)), strict=True)):
         if len(rows):
-            part = sample.where(rows)
-            if part.subjects is not None and part.subjects.min() == part.subjects.max():
-                part = replace(part, subjects=None)  # The figures are then about that one subject.
-            left_out = dropped.left_out(segments[dropped.positions] == segment) if dropped else LeftOut()
-            yield title, replace(part, subject=replace(part.subject, left_out=left_out, segmented_by=name))
+            left_out = dropped.left_out(segments[dropped.positions] == segment) if dropped else None
+            yield title, segment_of(sample, rows, name, left_out)
+
+
+def positions_by_segment(segments: Ints, count: int) -> list[Ints]:
+    """The positions of each segment's rows."""
+    order = np.argsort(segments.astype(np.min_scalar_type(count), copy=False), kind="stable")
+    return np.split(order, np.cumsum(np.bincount(segments, minlength=count))[:-1])
+
+
+def segment_of(sample: Sample, rows: Ints, column: str, left_out: LeftOut | None = None) -> Sample:
+    """Some rows of a sample, as a segment of a column."""
+    part = sample.where(rows)
+    if part.subjects is not None and part.subjects.min() == part.subjects.max():
+        part = replace(part, subjects=None)  # The figures are then about that one subject.
+    return replace(part, subject=replace(part.subject, left_out=left_out or LeftOut(), segmented_by=column))

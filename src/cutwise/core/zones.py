@@ -23,39 +23,56 @@ class ZoneProblem:
     review: float
     most: float = math.inf
 
-    def _terms(self, tally: Tally) -> tuple[Floats, Floats, Floats]:
-        """At each split: the mass before it, its term as the end of the flags, and as the end of the reviews."""
-        tp, fp = tally.sums[:2].astype(np.float64)
-        mass = tp + fp
-        return mass, self.review * mass - self.loss * fp, self.gain * tp - self.review * mass
-
-    def _starts(self, mass: Floats) -> Ints:
-        return np.searchsorted(mass, mass - self.most * (1 + ROUNDING))
-
-    def _slack(self, mass: Floats) -> float:
-        return float(ROUNDING * mass[-1] * (abs(self.gain) + abs(self.loss) + self.review))
+    def terms(self, tp: Floats, fp: Floats) -> tuple[Floats, Floats]:
+        """At each of some splits: its term as the end of the flags, and as the end of the reviews."""
+        return self.review * (tp + fp) - self.loss * fp, self.gain * tp - self.review * (tp + fp)
 
     def best(self, tally: Tally) -> tuple[int, int]:
-        """The splits i and j. Among equals, the fewest rows get past the lower cut-off, and then the fewest reviews."""
-        mass, of_flags, of_reviews = self._terms(tally)
-        starts, slack = self._starts(mass), self._slack(mass)
-        totals = of_reviews + window_maxima(of_flags, starts, np.arange(len(mass)))
-        last = int(np.argmax(totals >= totals.max() - slack))
-        window = of_flags[starts[last] : last + 1]
-        return int(starts[last] + np.flatnonzero(window >= window.max() - slack)[-1]), last
+        tp, fp = tally.sums[:2].astype(np.float64)
+        return best_pair(tp + fp, *self.terms(tp, fp), 0, self.most) or (0, 0)
 
     def promising(self, tally: Tally) -> Bools:
         """The steps of an outline that could hold either cut-off."""
-        mass, of_flags, of_reviews = self._terms(tally)
+        mass, (of_flags, of_reviews) = tally.sums[:2].sum(axis=0), self.terms(*tally.sums[:2].astype(np.float64))
         first, last = self.best(tally)
-        to_beat = of_flags[first] + of_reviews[last] - self._slack(mass)
+        to_beat = of_flags[first] + of_reviews[last] - _slack(of_flags, of_reviews)
         (tp, fp), steps = tally.steps[:2], np.arange(len(tally))
         flags = of_flags[:-1] + self.review * tp + max(self.review - self.loss, 0) * fp
         reviews = of_reviews[:-1] + max(self.gain - self.review, 0) * tp
-        starts = np.maximum(self._starts(mass)[:-1] - 1, 0)
+        starts = np.maximum(_starts(mass, self.most)[:-1] - 1, 0)
         ends = np.searchsorted(starts, steps, "right") - 1
         as_last, as_first = reviews + window_maxima(flags, starts, steps), flags + window_maxima(reviews, steps, ends)
         return np.asarray(np.maximum(as_last, as_first) >= to_beat)
+
+
+def best_pair(mass: Floats, of_flags: Floats, of_reviews: Floats, least: float, most: float) -> tuple[int, int] | None:
+    """The splits i and j with the highest sum of terms, which have from `least` to `most` of the mass between them.
+
+    A split that is not allowed has a term of minus infinity. Among equals, the fewest rows get past the lower cut-off,
+    and then the fewest are reviewed.
+    """
+    starts, ends = np.zeros(len(mass), np.int64), np.arange(len(mass))
+    if least or most < math.inf:
+        starts = _starts(mass, most)
+        ends = np.minimum(np.searchsorted(mass, mass - least * (1 - ROUNDING), "right") - 1, ends)
+        best_flags = np.where(starts <= ends, window_maxima(of_flags, starts, np.maximum(ends, starts)), -np.inf)
+    else:
+        best_flags = np.maximum.accumulate(of_flags)
+    totals = of_reviews + best_flags
+    if totals.max() == -np.inf:
+        return None
+    slack = _slack(of_flags, of_reviews)
+    last = int(np.argmax(totals >= totals.max() - slack))
+    window = of_flags[starts[last] : ends[last] + 1]
+    return int(starts[last] + np.flatnonzero(window >= window.max() - slack)[-1]), last
+
+
+def _starts(mass: Floats, most: float) -> Ints:
+    return np.searchsorted(mass, mass - most * (1 + ROUNDING))
+
+
+def _slack(*terms: Floats) -> float:
+    return float(ROUNDING * sum(np.abs(each[each > -np.inf]).max() for each in terms))
 
 
 def window_maxima(values: Floats, starts: Ints, ends: Ints) -> Floats:

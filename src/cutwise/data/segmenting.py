@@ -51,6 +51,17 @@ def segmenting(by: By, names: Sequence[str]) -> list[Segmenting]:
     return [one(str(each)) for each in ([by] if isinstance(by, str | int) else by)]
 
 
+def groupings(by: By, names: Sequence[str]) -> list[list[str]]:
+    """The columns of each table of segments. Each item of `by` gets its own table, and "a+b" crosses two columns."""
+    if not isinstance(by, str | list | tuple):
+        raise CutwiseError("by takes the names of columns, or the segments' curves from roc_by(labels, scores, by).")
+    items = [by] if isinstance(by, str) else map(str, by)
+    return [
+        [each] if has_column(names, each) or has_column(names, each.rpartition(":")[0]) else each.split("+")
+        for each in items
+    ]
+
+
 def segment_column(columns: Columns, wanted: Sequence[Segmenting], label: str) -> tuple[str, Categories]:
     """The segments' joint name, and each row's segment. They are `in_order`."""
     titles = [""]

@@ -5,6 +5,7 @@ and age, and never the same visit number. Pairs of rows with neighbouring values
 alike if the column is a measurement, such as an age beside an age band, and not if it is an identifier.
 """
 
+import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field

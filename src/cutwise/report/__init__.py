@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from cutwise.model.fit import Fit
-from cutwise.report import backtest, check, choice, comparison, each, fit, gains, plan, record, two_by_two
+from cutwise.report import backtest, check, choice, comparison, fit, gains, many_labels, record, two_by_two
 from cutwise.report.blocks import Report
 from cutwise.rule.checking import Check
 from cutwise.rule.many import Checks
-from cutwise.study import Backtest, Choice, Choices, Comparison, Plan
+from cutwise.study import Backtest, Choice, Choices, Comparison
 from cutwise.study.gains_table import Gains
 from cutwise.study.two_by_two import TwoByTwo
 
@@ -24,9 +24,8 @@ class _Views:
 
 _VIEWS = {
     Choice: _Views(choice.report, record.of_choice, choice.metrics),
-    Plan: _Views(plan.report, record.of_plan, plan.metrics),
-    Choices: _Views(each.report, record.of_choices, each.metrics),
-    Checks: _Views(each.report_of_checks, record.of_checks, each.metrics_of_checks),
+    Choices: _Views(many_labels.report, record.of_choices, many_labels.metrics),
+    Checks: _Views(many_labels.report_of_checks, record.of_checks, many_labels.metrics_of_checks),
     Comparison: _Views(comparison.report, record.of_comparison, comparison.metrics),
     Backtest: _Views(backtest.report, record.of_backtest, backtest.metrics),
     Gains: _Views(gains.report, gains.record, gains.metrics),

@@ -1,15 +1,15 @@
 """The report of a backtest, whose section is also in that of its study."""
 
 from collections.abc import Callable, Iterator, Sequence
+from operator import attrgetter
 from typing import Any
 
 from cutwise.core.goals import Payoff
 from cutwise.core.metrics import METRICS, Confusion
-from cutwise.core.text import counted, exactly, listed, percent
+from cutwise.core.text import amount, counted, exactly, listed, percent
 from cutwise.report.blocks import Block, Cell, Column, Figure, Report, Row, Section, Sentence, Table, Timeline, lead_in
-from cutwise.stats.money import per_row
 from cutwise.study import Backtest
-from cutwise.study.backtesting import Trial
+from cutwise.study.backtest import Trial
 
 RATES = {"sensitivity": "sens", "specificity": "spec"}
 
@@ -33,15 +33,15 @@ def _pooled(backtest: Backtest, metric: str) -> tuple[float | None, float | None
         total = sum(rows for rows, _ in trials)
         return sum(rows * METRICS[metric](counts(each)) for rows, each in trials) / total if total else None
 
-    return mean(lambda each: each.confusion), mean(lambda each: each.expected)
+    return mean(lambda each: each.confusion), mean(lambda each: each.expected.confusion)
 
 
 def _summary(backtest: Backtest) -> str:
     cutoffs = sorted(each.cutoff for each in backtest.trials if each.cutoff is not None)
-    moved = "always flagged nobody"
-    if cutoffs:
-        moved = f"ran from {exactly(cutoffs[0])} to {exactly(cutoffs[-1])}"
-        moved = f"stayed at {exactly(cutoffs[0])}" if cutoffs[0] == cutoffs[-1] else moved
+    moved = "the cut-off always flagged nobody" if _has_one_cutoff(backtest) else "the rule was tried on that period"
+    if cutoffs and _has_one_cutoff(backtest):
+        low, high = exactly(cutoffs[0]), exactly(cutoffs[-1])
+        moved = f"the cut-off stayed at {low}" if low == high else f"the cut-off ran from {low} to {high}"
     rates = (
         f"{name} was {percent(got)} ({percent(hoped)} expected)"
         for name in RATES
@@ -49,21 +49,35 @@ def _summary(backtest: Backtest) -> str:
     )
     how = "Fitted and chosen" if backtest.refitted else "Chosen"
     return (
-        f"{how} on the past before each of {counted(len(backtest.trials), 'period')}, the cut-off {moved}. "
-        f"Over all the periods that followed, {' and '.join(rates)}."
+        f"{how} on the past before each of {counted(len(backtest.trials), 'period')}, {moved}. "
+        f"Over all the periods that followed, {' and '.join(rates)}.{_money(backtest)}"
     )
+
+
+def _has_one_cutoff(backtest: Backtest) -> bool:
+    return all(list(each.cutoffs) == ["cutoff"] for each in backtest.trials)
+
+
+def _money(backtest: Backtest) -> str:
+    outcomes = [each.outcome for each in backtest.trials]
+    if not (isinstance(backtest.goal, Payoff) and any(each.single for each in outcomes)):
+        return ""
+    own, single = sum(each.money or 0 for each in outcomes), sum((each.single or each).money or 0 for each in outcomes)
+    return f" The total {backtest.goal.name} was {amount(own)}, against {amount(single)} with one cut-off."
 
 
 def _blocks(backtest: Backtest, opening: Any) -> Iterator[Block]:
     yield Sentence(_summary(backtest), shown=opening)
     yield lead_in("Each row was judged by a choice that had seen only the periods before it.")
     payoff = backtest.goal if isinstance(backtest.goal, Payoff) else None
+    reviews = any(each.outcome.reviewed.flagged for each in backtest.trials)
     columns = [
         Column("period", backtest.column),
         Column("past_rows", "past rows", "count", shown="full"),
         Column("rows", "rows", "count"),
-        Column("cutoff", "cut-off", "cutoff"),
+        Column("cutoff", "cut-off", "cutoff", shown="everywhere" if _has_one_cutoff(backtest) else "nowhere"),
         Column("flag_rate", "flagged", "share"),
+        Column("review_rate", "reviewed", "share", shown="everywhere" if reviews else "nowhere"),
     ]
     for name, short in RATES.items():
         columns += [
@@ -82,9 +96,19 @@ def _blocks(backtest: Backtest, opening: Any) -> Iterator[Block]:
 
 def _cells(trial: Trial, payoff: Payoff | None) -> list[Cell]:
     at = trial.confusion
-    rates = [METRICS[name](each) for name in RATES for each in (at, trial.expected)]
-    money = [payoff.metric(at)] if payoff else []
-    return [trial.period, trial.past_rows, trial.rows, trial.cutoff, at.flag_rate, *rates, at.precision, *money]
+    rates = [METRICS[name](each) for name in RATES for each in (at, trial.expected.confusion)]
+    money = [trial.outcome.money] if payoff else []
+    return [
+        trial.period,
+        trial.past_rows,
+        trial.rows,
+        trial.cutoff,
+        at.flag_rate,
+        trial.outcome.reviewed.flag_rate,
+        *rates,
+        at.precision,
+        *money,
+    ]
 
 
 def _timelines(backtest: Backtest, payoff: Payoff | None) -> Iterator[Timeline]:
@@ -93,18 +117,17 @@ def _timelines(backtest: Backtest, payoff: Payoff | None) -> Iterator[Timeline]:
     def timeline(title: str, kind: Any, values: Sequence[float | None], **others: Any) -> Timeline:
         return Timeline(title, backtest.column, [each.period for each in trials], kind, values, **others)
 
-    yield timeline("Cut-off chosen on the past", "ratio", [each.cutoff for each in trials])
+    if _has_one_cutoff(backtest):
+        yield timeline("Cut-off chosen on the past", "ratio", [each.cutoff for each in trials])
     for name in RATES:
-        values, expected = (
-            [METRICS[name](getattr(each, part)) for each in trials] for part in ("confusion", "expected")
-        )
+        values, expected = ([getattr(getattr(each, part), name) for each in trials] for part in ("outcome", "expected"))
         ranges = [(found.low, found.high) if (found := each.intervals.get(name)) else None for each in trials]
         yield timeline(
             f"{name.capitalize()} next period", "share", values, ranges=ranges, references={"expected": expected}
         )
     if payoff:
         values, expected = (
-            [per_row(payoff.by_cell, getattr(each, part)) for each in trials] for part in ("confusion", "expected")
+            [each.money / each.total for each in map(attrgetter(part), trials)] for part in ("outcome", "expected")
         )
         yield timeline(
             f"{payoff.name.capitalize()} a row, next period", "ratio", values, references={"expected": expected}

@@ -10,7 +10,7 @@ from typing import Any, Literal, TypeAlias
 from cutwise.core.errors import unknown
 from cutwise.core.metrics import Scale
 from cutwise.stats.interval import Interval
-from cutwise.study import Choice, Plan
+from cutwise.study import Choice
 
 Medium: TypeAlias = Literal["glance", "brief", "full"]
 """The terminal is a glance, or with --verbose is brief, as a sheet of figures is. A page and a workbook are full."""
@@ -215,7 +215,7 @@ class Explorer:
 class TwoHandles:
     """A grey zone whose two cut-offs the reader may move, on a page."""
 
-    plan: Plan
+    choice: Choice
     _: KW_ONLY
     shown: Shown = "full"
 

@@ -3,7 +3,7 @@
 from cutwise.core.text import percent
 from cutwise.report.paper import differences_found, rows_in_words, what_was_compared
 from cutwise.report.words import brief, capitalised, condition, cutoff_range, outcome
-from cutwise.study import Choice, Comparison, Plan
+from cutwise.study import Choice, Comparison
 
 BRACKETS = "Brackets and bars are 95% intervals."
 
@@ -43,9 +43,9 @@ def of_choice(choice: Choice) -> dict[str, str]:
     )
 
 
-def of_plan(plan: Plan) -> dict[str, str]:
-    score, sought = "the model" if plan.single.fit else brief(plan.curve.subject.score), outcome(plan.curve)
-    reviewed = " Observations in the grey zone count as correctly classified." if plan.policy.reviews else ""
+def of_richer_rule(choice: Choice) -> dict[str, str]:
+    score, sought = "the model" if choice.fit else brief(choice.curve.subject.score), outcome(choice.curve)
+    reviewed = " The shares are those of the flags alone." if choice.policy.reviews else ""
     return {
         "zones": (
             f'Rule-in ("yes"), grey ("review") and rule-out ("no") zones of {score} for {sought}, with 95% '
@@ -55,6 +55,8 @@ def of_plan(plan: Plan) -> dict[str, str]:
             'The rule beside the best single cut-off. "New data" is corrected for the choice by '
             f"cross-validation.{reviewed}"
         ),
+        "test": "The same rule in the test set.",
+        "by": "The same rule in each subgroup.",
         "amounts": "The cut-off at each amount.",
         "segments": "The rule in each subgroup.",
         "coefficients": f"The logistic model for {sought}.",

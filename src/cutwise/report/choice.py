@@ -6,9 +6,21 @@ from typing import Any
 from cutwise.core.goals import Crossing, Payoff
 from cutwise.core.metrics import METRICS, Confusion, Metric
 from cutwise.core.table import MAIN_METRICS
-from cutwise.core.text import counted, percent
+from cutwise.core.text import counted
 from cutwise.core.wording.options import either
-from cutwise.report import answers, backtest, captions, cutoffs, fit, gains, other_rows, paper, probabilities, words
+from cutwise.report import (
+    answers,
+    backtest,
+    captions,
+    cutoffs,
+    fit,
+    gains,
+    other_rows,
+    paper,
+    probabilities,
+    richer_rules,
+    words,
+)
 from cutwise.report.blocks import Column, Explorer, Figure, Report, Row, Section, Sentence, Shown, Table, lead_in
 from cutwise.report.closing import SAID_FIRST, closing, warnings, with_code
 from cutwise.report.glossary import of_choice
@@ -18,6 +30,8 @@ WITH_INTERVALS = ("accuracy", "sensitivity", "specificity", "precision", "npv", 
 
 
 def report(choice: Choice) -> Report:
+    if not choice.recipe.is_simple:
+        return richer_rules.report(choice)
     subject = choice.curve.subject
     left_out = f", {subject.left_out.total:,} more left out" if subject.left_out.total else ""
     return Report(
@@ -78,7 +92,7 @@ def _summary(choice: Choice) -> Iterator[str]:
     )
     if choice.fit:
         yield from fit.what_it_rests_on(choice.fit)
-    yield from _parts_of_the_curve(choice)
+    yield from words.parts_of_the_curve(choice)
     places, near = [], choice.nearly_as_good
     if choice.interval:
         places.append(f"Cut-off's 95% interval: {words.cutoff_range(choice)}.")
@@ -86,19 +100,6 @@ def _summary(choice: Choice) -> Iterator[str]:
         places.append(f"Nearly as good: {words.cutoff_range(choice, near)}.")
     if places:
         yield " ".join(places)
-
-
-def _parts_of_the_curve(choice: Choice) -> Iterator[str]:
-    for floor, point in choice.roc_points.items():
-        other = "specificity" if floor.metric.name == "sensitivity" else "sensitivity"
-        yield (
-            f"On the curve at {100 * floor.bound:g}% {floor.metric.name}, as papers report it, {other} is "
-            f"{words.with_interval(point, percent)}. The table's interval is for the chosen cut-off, held fixed."
-        )
-    if part := choice.partial:
-        raw = words.with_interval(part.interval, "{:.4f}".format)
-        standard = words.with_interval(part.mcclish_interval, "{:.3f}".format)
-        yield f"Partial AUC over {part.over} {part.low:g} to {part.high:g}: {raw} raw, {standard} by McClish."
 
 
 def _charts(choice: Choice) -> list[Figure]:
@@ -128,7 +129,7 @@ def _estimates(choice: Choice) -> Section:
     lead = f"For {words.outcome(choice.curve)} at {words.chosen(choice)}.{words.for_population(choice)}"
     if choice.expected:
         lead += ' "New data" is corrected for the cut-off having been chosen on these rows.'
-    lead = " ".join([lead, *_parts_of_the_curve(choice)])
+    lead = " ".join([lead, *words.parts_of_the_curve(choice)])
     table = Table("figures", columns, list(_figures(choice)), caption=f"At {words.chosen(choice)}")
     return Section("The chosen cut-off in full", [lead_in(lead), matrix, table])
 
@@ -136,7 +137,7 @@ def _estimates(choice: Choice) -> Section:
 def _figures(choice: Choice) -> Iterator[Row]:
     def row(metric: Metric, shown: Shown = "everywhere") -> Row:
         interval = choice.intervals.get(metric.name) if metric in METRICS.values() else None
-        expected = metric(choice.expected) if choice.expected else ""
+        expected = metric(choice.expected.confusion) if choice.expected else ""
         cells = [
             words.in_both_vocabularies(metric),
             metric(choice.confusion),
@@ -167,20 +168,22 @@ def _methods_in_short(choice: Choice) -> str:
         parts.append(f"cut-off, {choice.interval.method.name}")
     parts += [f"shares, {choice.intervals['sensitivity'].method.name}", "ratios, MOVER"]
     intervals = f"Intervals: {'; '.join(parts)}."
-    if choice.expected == choice.confusion:
+    if choice.expected and choice.expected.confusion == choice.confusion:
         return f"{intervals} New data: cross-validation, which finds nothing to correct."
     return f"{intervals} New data: cross-validation." if choice.expected else intervals
 
 
 def metrics(choice: Choice) -> dict[str, Any]:
+    if not choice.recipe.is_simple:
+        return richer_rules.metrics(choice)
     found = {"cutoff": choice.cutoff, "rows": choice.curve.subject.rows, **choice.confusion.to_dict()}
     found |= {"auc": choice.auc.value, "auc_low": choice.auc.low, "auc_high": choice.auc.high}
     found |= {name: getattr(choice.curve, name) for name in ("average_precision", "gini", "ks")}
     if choice.goal:
         found["goal_value"] = choice.goal.metric(choice.confusion)
-    for prefix, at in (("expected", choice.expected), ("test", choice.on_test and choice.on_test.confusion)):
+    for prefix, at in (("expected", choice.expected), ("test", choice.on_test)):
         if at:
-            found |= {f"{prefix}_{name}": METRICS[name](at) for name in (*WITH_INTERVALS[:5], "flag_rate")}
-    if choice.test:
-        found["test_auc"] = choice.test.auc
+            found |= {f"{prefix}_{name}": METRICS[name](at.confusion) for name in (*WITH_INTERVALS[:5], "flag_rate")}
+    if choice.on_test and choice.on_test.auc:
+        found["test_auc"] = choice.on_test.auc.value
     return found

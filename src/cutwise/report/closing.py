@@ -9,7 +9,7 @@ SHOWN_AS_A_TABLE = ("set_aside",)
 """The codes of the notes that a section of their own repeats."""
 ABOUT_COEFFICIENTS = ("collinear_terms", "one_class", "separated")
 """Those that matter only where the coefficients are shown."""
-SAID_FIRST = ("worse_on_the_test_rows",)
+SAID_FIRST = ("worse_on_the_test_rows", "one_cutoff_is_better", "only_one_cutoff_meets_the_limits")
 SAID_WITH_THE_ANSWER = ("carries_the_auc", *SAID_FIRST)
 
 

@@ -1,13 +1,14 @@
-"""The sections on how the chosen cut-off does elsewhere: on test rows, and in each segment."""
+"""The sections on how the chosen rule does elsewhere: on test rows, and in each segment."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import groupby
 
-from cutwise.core.goals import Payoff
-from cutwise.core.metrics import COUNTS, METRICS
+from cutwise.core.metrics import COUNTS, METRICS, Metric
 from cutwise.core.text import amount, counted
 from cutwise.report import words
-from cutwise.report.blocks import Column, Figure, Row, Section, Sentence, Table, lead_in
-from cutwise.study import Choice, Performance
+from cutwise.report.blocks import Column, Figure, Row, Section, Sentence, Shown, Table, lead_in
+from cutwise.rule.outcome import Outcome
+from cutwise.study import Choice
 
 SHARES = ("accuracy", "sensitivity", "specificity", "precision", "npv")
 
@@ -15,56 +16,75 @@ SHARES = ("accuracy", "sensitivity", "specificity", "precision", "npv")
 def sections(choice: Choice) -> Iterator[Section]:
     if choice.on_test:
         yield _test(choice, choice.on_test)
-    if choice.segments:
-        yield _segments(choice)
+    yield from segments(choice)
 
 
-def _test(choice: Choice, test: Performance) -> Section:
-    at = test.confusion
+def segments(choice: Choice) -> Iterator[Section]:
+    for place, (column, outcomes) in enumerate(groupby(choice.by, lambda each: each.column)):
+        name = f"by_{column}" if place else "by" if choice.own_segments else "segments"
+        yield _segments(choice, list(outcomes), name)
+
+
+def _test(choice: Choice, test: Outcome) -> Section:
+    at, single = test.confusion, test.single
     counts = ", ".join(f"{name} {amount(count)}" for name, count in zip(COUNTS, at.counts, strict=True))
-    rows = [Row(["AUC", test.auc.value, test.auc], kind="index")] if test.auc else []
-    rows += [
-        Row([words.in_both_vocabularies(METRICS[name]), METRICS[name](at), test.intervals.get(name)], kind="share")
-        for name in SHARES
-    ]
-    if isinstance(choice.goal, Payoff):
-        rows.append(Row([choice.goal.name, choice.goal.metric(at), ""], kind="count"))
-    for name in ("flag_rate", "lr_positive", "lr_negative"):
-        metric = METRICS[name]
-        rows.append(Row([metric.title, metric(at), test.intervals.get(name)], kind=metric.scale, shown="full"))
+
+    def row(metric: Metric, shown: Shown = "everywhere") -> Row:
+        cells = [metric(at), test.intervals.get(metric.name), metric(single.confusion) if single else ""]
+        return Row([words.in_both_vocabularies(metric), *cells], kind=metric.scale, shown=shown)
+
+    rows = [Row(["AUC", test.auc.value, test.auc, ""], kind="index")] if test.auc else []
+    rows += [row(METRICS[name]) for name in SHARES]
+    if choice.policy.reviews:
+        rows.append(Row(["share reviewed", test.reviewed.flag_rate, test.zones[1].share, ""], kind="share"))
+    if choice.amounts:
+        rows.append(
+            Row([choice.amounts.kind, test.money, test.money_interval, single.money if single else ""], kind="count")
+        )
+    rows += [row(METRICS[name], "full") for name in ("flag_rate", "lr_positive", "lr_negative")]
     columns = [Column("figure", ""), Column("value", "test", None), Column("", "95% interval", None, interval="bounds")]
+    columns.append(Column("single", "one cut-off", None, shown="everywhere" if single else "nowhere"))
     restated = f" The figures below are for a prevalence of {100 * at.prevalence:g}%." if at.prevalence else ""
-    opening = Sentence(f"On the {counted(test.curve.subject.rows, 'test row')}: {counts}.{restated}")
+    opening = Sentence(f"On the {counted(test.rows, 'test row')}: {counts}.{restated}")
     return Section(
         "On rows that played no part in the choice",
         [opening, Table("test", columns, rows, caption=f"The test rows, at {words.chosen(choice)}")],
     )
 
 
-def _segments(choice: Choice) -> Section:
-    by = choice.segments[0].curve.subject.segmented_by or "segment"
+def _segments(choice: Choice, segments: Sequence[Outcome], name: str) -> Section:
+    by, is_simple, reviews = segments[0].column or "segment", choice.recipe.is_simple, choice.policy.reviews
+    kind = choice.amounts.kind if choice.amounts else "money"
     columns = [
         Column("segment", by),
         Column("rows", "rows", "count", shown="full"),
         Column("tp", "found", "count"),
         Column("positives", "of", "count"),
         Column("fp", "false alarms", "count", shown="full"),
+        Column("reviewed", "reviewed", "count", shown="everywhere" if reviews else "nowhere"),
         Column("sensitivity", "sensitivity", "share", interval="both"),
         Column("specificity", "specificity", "share", interval="both"),
-        Column("auc", "AUC", "index"),
+        Column("auc", "AUC", "index", shown="everywhere" if is_simple else "full"),
         Column("auc", "95% interval", "index", interval="bounds", shown="full"),
-        Column("own_cutoff", "own best", "cutoff", spelt_out="own best cut-off"),
+        Column(
+            "own_cutoff",
+            "own best",
+            "cutoff",
+            spelt_out="own best cut-off",
+            shown="everywhere" if is_simple else "nowhere",
+        ),
+        Column(kind, kind, "count", shown="everywhere" if choice.amounts and not is_simple else "nowhere"),
     ]
 
-    def row(each: Performance) -> Row:
-        at, own = each.confusion, each.own.cutoff if each.own else ""
+    def row(each: Outcome) -> Row:
+        counts = each.rows, each.tp, each.positives, each.fp, each.reviewed.flagged
         shares = each.intervals.get("sensitivity"), each.intervals.get("specificity")
-        auc = each.auc.value if each.auc else None
-        return Row([each.name, each.curve.subject.rows, at.tp, at.positives, at.fp, *shares, auc, each.auc, own])
+        auc, own = each.auc.value if each.auc else None, each.own.cutoff if each.own else ""
+        return Row([each.name, *counts, *shares, auc, each.auc, own, each.money])
 
     lead = f"How {words.chosen(choice)} finds {words.outcome(choice.curve)} in each segment."
     as_they_are = [Sentence("Segments are counted as their rows are.", "aside")] if choice.population else []
-    table = Table("segments", columns, [row(each) for each in choice.segments], caption=f"At {words.chosen(choice)}")
+    table = Table(name, columns, list(map(row, segments)), caption=f"At {words.chosen(choice)}")
     return Section(
-        f"By {words.brief(by)}", [lead_in(lead), table, *as_they_are, Figure("segments", choice, shown="brief")]
+        f"By {words.brief(by)}", [lead_in(lead), table, *as_they_are, Figure("segments", segments, shown="brief")]
     )

@@ -1,5 +1,6 @@
 """What was done, as a paper would say it: the methods paragraph."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from importlib.metadata import version
 
@@ -11,10 +12,11 @@ from cutwise.core.wording import methods
 from cutwise.criterion import Criterion
 from cutwise.model.fit import Fit
 from cutwise.report.words import brief, cutoff_range, outcome, p_value
+from cutwise.rule.policies import Zones
 from cutwise.stats.floors import as_floor
 from cutwise.stats.inference import Inference
 from cutwise.stats.interval import Interval
-from cutwise.study import Choice, Choices, Comparison, Plan
+from cutwise.study import Choice, Choices, Comparison
 from cutwise.study.two_by_two import TwoByTwo
 
 MOST_NAMED = 40
@@ -29,39 +31,39 @@ def of_counts(found: TwoByTwo) -> str:
 
 
 def of_choice(choice: Choice) -> str:
-    return _paragraph(_choice_methods(choice))
+    return _paragraph(_choice_methods(choice)) if choice.recipe.is_simple else _of_richer_rule(choice)
 
 
 def of_comparison(comparison: Comparison) -> str:
     return _paragraph(_comparison_methods(comparison))
 
 
-def of_plan(plan: Plan) -> str:
-    curve, fit = plan.curve, plan.single.fit
+def _of_richer_rule(choice: Choice) -> str:
+    curve, fit = choice.curve, choice.fit
     sentences = [
         *(of_model(fit) if fit else ()),
         f"We assessed {brief(curve.subject.score)} in {rows_in_words(curve)}.",
         *_handling(curve),
     ]
-    sentences.append(f"The area under the ROC curve was {_in_a_paper(plan.single.auc, '{:.3f}'.format)}.")
-    sentences.append(f"The rule was chosen for this goal: {plan.description}.")
-    if plan.policy.ranks_by_gain:
+    sentences.append(f"The area under the ROC curve was {_in_a_paper(choice.auc, '{:.3f}'.format)}.")
+    sentences.append(f"The rule was chosen for this goal: {choice.recipe.description}.")
+    if choice.policy.ranks_by_gain:
         sentences.append(
             "Each observation's expected gain came from its own amounts and a smooth curve of risk against score."
         )
-    if plan.segments and not plan.equal:
+    if choice.own_segments and not choice.recipe.equal:
         sentences.append("Subgroups had random intercepts in the log odds, and were cut at one level of risk.")
-    if plan.cutoffs and plan.zones:
-        out, within = map(exactly, plan.cutoffs.values())
+    if isinstance(choice.policy, Zones):
+        out, within = map(exactly, choice.cutoffs.values())
         sentences.append(f"The cut-off to rule out was {out}, and that to rule in was {within}.")
-    for zone in plan.zones:
+    for zone in choice.zones:
         if zone.share and zone.risk and zone.likelihood_ratio:
             name = {"yes": "rule-in", "review": "grey", "no": "rule-out"}[zone.decision]
             sentences.append(
                 f"The {name} zone held {_in_a_paper(zone.share)} of observations, with a risk of "
                 f"{_in_a_paper(zone.risk)} and a likelihood ratio of {_in_a_paper(zone.likelihood_ratio, amount)}."
             )
-    if plan.zones:
+    if choice.zones:
         sentences.append(
             "The zones' intervals take the cut-offs as given, and are Wilson's (1927), combined for ratios as by "
             "Donner and Zou (2012)."
@@ -230,13 +232,12 @@ def _outcome_of_choosing(choice: Choice, score: str) -> Iterator[str]:
 
 
 def _further_checks(choice: Choice) -> Iterator[str]:
-    if test := choice.on_test:
+    if (test := choice.on_test) and test.curve:
         area = f"the AUC was {_in_a_paper(test.auc, '{:.3f}'.format)}, and " if test.auc else ""
         gave = _shares(test.intervals)
         yield f"In a separate test set of {rows_in_words(test.curve)}, {area}the same rule gave {gave}."
-    if choice.segments:
-        by = brief(choice.segments[0].curve.subject.segmented_by or "segment")
-        yield f"The same rule was assessed in {counted(len(choice.segments), 'subgroup')} by {by}."
+    for by, count in Counter(each.column or "segment" for each in choice.by).items():
+        yield f"The same rule was assessed in {counted(count, 'subgroup')} by {brief(by)}."
     if choice.with_calibration and choice.calibration:
         where = " in the test set" if choice.test else ""
         yield (

@@ -17,8 +17,10 @@ from cutwise.report import paper
 from cutwise.rule.checking import Check
 from cutwise.rule.many import Checks
 from cutwise.rule.outcome import Outcome
+from cutwise.rule.policies import Cutoff
 from cutwise.stats.auc import auc_test, delong_variance
-from cutwise.study import Backtest, Choice, Choices, Comparison, Performance, Plan, WhatIf
+from cutwise.study import Backtest, Choice, Choices, Comparison, WhatIf
+from cutwise.study.new_data import with_the_same_optimism
 
 MOST_TIES = 1000
 
@@ -30,7 +32,7 @@ def _fields(value: Any) -> dict[str, Any]:
 def plain(value: Any) -> Any:
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
-    if isinstance(value, Confusion):
+    if isinstance(value, Confusion | Outcome):
         value = value.to_dict()
     elif isinstance(value, msgspec.Struct):
         value = msgspec.structs.asdict(value)
@@ -61,28 +63,68 @@ def of_table(table: Table) -> list[dict[str, Any]]:
     return [{"cutoff": cutoff, **at.to_dict()} for cutoff, at in table]
 
 
+def _figures(outcome: Outcome) -> dict[str, Any]:
+    """The figures of the flags, and those of any reviews and amounts."""
+    found = outcome.confusion.to_dict() | {"reviewed": outcome.reviewed.flagged, "money": outcome.money}
+    return found | ({"with_perfect_reviews": outcome.resolved} if outcome.passed != outcome.confusion else {})
+
+
 def _cutoff(choice: Choice) -> dict[str, Any]:
-    goal = choice.goal
+    goal, levels, cutoff = choice.goal, choice.curve.subject.levels, choice.cutoffs.get("cutoff")
+    has_one = isinstance(choice.policy, Cutoff)
     return {
         "operator": choice.operator,
-        "cutoff": choice.cutoff,
-        **({"level": as_level(choice.cutoff, choice.curve.subject.levels)} if choice.curve.subject.levels else {}),
+        **({"cutoff": cutoff} if has_one else {}),
+        **({"level": as_level(cutoff, levels)} if levels and has_one else {}),
         "positive": choice.curve.subject.classes.positive,
         **choice.confusion.to_dict(),
         "goal": goal and goal.name,
-        "goal_value": goal and goal.metric(choice.confusion),
+        "goal_value": _goal_value(choice, choice.here),
     }
 
 
-def _performance(each: Performance) -> dict[str, Any]:
+def _goal_value(choice: Choice, outcome: Outcome) -> float | None:
+    if choice.goal is None:
+        return None
+    return choice.goal.metric(outcome.confusion) if choice.recipe.is_simple else choice.figure(outcome)
+
+
+def _outcome(outcome: Outcome) -> dict[str, Any]:
+    """That of a segment or of the test rows."""
     return {
-        "name": each.name,
-        "rows": _rows(each.curve),
-        "auc": each.auc,
-        **each.confusion.to_dict(),
-        "intervals": each.intervals,
-        "own_choice": each.own and _cutoff(each.own),
+        "name": outcome.name,
+        "column": outcome.column,
+        "rows": outcome.curve and _rows(outcome.curve),
+        "auc": outcome.auc,
+        **_figures(outcome),
+        "intervals": outcome.intervals | ({"money": outcome.money_interval} if outcome.amounts else {}),
+        "own_choice": outcome.own and _cutoff(outcome.own),
+        **({"single": _figures(outcome.single)} if outcome.single else {}),
     }
+
+
+def _own_segment(choice: Choice, outcome: Outcome) -> dict[str, Any]:
+    expected = choice.expected and with_the_same_optimism(
+        outcome.confusion, choice.confusion, choice.expected.confusion
+    )
+    found = {"rows": outcome.rows, "cutoff": choice.cutoffs.get(outcome.name), "confusion": outcome.resolved}
+    return _outcome(outcome) | found | {"expected": expected}
+
+
+def _other_rows(choice: Choice) -> dict[str, Any]:
+    by = list(map(_outcome, choice.by))
+    own = [_own_segment(choice, each) for each in choice.own_segments]
+    found = {
+        "test": choice.on_test and _outcome(choice.on_test),
+        "segments": own or by,
+        "by": own and by,
+        "backtest": choice.backtest and of_backtest(choice.backtest),
+        "partial_auc": choice.partial,
+        "band": choice.band,
+        "calibration": choice.with_calibration and choice.calibration,
+        "decision_curve": choice.with_calibration and choice.decision_curve,
+    }
+    return {name: part for name, part in found.items() if part}
 
 
 def _what_if(each: WhatIf) -> dict[str, Any]:
@@ -113,53 +155,63 @@ def _auc(choice: Choice) -> dict[str, Any]:
 
 
 def of_choice(choice: Choice) -> dict[str, Any]:
-    subject = choice.curve.subject
-    expected, goal = choice.expected, choice.goal
+    subject, expected, test = choice.curve.subject, choice.expected, choice.on_test
+    money = {"money": choice.here.money_interval} if choice.amounts else {}
+    rule = {
+        **_cutoff(choice),
+        **_figures(choice.here),
+        "cutoffs": choice.cutoffs,
+        "criterion": choice.criterion and choice.recipe.description,
+        "confidence": choice.confidence,
+        "prevalence": choice.prevalence,
+        "population": dict(zip(COUNTS, choice.confusion.restated.counts, strict=True)),
+        "intervals": {"cutoff": choice.interval, **choice.intervals, **money},
+        "expected": expected
+        and {**_figures(expected), "goal_value": _goal_value(choice, expected), "method": "cross-validation"},
+        "test": test and _figures(test),
+    }
     on_request = {
         "model": choice.fit and _model(choice.fit),
-        "test": choice.on_test and _performance(choice.on_test),
-        "segments": list(map(_performance, choice.segments)),
         "other_amounts": list(map(_what_if, choice.other_amounts)),
         "other_capacities": list(map(_what_if, choice.other_capacities)),
-        "backtest": choice.backtest and of_backtest(choice.backtest),
-        "partial_auc": choice.partial,
-        "band": choice.band,
-        "calibration": choice.with_calibration and choice.calibration,
-        "decision_curve": choice.with_calibration and choice.decision_curve,
+        "single": (choice.why_single or not choice.recipe.is_simple) and _single(choice),
+        **{name: getattr(choice, name) for name in ("advantage", "zones", "boundary", "gap")},
     }
-    supported = {floor.metric.name: bound for floor, bound in choice.supported_floors.items()}
+    is_simple = choice.recipe.is_simple
+    alternatives = filter(None, (choice.habit, *choice.alternatives.values())) if is_simple else ()
     return {
         "label": subject.label,
         "score": subject.score,
         "positive": subject.classes.positive,
         "rows": _rows(choice.curve),
         "auc": _auc(choice),
-        "average_precision": choice.curve.average_precision,
-        "gini": choice.curve.gini,
-        "ks": choice.curve.ks,
-        "choice": {
-            **_cutoff(choice),
-            "roc_points": [
-                {floor.metric.name: floor.bound, "interval": each} for floor, each in choice.roc_points.items()
-            ],
-            "criterion": choice.criterion and choice.criterion.description,
-            "confidence": choice.criterion and choice.criterion.confidence,
-            "prevalence": choice.prevalence,
-            "population": dict(zip(COUNTS, choice.confusion.restated.counts, strict=True)),
-            "tie_count": len(choice.ties),
-            "ties": [{"cutoff": cutoff, "tp": at.tp, "fp": at.fp} for cutoff, at in choice.ties[:MOST_TIES]],
-            "intervals": {"cutoff": choice.interval, **choice.intervals},
-            "expected": expected
-            and goal
-            and {**expected.to_dict(), "goal_value": goal.metric(expected), "method": "cross-validation"},
-            "nearly_as_good": choice.nearly_as_good,
-            "supported_floors": supported,
-        },
+        **{name: getattr(choice.curve, name) for name in ("average_precision", "gini", "ks")},
+        "policy": msgspec.to_builtins(choice.policy),
+        "choice": rule | (_around_the_cutoff(choice) if is_simple else {}),
         "table": of_table(choice.table),
-        "alternatives": [_cutoff(each) for each in (choice.habit, *choice.alternatives.values()) if each],
+        "alternatives": list(map(_cutoff, alternatives)),
         **{name: part for name, part in on_request.items() if part},
+        **_other_rows(choice),
         "methods": paper.of_choice(choice),
         "notes": choice.notes,
+    }
+
+
+def _around_the_cutoff(choice: Choice) -> dict[str, Any]:
+    return {
+        "roc_points": [{floor.metric.name: floor.bound, "interval": each} for floor, each in choice.roc_points.items()],
+        "tie_count": len(choice.ties),
+        "ties": [{"cutoff": cutoff, "tp": at.tp, "fp": at.fp} for cutoff, at in choice.ties[:MOST_TIES]],
+        "nearly_as_good": choice.nearly_as_good,
+        "supported_floors": {floor.metric.name: bound for floor, bound in choice.supported_floors.items()},
+    }
+
+
+def _single(choice: Choice) -> dict[str, Any]:
+    single, test = choice.single, choice.on_test
+    others = {"expected": single.expected, "test": test and (test.single or test)}
+    return {"cutoff": single.cutoff, **_figures(single.here)} | {
+        name: each and _figures(each) for name, each in others.items()
     }
 
 
@@ -215,48 +267,22 @@ def of_checks(found: Checks) -> dict[str, Any]:
 
 
 def of_backtest(backtest: Backtest) -> dict[str, Any]:
-    return {name: getattr(backtest, name) for name in ("column", "refitted", "trials", "skipped")}
-
-
-def _outcome(outcome: Outcome) -> dict[str, Any]:
-    found = outcome.flagged.to_dict() | {"reviewed": outcome.reviewed.flagged, "money": outcome.money}
-    return found | {"with_perfect_reviews": outcome.resolved}
-
-
-def of_plan(plan: Plan) -> dict[str, Any]:
-    subject, single = plan.curve.subject, plan.single
-    pairs = {"expected": plan.expected, "test": plan.test}
-
-    def side(name: str) -> dict[str, Any]:
-        others = {part: pair and _outcome(getattr(pair, name)) for part, pair in pairs.items()}
-        return _outcome(getattr(plan.here, name)) | others
-
-    on_request: dict[str, Any] = {
-        "model": single.fit and _model(single.fit),
-        "zones": plan.zones,
-        "segments": plan.segments,
-    }
-    on_request |= {"boundary": plan.boundary, "advantage": plan.advantage}
-    return {
-        "label": subject.label,
-        "score": subject.score,
-        "positive": subject.classes.positive,
-        "rows": _rows(plan.curve),
-        "auc": _auc(single),
-        "policy": msgspec.to_builtins(plan.policy),
-        "choice": {"criterion": plan.description, "operator": single.operator, "cutoffs": plan.cutoffs, **side("plan")},
-        "single": {"cutoff": single.cutoff, **side("single")},
-        **{name: part for name, part in on_request.items() if part},
-        "methods": paper.of_plan(plan),
-        "notes": plan.notes,
-    }
+    named = ("period", "past_rows", "rows", "cutoff", "cutoffs", "intervals")
+    trials = [
+        {name: getattr(each, name) for name in named}
+        | {"expected": _figures(each.expected), "confusion": _figures(each.outcome)}
+        | ({"single": _figures(each.outcome.single)} if each.outcome.single else {})
+        for each in backtest.trials
+    ]
+    return {"column": backtest.column, "refitted": backtest.refitted, "trials": trials, "skipped": backtest.skipped}
 
 
 def of_choices(found: Choices) -> dict[str, Any]:
     expected: Any = found.expected or [None] * len(found.choices)
     labels = [
         {"label": label, "score": each.curve.subject.score, "rows": _rows(each.curve), "auc": each.curve.auc}
-        | {**_cutoff(each), "expected": later, "unmet": found.unmet.get(label)}
+        | {**_cutoff(each), **_figures(each.here), "intervals": each.intervals if later else None}
+        | {"expected": later, "unmet": found.unmet.get(label), **_other_rows(each)}
         for (label, each), later in zip(found.choices.items(), expected, strict=True)
     ]
     single = found.single and {"cutoff": found.single[0], "goal_value": found.overall(found.single[1])}
@@ -265,10 +291,17 @@ def of_choices(found: Choices) -> dict[str, Any]:
         "cutoffs": {str(label): cutoff for label, cutoff in found.cutoffs.items()},
         "labels": labels,
         "auc": found.curves.auc,
-        "goal_value": found.overall([each.confusion for each in found.choices.values()]),
+        "goal_value": found.overall(found.here),
         "expected_goal_value": found.expected and found.overall(found.expected),
         "test_goal_value": found.test and found.overall(found.test),
         "single": single,
+        **{name: parts for name in ("segments", "by", "test", "backtest") if (parts := _of_each_label(labels, name))},
         "methods": paper.of_choices(found),
         "notes": found.notes,
     }
+
+
+def _of_each_label(labels: list[dict[str, Any]], key: str) -> list[dict[str, Any]]:
+    """A part of every label's record, moved into one list."""
+    parts = ((each["label"], each.pop(key, [])) for each in labels)
+    return [{"label": label} | each for label, part in parts for each in (part if isinstance(part, list) else [part])]

@@ -1,13 +1,14 @@
 """Phrases that several sections and figures share."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from cutwise.core.curve import Curve
 from cutwise.core.goals import Payoff
 from cutwise.core.metrics import Metric
 from cutwise.core.text import UNDEFINED, amount, as_level, counted, percent, printable
+from cutwise.rule.policies import Cutoff
 from cutwise.stats.interval import Interval
 from cutwise.stats.location import NearlyAsGood
 from cutwise.study import Choice
@@ -87,7 +88,7 @@ def in_both_vocabularies(metric: Metric) -> str:
 
 
 def chosen(choice: Choice) -> str:
-    return f"the chosen cut-off ({condition(choice)})"
+    return f"the chosen cut-off ({condition(choice)})" if isinstance(choice.policy, Cutoff) else "the rule"
 
 
 def is_worse_than_chance(choice: Choice) -> bool:
@@ -132,3 +133,16 @@ def capitalised(text: str) -> str:
 def for_population(choice: Choice) -> str:
     """A sentence to add to a table's lead, if its counts are not those of the rows themselves."""
     return f" The counts are for {choice.population}." if choice.population else ""
+
+
+def parts_of_the_curve(choice: Choice) -> Iterator[str]:
+    for floor, point in choice.roc_points.items():
+        other = "specificity" if floor.metric.name == "sensitivity" else "sensitivity"
+        yield (
+            f"On the curve at {100 * floor.bound:g}% {floor.metric.name}, as papers report it, {other} is "
+            f"{with_interval(point, percent)}. The table's interval is for the chosen cut-off, held fixed."
+        )
+    if part := choice.partial:
+        raw = with_interval(part.interval, "{:.4f}".format)
+        standard = with_interval(part.mcclish_interval, "{:.3f}".format)
+        yield f"Partial AUC over {part.over} {part.low:g} to {part.high:g}: {raw} raw, {standard} by McClish."

@@ -12,6 +12,7 @@ from cutwise.core.metrics import Confusion
 from cutwise.rule.format import RuleFile
 from cutwise.rule.observing import Observed
 from cutwise.rule.outcome import Outcome, efficiencies
+from cutwise.rule.policies import FLAG, REVIEW
 
 UNEVEN_Z = 2.58
 UNEVEN_RATIO = 1.05
@@ -37,8 +38,8 @@ class Evidence:
         decided = observed.decided
         if decided is None:
             return None
-        outcome = Outcome.of(decided)
-        known = np.array([outcome.flagged.counts[:2], outcome.reviewed.counts[:2], outcome.passed.counts[2:]])
+        outcome = Outcome(decided.at(FLAG), decided.at(REVIEW))
+        known = np.array([outcome.confusion.counts[:2], outcome.reviewed.counts[:2], outcome.passed.counts[2:]])
         every = np.array([observed.flagged, observed.reviewed, observed.mass - observed.flagged - observed.reviewed])
         unlabelled = (every - known.sum(axis=1)).clip(0) if decided.subject.left_out.unlabelled else known[:, 0] * 0
         at = _resolved(known, prevalence)
@@ -58,6 +59,11 @@ class Evidence:
 
     def on_segment(self, name: str) -> "Evidence":
         return replace(self, masses=self.segments[name])
+
+    def of_own_decisions(self, metric: str) -> "Evidence":
+        """The evidence without the reviews' help: the reviewed rows count as not flagged, and for NPV not at all."""
+        flagged, reviewed, others = self.masses
+        return replace(self, masses=np.array([flagged, 0 * reviewed, others + (metric != "npv") * reviewed]))
 
     def on_decisions(self, zone: int) -> "Evidence":
         """That in which a zone's rows are the flagged. Their share needs no labels."""

@@ -120,7 +120,7 @@ class RuleFile(Record, frozen=True, kw_only=False):
     def __post_init__(self) -> None:
         for promise in self.promises:
             expected = self.expected.get(promise.metric)
-            if promise.segment is not None and promise.segment not in getattr(self.policy, "cutoffs", ()):
+            if promise.segment is not None and promise.segment not in self.policy.named_cutoffs:
                 raise ValueError(f"the policy has no segment {promise.segment}")
             if promise.cases and expected is None:
                 raise ValueError(f"no {promise.metric} is expected")
@@ -153,7 +153,8 @@ class RuleFile(Record, frozen=True, kw_only=False):
         """The same rule, with more numbers that stand for a missing value."""
         policy, amounts = self.policy, self.pricing and self.pricing.with_missing(codes)
         if isinstance(policy, ExpectedGain):
-            policy, amounts = replace(policy, amounts=amounts), None
+            effects = tuple(replace(each, codes=dict.fromkeys(codes, 0.0) | each.codes) for each in policy.effects)
+            policy, amounts = replace(policy, amounts=amounts, effects=effects), None
         return replace(self, scorer=self.scorer.with_missing(codes), policy=policy, amounts=amounts)
 
     @property

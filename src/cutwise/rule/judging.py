@@ -97,6 +97,8 @@ def judge(rule: RuleFile, promise: Promise, evidence: Evidence, tolerance: float
     metric, efficiency, is_floor = promise.metric, evidence.efficiency[promise.metric], promise.operator == ">="
     if promise.segment is not None:
         evidence = evidence.on_segment(promise.segment)
+    if metric in ("precision", "npv", "accuracy"):
+        evidence = evidence.of_own_decisions(metric)
     if metric in ("flag_rate", "review_rate"):
         metric, evidence = "flag_rate", evidence.on_decisions(int(metric == "review_rate"))
     amounts, scatter = None if promise.is_share else np.array(promise.cells), 0.0

@@ -1,40 +1,178 @@
-"""What came of a policy's decisions on labelled rows."""
+"""What a rule's decisions came to on some labelled rows: its own, a test file, a segment or a period."""
 
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass, replace
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
+from cutwise.core.arrays import Floats
 from cutwise.core.curve import Curve
-from cutwise.core.metrics import Confusion
-from cutwise.rule.policies import FLAG, REVIEW
+from cutwise.core.metrics import MISSES, Confusion, Metric
+from cutwise.core.wording import methods
+from cutwise.rule.policies import DECISIONS, FLAG, REVIEW
+from cutwise.scoring.amounts import Amounts
+from cutwise.stats.auc import AucMethod, auc_interval
 from cutwise.stats.inference import PROPORTIONS, Inference, successes_and_failures
-from cutwise.stats.money import money_influence
+from cutwise.stats.interval import Interval, z_for
+from cutwise.stats.money import cell_amounts, money_influence, per_row, spread
+from cutwise.stats.rates import rate_intervals
 
 
 @dataclass(frozen=True)
-class Outcome:
-    """The counts of who is `flagged`, and of who has `passed` to a flag or a review; and any total of `money`."""
+class Zone:
+    """The rows that get one `decision`, with intervals for their `share`, their `risk` and their likelihood ratio."""
 
-    flagged: Confusion
+    decision: str
+    positives: float
+    negatives: float
+    share: Interval | None
+    risk: Interval | None
+    likelihood_ratio: Interval | None
+
+
+@dataclass(frozen=True, eq=False)
+class Decided:
+    """A rule's decisions as two cut-offs on a `curve`: that of the scores, or that of the decisions themselves.
+
+    Where rows have their own amounts, `sums` has the money of each outcome and the sum of its squares.
+    """
+
+    curve: Curve
+    rule_out: float | None = REVIEW
+    rule_in: float | None = FLAG
+    sums: Floats | None = None
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Outcome:
+    """What a rule did on some rows. Every figure of its `confusion` is an attribute too, as in `outcome.sensitivity`.
+
+    Attributes:
+        confusion: The counts of the rows that are flagged.
+        passed: The counts of the rows that are flagged or reviewed. Without a grey zone they are the same.
+        money: The total cost or value, if there are amounts. A review is taken to decide its row rightly.
+        name: That of a segment or a period, and `column` is where it comes from.
+        curve: The ROC curve of these rows. An estimate for new data has none, and so has no intervals.
+        single: For a richer rule, what the best single cut-off gives on the same segment, period or test rows.
+        own: For one cut-off, the `Choice` that the same goal makes on these rows.
+    """
+
+    confusion: Confusion
     passed: Confusion
     money: float | None = None
+    _: KW_ONLY
+    amounts: Amounts | None = None
+    decided: Decided | None = None
+    curve: Curve | None = None
+    name: str = ""
+    column: str | None = None
+    single: "Outcome | None" = None
+    own: Any = None
+    auc_method: AucMethod = "newcombe"
 
     @classmethod
-    def of(cls, decided: Curve, money: float | None = None) -> "Outcome":
-        """From the curve whose scores are the decisions."""
-        return cls(decided.at(FLAG), decided.at(REVIEW), money)
+    def of(cls, decided: Decided, amounts: Amounts | None, prevalence: float | None, curve: Curve | None) -> "Outcome":
+        prevalence = prevalence if decided.curve.has_both_classes else None
+        flagged = passed = decided.curve.at(decided.rule_in, prevalence=prevalence)
+        if decided.rule_out != decided.rule_in:
+            passed = decided.curve.at(decided.rule_out, prevalence=prevalence)
+        return cls(flagged, passed, amounts=amounts, decided=decided, curve=curve).priced()
+
+    def priced(self) -> "Outcome":
+        """The same with its money worked out."""
+        if self.amounts is None:
+            return self
+        return replace(self, money=per_row(self.money_by_outcome[0], self.resolved) * self.confusion.total)
+
+    def __getattr__(self, name: str) -> Any:
+        if name == "confusion" or name.startswith("_"):
+            raise AttributeError(name)
+        return getattr(self.confusion, name)
+
+    def __repr__(self) -> str:
+        return repr(self.confusion)
+
+    @property
+    def rows(self) -> int:
+        return self.curve.subject.rows if self.curve else 0
 
     @property
     def resolved(self) -> Confusion:
-        """The counts once the reviews have decided their rows rightly."""
-        return Confusion(self.passed.tp, self.flagged.fp, self.passed.fn, self.flagged.tn)
+        """The counts if every review decides its row rightly."""
+        return replace(self.confusion, tp=self.passed.tp, fn=self.passed.fn)
 
     @property
     def reviewed(self) -> Confusion:
-        """The counts in which a review is the flag."""
-        tp, fp = max(self.passed.tp - self.flagged.tp, 0), max(self.passed.fp - self.flagged.fp, 0)
-        return Confusion(tp, fp, self.passed.positives - tp, self.passed.negatives - fp)
+        """The confusion matrix that treats the reviewed rows as flagged."""
+        at = self.confusion
+        tp, fp = max(self.passed.tp - at.tp, 0), max(self.passed.fp - at.fp, 0)
+        return Confusion(tp, fp, at.positives - tp, at.negatives - fp, at.prevalence)
+
+    def counts_for(self, metric: Metric | str) -> Confusion:
+        """The counts that a limit on this metric refers to. A positive that goes to review is not missed."""
+        return self.passed if getattr(metric, "name", metric) in MISSES else self.confusion
+
+    @cached_property
+    def intervals(self) -> dict[str, Interval]:
+        """A 95% interval for each share and likelihood ratio of the flags, by metric."""
+        if self.decided is None:
+            return {}
+        return rate_intervals(self.decided.curve, self.decided.rule_in, prevalence=self.confusion.prevalence)
+
+    @cached_property
+    def auc(self) -> Interval | None:
+        """The AUC of these rows with its interval. None if they have only one class."""
+        return auc_interval(self.curve, self.auc_method) if self.curve and self.curve.has_both_classes else None
+
+    @cached_property
+    def zones(self) -> tuple[Zone, ...]:
+        """The rows that get "yes", "review" and "no"."""
+        if self.decided is None:
+            return ()
+        curve = self.decided.curve
+        signed = np.array([curve.signed(self.decided.rule_out), curve.signed(self.decided.rule_in)])
+        tally = curve.split_at(signed)
+        tally = tally.keeping(tally.splits(signed))
+
+        def zone(code: float) -> Zone:
+            own = curve.recoded(tally, lambda scores: ((scores >= signed[:, None]).sum(axis=0) * REVIEW == code) * FLAG)
+            prevalence = self.confusion.prevalence
+            at, found = own.at(FLAG, prevalence=prevalence).restated, rate_intervals(own, FLAG, prevalence=prevalence)
+            return Zone(DECISIONS[code], at.tp, at.fp, *map(found.get, ("flag_rate", "precision", "lr_positive")))
+
+        return tuple(map(zone, DECISIONS))
+
+    @property
+    def money_by_outcome(self) -> tuple[Floats, float]:
+        """The mean money of a row in tp, fp, fn and tn, and the variance that is left within those four."""
+        assert self.amounts is not None
+        if self.decided and self.decided.sums is not None:
+            return cell_amounts(self.decided.sums, self.resolved, np.zeros(4))
+        *own, review = self.amounts.numbers
+        reviewed = np.array([self.reviewed.tp, 0, 0, self.reviewed.fp])
+        others = np.array(self.resolved.counts) - reviewed
+        sums = np.array([others * np.power(own, power) + reviewed * np.add(own, review) ** power for power in (1, 2)])
+        return cell_amounts(sums, self.resolved, np.array(own))
+
+    @property
+    def money_cases(self) -> float:
+        """How many independent and equal rows would say as much about the money."""
+        assert self.decided is not None
+        influence = money_influence(self.money_by_outcome[0], self.resolved)
+        return float(self.confusion.total * Inference(self.decided.curve).efficiency(self.decided.rule_in, influence))
+
+    @cached_property
+    def money_interval(self) -> Interval | None:
+        """A 95% interval for the total on as many rows."""
+        if self.money is None or self.decided is None or not self.confusion.total:
+            return None
+        means, within_variance = self.money_by_outcome
+        variance = (spread(means, self.resolved) + within_variance) / self.money_cases
+        reach = z_for(0.95) * math.sqrt(variance) * self.confusion.total
+        return Interval(self.money, self.money - reach, self.money + reach, methods.WALD)
 
 
 def efficiencies(decided: Curve, at: Confusion, amounts: Sequence[float] | None) -> dict[str, float]:

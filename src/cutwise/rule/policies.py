@@ -1,12 +1,13 @@
 """What a rule decides, given a row's score: FLAG, REVIEW, 0, or null for a row without one."""
 
 import math
-from typing import ClassVar, TypeAlias
+from typing import Any, ClassVar, TypeAlias
 
+from cutwise.core.segments import BLANK
 from cutwise.core.text import as_level, exactly
 from cutwise.scoring.amounts import Amounts
 from cutwise.scoring.backend import Backend, Values
-from cutwise.scoring.effects import Category, Effect, check_knots, interpolated
+from cutwise.scoring.effects import Bends, Category, Effect, check_knots, interpolated
 from cutwise.scoring.scorers import Scorer
 from cutwise.scoring.stored import Stored
 
@@ -32,15 +33,37 @@ class _Policy(Stored, frozen=True):
         """The columns that it reads besides the scorer's."""
         return ()
 
+    @property
+    def named_cutoffs(self) -> dict[str, Any]:
+        """Its cut-offs on the score, by their part in the rule or by segment."""
+        return {}
+
     def priority(self, scorer: Scorer, rows: Backend, measure: Values) -> Values:
         """The number by which flagged rows compete for a capacity: the highest first."""
         return measure if scorer.operator == ">=" else measure * -1.0
+
+    def review_priority(self, scorer: Scorer, rows: Backend, measure: Values) -> Values:
+        """The same for the rows that compete for a review."""
+        return self.priority(scorer, rows, measure)
+
+    def flags_without_review(self, scorer: Scorer, rows: Backend, measure: Values) -> Values:
+        """The decision on a row of the grey zone that gets no review after all."""
+        return measure * 0.0
 
 
 class Cutoff(_Policy, frozen=True, tag="cutoff"):
     """One cut-off for every row. None flags nobody."""
 
     cutoff: float | None
+
+    @property
+    def ends(self) -> tuple[float | None, float | None]:
+        """The cut-offs that rule out and rule in, which here are one."""
+        return self.cutoff, self.cutoff
+
+    @property
+    def named_cutoffs(self) -> dict[str, Any]:
+        return {"cutoff": self.cutoff}
 
     def flags(self, scorer: Scorer, rows: Backend, measure: Values) -> Values:
         if self.cutoff is None:
@@ -61,6 +84,14 @@ class Zones(_Policy, frozen=True, tag="zones"):
 
     rule_out: float | None
     rule_in: float | None
+
+    @property
+    def ends(self) -> tuple[float | None, float | None]:
+        return self.rule_out, self.rule_in
+
+    @property
+    def named_cutoffs(self) -> dict[str, Any]:
+        return {"rule_out": self.rule_out, "rule_in": self.rule_in}
 
     @property
     def reviews(self) -> bool:
@@ -87,6 +118,10 @@ class PerSegment(_Policy, frozen=True, tag="segments"):
     def features(self) -> tuple[Effect, ...]:
         return (Category(self.column, dict.fromkeys(self.cutoffs, 0.0), 0, 0),)
 
+    @property
+    def named_cutoffs(self) -> dict[str, Any]:
+        return {**self.cutoffs, BLANK: self.blank}
+
     def priority(self, scorer: Scorer, rows: Backend, measure: Values) -> Values:
         """How far a row is past its own cut-off."""
 
@@ -106,16 +141,49 @@ class PerSegment(_Policy, frozen=True, tag="segments"):
         return f"{scorer.column} {scorer.operator} the cut-off for the row's {self.column}"
 
 
+class SegmentZones(_Policy, frozen=True, tag="segment zones"):
+    """A grey zone for each segment, between the cut-offs of `rule_out` and those of `rule_in`."""
+
+    rule_out: PerSegment
+    rule_in: PerSegment
+
+    @property
+    def reviews(self) -> bool:
+        return True
+
+    @property
+    def features(self) -> tuple[Effect, ...]:
+        return self.rule_out.features
+
+    @property
+    def named_cutoffs(self) -> dict[str, Any]:
+        out, within = self.rule_out.named_cutoffs, self.rule_in.named_cutoffs
+        return {name: {"rule_out": out[name], "rule_in": within.get(name)} for name in out}
+
+    def priority(self, scorer: Scorer, rows: Backend, measure: Values) -> Values:
+        return self.rule_out.priority(scorer, rows, measure)
+
+    def flags(self, scorer: Scorer, rows: Backend, measure: Values) -> Values:
+        return (self.rule_out.flags(scorer, rows, measure) + self.rule_in.flags(scorer, rows, measure)) * REVIEW
+
+    def condition(self, scorer: Scorer) -> str:
+        flagged = f"rows past the rule-in cut-off for their {self.rule_in.column}"
+        return f"{flagged}, and review those past only the rule-out cut-off"
+
+
 class ExpectedGain(_Policy, frozen=True, tag="gain"):
     """Flag a row whose expected gain is `least` or more, and review it if that would gain `least_review` more again.
 
-    The risk has these `log_odds` at the `knots` of the scorer's measure, plus any `offsets` by segment.
+    The risk has these `log_odds` at the `knots` of the scorer's measure, plus any `offsets` by segment and the
+    `effects` of the amounts' columns. To meet a minimum, finding a positive may count for a `bonus` beyond its amount.
     """
 
     amounts: Amounts
     knots: tuple[float, ...]
     log_odds: tuple[float, ...]
     offsets: Category | None = None
+    effects: tuple[Bends, ...] = ()
+    bonus: float = 0
     least: float = LEAST_GAIN
     least_review: float = LEAST_GAIN
 
@@ -134,7 +202,8 @@ class ExpectedGain(_Policy, frozen=True, tag="gain"):
 
     def risk(self, rows: Backend, measure: Values) -> Values:
         log_odds = interpolated(rows, measure, self.knots, self.log_odds)
-        return rows.kept(rows.logistic(log_odds + self.offsets.on(rows) if self.offsets else log_odds))
+        others = (each.on(rows) for each in (self.offsets, *self.effects) if each)
+        return rows.kept(rows.logistic(sum(others, log_odds)))
 
     def priority(self, scorer: Scorer, rows: Backend, measure: Values) -> Values:
         gain, loss, _ = self.amounts.stakes(rows)
@@ -145,8 +214,17 @@ class ExpectedGain(_Policy, frozen=True, tag="gain"):
         (gain, loss, review), risk = self.amounts.stakes(rows), self.risk(rows, measure)
         return risk * gain - review, (1 - risk) * loss - review
 
+    def review_priority(self, scorer: Scorer, rows: Backend, measure: Values) -> Values:
+        over_leaving, over_flagging = self.review_gains(rows, measure)
+        return over_leaving + rows.clip(over_flagging - over_leaving, -FAR, 0)
+
+    def flags_without_review(self, scorer: Scorer, rows: Backend, measure: Values) -> Values:
+        gain, loss, _ = self.amounts.stakes(rows)
+        stake = gain + loss + self.bonus if self.bonus else gain + loss
+        return rows.reaches(self.risk(rows, measure) * stake - loss, self.least)
+
     def flags(self, scorer: Scorer, rows: Backend, measure: Values) -> Values:
-        flags = rows.reaches(self.priority(scorer, rows, measure), self.least)
+        flags = self.flags_without_review(scorer, rows, measure)
         if not self.reviews:
             return flags
         first, second = (rows.reaches(each, self.least_review) for each in self.review_gains(rows, measure))
@@ -156,7 +234,9 @@ class ExpectedGain(_Policy, frozen=True, tag="gain"):
     def condition(self, scorer: Scorer) -> str:
         least = "above 0" if self.least == LEAST_GAIN else f"of {exactly(self.least)} or more"
         flagged = f"rows with an expected gain {least}"
-        return f"{flagged}, but review those where that gains more" if self.reviews else flagged
+        if self.bonus:
+            flagged += f", counting {exactly(self.bonus)} more for each positive found"
+        return f"{flagged}, but review those for which a review gains more" if self.reviews else flagged
 
 
-Policy: TypeAlias = Cutoff | Zones | PerSegment | ExpectedGain
+Policy: TypeAlias = Cutoff | Zones | PerSegment | SegmentZones | ExpectedGain

@@ -11,7 +11,6 @@ from cutwise.core.arrays import Floats
 from cutwise.core.columns import Columns
 from cutwise.core.errors import CutwiseError
 from cutwise.core.goals import Cost, Payoff
-from cutwise.core.metrics import Confusion
 from cutwise.core.wording.options import option
 from cutwise.scoring.backend import Backend, InMemory, Values
 from cutwise.scoring.effects import Slope, measurements
@@ -97,10 +96,10 @@ class Amounts(Stored, frozen=True):
         tp, fp, fn, tn, review = (self.on(rows, each) if rows else getattr(self, each) or 0.0 for each in outcomes)
         return (tp - fn, tn - fp, review * -1.0) if self.kind == "value" else (fn - tp, fp - tn, review)
 
-    def total(self, resolved: Confusion, reviewed: float) -> float:
-        """The money of some counts, where the amounts are numbers."""
-        amounts = (self.tp, self.fp, self.fn, self.tn, self.review or 0)
-        return float(np.array(amounts, np.float64) @ [*resolved.counts, reviewed])
+    @property
+    def numbers(self) -> list[float]:
+        """The amounts of tp, fp, fn, tn and a review, where none comes from a column."""
+        return [float(each) for each in (self.tp, self.fp, self.fn, self.tn, self.review or 0)]
 
     def takings(
         self, rows: Backend, flags: Values, is_positive: Values, masses: Values

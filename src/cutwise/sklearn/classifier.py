@@ -26,7 +26,7 @@ from cutwise.sklearn.scores import distances
 from cutwise.sklearn.targets import Target
 from cutwise.sklearn.weights import as_weights, curve_weights
 from cutwise.study import Choice, choose
-from cutwise.study.each import MICRO_F1
+from cutwise.study.recipe import MICRO_F1
 
 Params = dict[str, Any]
 

@@ -23,7 +23,7 @@ from cutwise.sklearn.scores import classes_of, positive_index, scores_of
 from cutwise.sklearn.targets import Target
 from cutwise.sklearn.weights import as_weights, curve_weights
 from cutwise.study import choose
-from cutwise.study.each import MICRO_F1
+from cutwise.study.recipe import MICRO_F1
 
 
 class CutoffScorer(BaseEstimator):  # type: ignore[misc]

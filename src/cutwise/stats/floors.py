@@ -40,6 +40,20 @@ def as_floor(limit: Limit) -> Limit | None:
     return limit if limit.is_floor and limit.metric.name in GUARANTEED else None
 
 
+def require_a_floor(limits: Sequence[Limit], confidence: float) -> tuple[Limit, ...]:
+    """The limits that a confidence applies to. It is an error if there is none."""
+    check_probability("confidence", confidence)
+    floors = tuple(floor for limit in limits if (floor := as_floor(limit)))
+    if not floors:
+        raise CutwiseError(
+            "A confidence applies to a floor on sensitivity, specificity, precision or NPV, and there is "
+            f"none. Add one, such as {option('at_least', {'sensitivity': 0.9})}."
+        )
+    if any(floor.bound == 1 for floor in floors):
+        raise UnattainableError("No amount of data can show that a share is exactly 1. Lower the floor.")
+    return floors
+
+
 def lower_bound(successes: float, failures: float, risk: float) -> float:
     """Clopper and Pearson's one-sided bound on a share, which is wrong with probability at most `risk`."""
     return Trials(successes, failures).exact_bound(risk)
@@ -69,15 +83,7 @@ class Guarantee:
 
     @classmethod
     def of(cls, limits: Sequence[Limit], confidence: float, curve: Curve) -> "Guarantee":
-        check_probability("confidence", confidence)
-        floors = tuple(floor for limit in limits if (floor := as_floor(limit)))
-        if not floors:
-            raise CutwiseError(
-                "A confidence applies to a floor on sensitivity, specificity, precision or NPV, and there is "
-                f"none. Add one, such as {option('at_least', {'sensitivity': 0.9})}."
-            )
-        if any(floor.bound == 1 for floor in floors):
-            raise UnattainableError("No amount of data can show that a share is exactly 1. Lower the floor.")
+        floors = require_a_floor(limits, confidence)
         effects = {floor.metric.name: _design_effect(floor, curve) for floor in floors}
         return cls(floors, confidence, Inference(curve), effects)
 

@@ -1,24 +1,25 @@
 """What a way of choosing gives on rows that it has not seen: two-fold cross-validation on the tally."""
 
-import math
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 
-from cutwise.core.arrays import Array, Floats, Ints
+from cutwise.core.arrays import Bools, Floats, Ints
 from cutwise.core.clusters import Clusters
-from cutwise.core.goals import Crossing
+from cutwise.core.goals import ROUNDING, Crossing
 from cutwise.core.metrics import Confusion
-from cutwise.core.search import Problem, preferred
+from cutwise.core.search import Problem
 from cutwise.core.tally import Tally
 from cutwise.stats.smoothing import smooth_split
 
 AT_A_PEAK = 2 / 3
 
-Halving: TypeAlias = Callable[[np.random.Generator], Floats]
-"""Draws the share of each class in each step that goes to one half."""
+REPEATS = 50
+
+Halving: TypeAlias = Callable[[np.random.Generator, int], Floats]
+"""Draws, so many times, the share of each class in each step that goes to one half."""
 
 
 def optimism(
@@ -30,32 +31,56 @@ def optimism(
     halves is used, so halves that pick another part of the curve do not drag the counts there. Smaller folds would
     often all pick the sample's own optimum, and see no gap. A class of one row, or of one subject, cannot be halved.
     """
-    if grid is not None:
-        grid = grid[np.unique(tally.splits(grid), return_index=True)[1]]
+
+    def pick(steps: Floats) -> Ints:
+        if smooth:
+            return np.array([[_smooth_split(tally, each, problem, grid)] for each in steps])
+        return _best_splits(problem, counts_of(steps, problem.prevalence), candidates_in(tally, grid))[:, None]
+
     # Optimism falls as n**(-2/3) at the peak of a jagged curve, and else as 1/n.
     rate = AT_A_PEAK if not smooth and _is_at_a_peak(tally, problem) else 1
-    return excess(tally, lambda half: _pick(half, problem, grid, smooth), clusters, rate, 15 if smooth else 50)
+    found = excess(tally, pick, clusters, rate, 15 if smooth else REPEATS)
+    return None if found is None else found[:, 0]
 
 
 def excess(
-    tally: Tally, pick: Callable[[Tally], Any], clusters: Clusters | None, rate: float, repeats: int = 50
+    tally: Tally, pick: Callable[[Floats], Ints], clusters: Clusters | None, rate: float, repeats: int = REPEATS
 ) -> Floats | None:
-    """The same for any way to `pick` a signed cut-off, or an array of them, whose optimism falls at this `rate`."""
+    """The same for any way to choose, whose optimism falls at this `rate`. It has a column for each cut-off.
+
+    `pick` takes the steps of many halves, each scaled up to the whole sample so that a limit on a count means the same.
+    For each half it gives the split of each cut-off, or -1 if no choice meets the limits.
+    """
     halving = _by_subjects(tally, clusters) if clusters else _by_rows(tally)
     if halving is None:
         return None
-    steps, rng, gaps = tally.steps, np.random.default_rng(0), []
-    for _ in range(repeats):
-        shares = halving(rng)
-        halves = [_at_full_size(steps, each) for each in (shares, 1 - shares)]
-        for choosing, held in (halves, halves[::-1]):
-            used = choosing.any(axis=0)
-            if (cutoff := pick(Tally.of_steps(tally.high[used], tally.low[used], choosing[:, used]))) is not None:
-                gap = Tally.of_steps(tally.high, tally.low, (choosing - held)[:2])
-                gaps.append(gap.sums[:, tally.splits(cutoff)])
+    steps, shares = tally.steps, halving(np.random.default_rng(0), repeats)
+    shares = np.concatenate([shares, 1 - shares])
+    shares *= steps[:2].sum(axis=1, keepdims=True) / (steps[:2] * shares).sum(axis=2, keepdims=True)
+    halves = steps * np.tile(shares, (len(steps) // 2, 1))
+    splits = pick(halves)
+    chosen = np.flatnonzero(splits[:, 0] >= 0)
+    if not len(chosen):
+        return None
+    gaps = (halves - np.roll(halves, repeats, axis=0))[chosen, :2]
+    is_flagged = np.arange(len(tally))[:, None] < splits[chosen, None]
     # The whole sample is twice a half.
     halved = (clusters.share if clusters else 1) / 2
-    return np.asarray(np.mean(gaps, axis=0) * halved**rate) if gaps else None
+    return np.asarray((gaps @ is_flagged.astype(np.float64)).mean(axis=0) * halved**rate)
+
+
+def counts_of(steps: Floats, prevalence: float | None) -> Confusion:
+    """The counts at every split of each of many tallies."""
+    sums = np.zeros((2, len(steps), steps.shape[2] + 1))
+    np.cumsum(steps[:, :2].swapaxes(0, 1), axis=2, out=sums[:, :, 1:])
+    tp, fp = sums
+    return Confusion(tp, fp, tp[:, -1:] - tp, fp[:, -1:] - fp, prevalence)
+
+
+def candidates_in(tally: Tally, grid: Floats | None) -> Bools:
+    """Which of a tally's splits may be chosen: all, or those of a grid of signed cut-offs."""
+    splits = np.arange(len(tally) + 1)
+    return np.ones(len(splits), bool) if grid is None else np.isin(splits, tally.splits(grid))
 
 
 def less_excess(at: Confusion, excess: Floats) -> Confusion:
@@ -69,7 +94,7 @@ def _by_rows(tally: Tally) -> Halving | None:
     rows = _rows(tally)
     if rows.sum(axis=1).min() < 2:
         return None
-    return lambda rng: np.stack([_half(each, rng) for each in rows]) / np.maximum(rows, 1)
+    return lambda rng, repeats: np.stack([_halves(each, rng, repeats) for each in rows], axis=1) / np.maximum(rows, 1)
 
 
 def _by_subjects(tally: Tally, clusters: Clusters) -> Halving | None:
@@ -87,7 +112,7 @@ def _by_subjects(tally: Tally, clusters: Clusters) -> Halving | None:
                 shares: Floats = np.divide(half, whole, out=np.full(len(whole), 0.5), where=whole > 0)
                 return shares.reshape(2, -1)
 
-    return halving
+    return lambda rng, repeats: np.array([halving(rng) for _ in range(repeats)])
 
 
 def _is_at_a_peak(tally: Tally, problem: Problem) -> bool:
@@ -96,19 +121,29 @@ def _is_at_a_peak(tally: Tally, problem: Problem) -> bool:
     return not isinstance(problem.goal, Crossing) and bool(problem.allows(at[peaks]).any())
 
 
-def _pick(tally: Tally, problem: Problem, grid: Floats | None, smooth: bool) -> float | None:
-    """The signed cut-off that is chosen, in the middle of its gap; None if none meets the limits."""
-    splits = np.arange(len(tally) + 1) if grid is None else tally.splits(grid)
-    if smooth:
-        found = np.flatnonzero(splits == smooth_split(tally, problem, grid))
-    else:
-        found = problem.optima(tally.confusion(splits, problem.prevalence))
-    if not len(found):
-        return None
-    best = found[preferred(tally.confusion(splits[found]))]
+def _best_splits(problem: Problem, halves: Confusion, is_candidate: Bools) -> Ints:
+    """The split that the search would choose on each half. Where a half has no rows, it is in the middle of the gap."""
+    merit = np.where(is_candidate, problem.merit(halves), np.nan)
+    best = np.fmax.reduce(merit, axis=1, keepdims=True)
+    with np.errstate(invalid="ignore"):
+        tied = (merit == best) | (merit >= best - ROUNDING * np.maximum(np.abs(best), 1))
+    every = np.arange(len(merit))
+    tied &= halves.fp == halves.fp[every, tied.argmax(axis=1), None]
+    tied &= halves.tp == np.where(tied, halves.tp, -1).max(axis=1, keepdims=True)
+    middles = (np.cumsum(tied, axis=1) > tied.sum(axis=1, keepdims=True) // 2).argmax(axis=1)
+    return np.where(tied.any(axis=1), middles, -1)
+
+
+def _smooth_split(tally: Tally, steps: Floats, problem: Problem, grid: Floats | None) -> int:
+    used = np.flatnonzero(steps.any(axis=0))
+    half = Tally.of_steps(tally.high[used], tally.low[used], steps[:, used])
+    split = smooth_split(half, problem, grid)
+    if split is None:
+        return -1
     if grid is not None:
-        return float(grid[best])
-    return sum(each.item() / 2 for each in tally.gaps(splits[[best]])) if best else math.inf
+        return int(tally.splits(grid[half.splits(grid) == split][0]))
+    ends = np.concatenate([[-1], used, [len(tally)]])
+    return int(ends[split] + 1 + ends[split + 1]) // 2
 
 
 def _rows(tally: Tally) -> Ints:
@@ -120,15 +155,11 @@ def _rows(tally: Tally) -> Ints:
     return np.where(weights > 0, rows.round().clip(1, 2**40), 0).astype(np.int64)
 
 
-def _at_full_size(steps: Array, shares: Floats) -> Floats:
-    """A share of each step, scaled up to the whole sample's classes so that a limit on a count means the same."""
-    scales = steps[:2].sum(axis=1, keepdims=True) / (steps[:2] * shares).sum(axis=1, keepdims=True)
-    return np.asarray(steps * np.tile(shares * scales, (len(steps) // 2, 1)))
-
-
-def _half(counts: Ints, rng: np.random.Generator) -> Ints:
-    """About half of one class's rows, drawn at random: neither none nor all."""
-    while True:
-        half = rng.binomial(counts, 0.5)
-        if 0 < half.sum() < counts.sum():
-            return half
+def _halves(counts: Ints, rng: np.random.Generator, repeats: int) -> Ints:
+    """About half of one class's rows, drawn at random so many times: neither none nor all."""
+    halves = np.zeros((repeats, len(counts)), np.int64)
+    occupied = np.flatnonzero(counts)
+    while (is_lopsided := halves.sum(axis=1) % counts.sum() == 0).any():
+        drawn = rng.binomial(counts[occupied], 0.5, (np.count_nonzero(is_lopsided), len(occupied)))
+        halves[np.ix_(is_lopsided, occupied)] = drawn
+    return halves

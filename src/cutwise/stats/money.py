@@ -9,7 +9,7 @@ FEW_ROWS = 10
 
 
 def per_row(amounts: Floats, at: Confusion) -> float:
-    return float(amounts @ np.array(at.restated.counts) / at.total)
+    return float(amounts @ np.array(at.restated.counts) / (at.total or 1))
 
 
 def money_influence(amounts: Floats, at: Confusion) -> Floats:
@@ -43,4 +43,5 @@ def cell_amounts(takings: Floats, at: Confusion, otherwise: Floats) -> tuple[Flo
     """
     masses = np.array(at.counts, np.float64)
     means = np.divide(takings[0], masses, out=np.array(otherwise, np.float64), where=masses > 0)
-    return means, max(float((takings[1] - masses * means**2).sum() / at.total), 0)
+    scales = np.divide(at.restated.counts, masses, out=np.ones(4), where=masses > 0)
+    return means, max(float(scales**2 @ (takings[1] - masses * means**2) / (at.total or 1)), 0)

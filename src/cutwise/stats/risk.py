@@ -1,5 +1,6 @@
 """The risk at each score as a small table, and how far each segment's lies above or below it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,7 +14,10 @@ CLOSE_ENOUGH = 0.04
 SUREST = 30.0
 SPREADS = (0.02, 0.1, 0.2, 0.35, 0.6, 1.0, 1.6, 2.5)
 """The standard deviations that the segments' offsets may have, each as likely beforehand."""
+COLUMN_SPREADS = (0.01, 0.1, 0.3, 1.0)
+"""The same for the effect of one standard deviation of a column."""
 BINS = 40
+MOST_ROWS = 30_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,9 +29,16 @@ class Logistic:
     evidence: float
 
 
-def logistic(design: Floats, hits: Floats, misses: Floats, ridges: Floats, offset: Floats | float = 0) -> Logistic:
+def logistic(
+    design: Floats,
+    hits: Floats,
+    misses: Floats,
+    ridges: Floats,
+    offset: Floats | float = 0,
+    start: Floats | None = None,
+) -> Logistic:
     """The fit to grouped rows, with a normal prior of these precisions on the coefficients."""
-    coefficients = np.zeros(design.shape[1])
+    coefficients = np.zeros(design.shape[1]) if start is None else start
     for _ in range(100):
         log_odds = np.clip(offset + design @ coefficients, -300, 300)
         risks = 1 / (1 + np.exp(-log_odds))
@@ -77,7 +88,7 @@ def straight_table(tally: Tally) -> tuple[Floats, Floats]:
 
 @dataclass(frozen=True, eq=False)
 class Offsets:
-    """A row's log odds in segment s are `intercept` + `slope` * the pooled log odds + `offsets[s]`."""
+    """A row's log odds are `intercept` + `slope` * the pooled log odds, plus `offsets` by segment or by column."""
 
     intercept: float
     slope: float
@@ -92,7 +103,22 @@ def segment_offsets(log_odds: Floats, segments: Ints, count: int, hits: Floats, 
     hits, misses, sums = (np.bincount(cells, each)[occupied] for each in (hits, misses, masses * log_odds))
     means = sums / (hits + misses)
     design = np.column_stack([np.ones(len(means)), means, np.eye(count)[occupied // BINS]])
-    fits = [logistic(design, hits, misses, np.array([0.1, 1, *[each**-2] * count]), means) for each in SPREADS]
+    return _averaged(design, hits, misses, means, SPREADS)
+
+
+def column_effects(log_odds: Floats, known: Floats, columns: Floats, hits: Floats, misses: Floats) -> Offsets:
+    """What each of some standardised columns adds to the log odds, beside what is `known`, shrunk toward nothing."""
+    rows = np.lexsort((*columns.T, hits, log_odds))[:: len(hits) // MOST_ROWS + 1]
+    design = np.column_stack([np.ones(len(rows)), log_odds[rows], columns[rows]])
+    return _averaged(design, hits[rows], misses[rows], (log_odds + known)[rows], COLUMN_SPREADS)
+
+
+def _averaged(design: Floats, hits: Floats, misses: Floats, offset: Floats, spreads: Sequence[float]) -> Offsets:
+    """The mean of the fits in which all but the first two terms have each of these spreads, weighed by evidence."""
+    fits: list[Logistic] = []
+    for spread in spreads:
+        ridges = np.array([0.1, 1, *[spread**-2] * (design.shape[1] - 2)])
+        fits.append(logistic(design, hits, misses, ridges, offset, fits[-1].coefficients if fits else None))
     evidence = np.array([each.evidence for each in fits])
     mean = np.average([each.coefficients for each in fits], axis=0, weights=np.exp(evidence - evidence.max()))
     return Offsets(float(mean[0]), max(float(1 + mean[1]), 0.05), mean[2:])

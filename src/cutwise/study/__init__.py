@@ -1,22 +1,16 @@
-"""A choice or a comparison, with all that a report shows of it. No formulas."""
+"""From what the user asked for to a rule and its outcomes, or to a comparison. No formulas."""
 
-from cutwise.study.backtesting import Backtest, backtest
-from cutwise.study.choice import Choice
-from cutwise.study.choosing import bootstrap_cutoffs, choose, cutoff_interval
+from cutwise.study.backtest import Backtest, backtest
+from cutwise.study.choice import Choice, Study, WhatIf
+from cutwise.study.choose import bootstrap_cutoffs, choose, cutoff_interval
 from cutwise.study.comparison import Comparison, compare
-from cutwise.study.each import Choices
-from cutwise.study.performance import Performance
-from cutwise.study.plan import Plan
-from cutwise.study.study import Study
-from cutwise.study.what_if import WhatIf
+from cutwise.study.many_labels import Choices
 
 __all__ = [
     "Backtest",
     "Choice",
     "Choices",
     "Comparison",
-    "Performance",
-    "Plan",
     "Study",
     "WhatIf",
     "backtest",

@@ -15,11 +15,16 @@ from cutwise.core.wording import choosing as wording
 from cutwise.core.wording import fitting, methods
 from cutwise.core.wording.note import Note
 from cutwise.core.wording.rows import score_may_be_a_code
+from cutwise.core.wording.rules import total_rests_on_few_rows
 from cutwise.data.signs import MOST_CODES, special_codes
+from cutwise.rule.policies import Cutoff, Zones
+from cutwise.scoring.effects import measurements
 from cutwise.stats.floors import as_floor
 from cutwise.stats.inference import successes_and_failures
 from cutwise.stats.interval import Interval
+from cutwise.stats.money import rests_on_few_rows
 from cutwise.stats.rates import rate_intervals
+from cutwise.study.rows import LoadedRows
 
 if TYPE_CHECKING:
     from cutwise.study.choice import Choice
@@ -30,26 +35,45 @@ SURELY = 1.15
 
 
 def notes_on(choice: "Choice") -> Iterator[Note]:
+    yield from filter(None, [choice.why_single])
     if choice.in_sample:
         yield from _on_the_goal(choice, choice.in_sample)
-    elif choice.cutoff is not None:
+    elif choice.recipe.given:
         low, high = choice.curve.score_range
-        if not low <= choice.cutoff <= high:
+        if not all(low <= each <= high for each in choice.cutoffs.values() if each is not None):
             yield wording.outside_the_scores(low, high)
     if choice.curve.subject.left_out.positives and not choice.fit:
         yield wording.unscored_are_missed(choice.curve.with_unscored(choice.confusion).sensitivity)
     if not choice.fit and (codes := _special_scores(choice.curve)):
         yield score_may_be_a_code(choice.curve.subject.score, codes)
+    yield from _on_amounts(choice)
+    yield from _on_the_grey_zone(choice)
     yield from _on_certainty(choice)
     if choice.prevalence is not None:
         yield wording.another_prevalence(choice.population, *choice.confusion.counts, choice.fit is not None)
-    if choice.fit and choice.fit.incomplete:
-        at = choice.fit.incomplete.at(choice.cutoff)
+    if choice.fit and choice.fit.incomplete and isinstance(choice.policy, Cutoff | Zones):
+        at = choice.fit.incomplete.at(choice.policy.ends[1])
         yield fitting.incomplete_rows(choice.fit.incomplete.subject.rows, at.tp, at.positives, at.fp, at.negatives)
     yield from _on_capacity(choice)
     yield from _on_segments(choice)
     yield from _on_test_rows(choice)
     yield from _on_the_last_period(choice)
+
+
+def _on_amounts(choice: "Choice") -> Iterator[Note]:
+    rows, amounts, decided = choice.rows, choice.amounts, choice.here.decided
+    if not (isinstance(rows, LoadedRows) and amounts and decided and decided.sums is not None):
+        return
+    for column in amounts.columns.values():
+        if blanks := int(np.isnan(measurements(column.feature, rows.backend)).sum()):
+            yield wording.missing_amounts(column.column, blanks, column.median)
+    if rests_on_few_rows(decided.sums, rows.sample.subject.rows):
+        yield total_rests_on_few_rows(amounts.kind, [each.column for each in amounts.features])
+
+
+def _on_the_grey_zone(choice: "Choice") -> Iterator[Note]:
+    if choice.policy.reviews and choice.criterion and not choice.here.reviewed.flagged:
+        yield wording.one_cutoff_does() if choice.recipe.sides else wording.no_review_pays()
 
 
 def _special_scores(curve: Curve) -> list[float]:
@@ -72,12 +96,14 @@ def _on_the_goal(choice: "Choice", problem: Problem) -> Iterator[Note]:
         yield wording.rewarded_errors(problem.goal.terms, problem.goal.rewarded_errors)
     if isinstance(problem.goal, Custom) and not choice.curve.is_complete:
         yield wording.own_goal_on_outline()
-    plain = [str(each) for each in choice.limits if not as_floor(each)]
-    if choice.confidence and plain:
-        yield wording.limits_without_confidence(plain)
 
 
 def _on_certainty(choice: "Choice") -> Iterator[Note]:
+    plain = [str(each) for each in choice.limits if not as_floor(each)]
+    if choice.confidence and plain:
+        yield wording.limits_without_confidence(plain)
+    if not (choice.confidence or choice.in_sample) and len(plain) < len(choice.limits):
+        yield wording.floors_without_confidence()
     for floor, supported in choice.supported_floors.items():
         yield wording.supported_floor(str(floor), floor.bound, supported)
     if choice.criterion and choice.curve.tally.weighted:
@@ -98,9 +124,10 @@ def _on_capacity(choice: "Choice") -> Iterator[Note]:
 
 def _on_segments(choice: "Choice") -> Iterator[Note]:
     """The segments that are 10 points or more below the whole, and below it beyond doubt."""
-    segments = choice.segments
+    segments = choice.by
     # Among many segments, some would fall below their 95% interval by chance alone.
-    widened = [rate_intervals(each.curve, choice.cutoff, level=1 - 0.05 / len(segments)) for each in segments]
+    decisions = filter(None, (each.decided for each in segments))
+    widened = [rate_intervals(each.curve, each.rule_in, level=1 - 0.05 / len(segments)) for each in decisions]
     for metric in ("sensitivity", "specificity"):
         whole, worse = getattr(choice.confusion, metric), []
         for each, intervals in zip(segments, widened, strict=True):
@@ -111,7 +138,7 @@ def _on_segments(choice: "Choice") -> Iterator[Note]:
         if worse:
             yield wording.served_far_worse(metric, whole, worse)
     unmet = [each.name for each in segments if each.auc and not each.own]
-    if unmet and choice.criterion:
+    if unmet and choice.in_sample:
         yield wording.no_own_best(unmet)
 
 
@@ -119,15 +146,17 @@ def _on_test_rows(choice: "Choice") -> Iterator[Note]:
     test, curve = choice.test, choice.curve
     if test is None:
         return
-    same_auc = math.isclose(test.auc, choice.fit.in_sample_auc if choice.fit else curve.auc)
-    if same_auc and (test.positives, test.negatives) == (curve.positives, curve.negatives):
+    is_as_large = (test.positives, test.negatives) == (curve.positives, curve.negatives)
+    if is_as_large and math.isclose(test.auc, choice.fit.in_sample_auc if choice.fit else curve.auc):
         yield wording.tested_on_the_same_rows()
     if choice.on_test:
-        yield from on_a_shortfall(choice.expected or choice.confusion, choice.intervals, choice.on_test.intervals)
+        yield from _on_a_shortfall(
+            (choice.expected or choice.here).confusion, choice.intervals, choice.on_test.intervals
+        )
     yield from (wording.about("Test rows", note) for note in test.notes)
 
 
-def on_a_shortfall(expected: Confusion, own: Mapping[str, Interval], tested: Mapping[str, Interval]) -> Iterator[Note]:
+def _on_a_shortfall(expected: Confusion, own: Mapping[str, Interval], tested: Mapping[str, Interval]) -> Iterator[Note]:
     """A note if the test rows' sensitivity or specificity is well below what was expected, and beyond chance."""
     for metric in (name for name in ("sensitivity", "specificity") if name in own and name in tested):
         hoped, found = getattr(expected, metric), tested[metric]

@@ -179,3 +179,16 @@ def worse_on_the_test_rows(metric: str, found: str, expected: str) -> str:
         f"The rule does clearly worse on the test rows than expected: its {metric} is {found} there, against "
         f"{expected}. Find out how the two files differ before you use the rule."
     )
+
+
+@note
+def one_cutoff_is_better(richer: str, own: str, single: str) -> str:
+    return (
+        f"The rule is one cut-off, because {richer} does clearly worse: on new rows it is expected to give {own}, "
+        f"against {single} with one cut-off."
+    )
+
+
+@note
+def only_one_cutoff_meets_the_limits(richer: str) -> str:
+    return f"The rule is one cut-off, because no rule with {richer} meets the limits."

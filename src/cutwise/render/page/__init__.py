@@ -76,7 +76,7 @@ def _runs(blocks: Sequence[Block], quoted: set[float]) -> Iterator[tuple[str, li
 
 def _items(block: Block, quoted: set[float]) -> list[tuple[str, Any]]:
     if isinstance(block, TwoHandles):
-        return [("handles", Handles.of(block.plan))]
+        return [("handles", Handles.of(block.choice))]
     if isinstance(block, Explorer) and len(block.choices) == 1:
         return [("slider", Slider.of(next(iter(block.choices.values())), quoted))]
     if isinstance(block, Explorer):

@@ -27,7 +27,7 @@ from cutwise.render.plot.lettering import clipped
 from cutwise.render.plot.series import ticked
 from cutwise.render.plot.trace import MOST_POINTS, Trace
 from cutwise.report.words import SIGNS
-from cutwise.study import Choice, Plan, choose
+from cutwise.study import Choice, choose
 
 CROSSING_LINES = {"sensitivity": "-", "specificity": "--", "accuracy": "-."}
 
@@ -139,11 +139,11 @@ def distributions(result: Drawable, ax: Axes | None = None) -> Axes:
     return finish(ax, "Scores by class", subtitle, _score_label(trace), "Share of the class", entries)
 
 
-def zones(plan: Plan, ax: Axes | None = None) -> Axes:
+def zones(choice: Choice, ax: Axes | None = None) -> Axes:
     """The scores of each class, with a grey zone between the two cut-offs."""
-    ax, curve = distributions(plan.curve, ax), plan.curve
-    trace = Trace.of(curve, plan.single.points(2))
-    low, high = (float(trace.between_bars(each)) for each in plan.cutoffs.values())
+    ax, curve = distributions(choice.curve, ax), choice.curve
+    trace = Trace.of(curve, choice.single.points(2))
+    low, high = (float(trace.between_bars(each)) for each in choice.cutoffs.values())
     spans = {"review": (low, high, GREY), "yes": (high, float(trace.on_axis(None)), AMBER)}
     entries: list[Entry] = [
         (ax.axvspan(start, end, color=colour, alpha=0.2, lw=0, zorder=0, gid="flagged"), name)

@@ -26,7 +26,7 @@ from cutwise.render.plot.frame import (
 from cutwise.render.plot.lettering import clipped, ems
 from cutwise.render.plot.trace import MOST_POINTS
 from cutwise.report.words import with_interval
-from cutwise.study import Choice, Comparison, Plan
+from cutwise.study import Choice, Comparison
 
 _HUES = (BLUE, ORANGE, GREEN, PINK, AMBER, SKY, INK)
 _DASHES = ("-", (0, (4, 1.2)), (0, (1.2, 1)))
@@ -35,7 +35,7 @@ CURVE_STYLES: list[dict[str, Any]] = [
 ]
 
 
-def roc(result: Drawable | Comparison | Plan, ax: Axes | None = None) -> Axes:
+def roc(result: Drawable | Comparison, ax: Axes | None = None) -> Axes:
     """The ROC curve with the diagonal, the AUC and the chosen point; or a comparison's curves, overlaid.
 
     Curves that are drawn on the same axes take different colours and share the legend.
@@ -47,15 +47,15 @@ def roc(result: Drawable | Comparison | Plan, ax: Axes | None = None) -> Axes:
         entries = [_curve(ax, choice, name, most, may_wrap=few) for name, choice in result.studies.items()]
         first = next(iter(result.curves.values()))
         subtitle = f"{about(first)}, by {clipped(result.by, 11)}" if result.by else f"For {outcome(first)}"
-    elif isinstance(result, Plan):
-        ax, subtitle, outcome_here = axes_or_new(ax), about(result.curve), result.here.plan
+    elif isinstance(result, Choice) and not result.recipe.is_simple:
+        ax, subtitle = axes_or_new(ax), about(result.curve)
         points = {
             "this rule": (result.confusion, {"color": INK, **POINT}),
-            "one cut-off": (result.here.single.flagged, RING),
+            "one cut-off": (result.single.confusion, RING),
         }
         if result.policy.reviews:
-            points["with its reviews as flags"] = outcome_here.passed, {"color": ORANGE, **POINT}
-        entries = [_curve(ax, result.single, result.curve.subject.score, MOST_POINTS)]
+            points["with its reviews as flags"] = result.here.passed, {"color": ORANGE, **POINT}
+        entries = [_curve(ax, result.single, result.curve.subject.score, MOST_POINTS), *_additions(ax, result)]
         entries += [(ax.plot(at.fpr, at.sensitivity, **style)[0], name) for name, (at, style) in points.items()]
     else:
         choice, ax = as_choice(result), axes_or_new(ax)
@@ -91,8 +91,8 @@ def _additions(ax: Axes, choice: Choice) -> list[Entry]:
     if smooth := choice.smooth_curve:
         at = smooth.keeping(smooth.spread(MOST_POINTS // 2)).confusion()
         entries.append((ax.plot(at.fpr, at.sensitivity, color=GREEN, lw=1.3, ls="--")[0], "smoothed"))
-    if (test := choice.on_test) and test.auc:
-        at = test.curve.landmarks(MOST_POINTS, [choice.cutoff]).confusion()
+    if (test := choice.on_test) and test.curve and test.auc:
+        at = test.curve.landmarks(MOST_POINTS, [choice.single.cutoff]).confusion()
         (line,) = ax.plot(at.fpr, at.sensitivity, color=ORANGE, lw=1.2, ls="-.")
         ax.plot(test.confusion.fpr, test.confusion.sensitivity, color=ORANGE, **POINT)
         entries.append((line, f"test rows: AUC {with_interval(test.auc, '{:.3f}'.format)}"))

@@ -10,6 +10,7 @@ from cutwise.render.colours import BLUE, INK
 from cutwise.render.plot.frame import TEXT_SIZE, axes_or_new, finish, in_percent
 from cutwise.render.plot.lettering import clipped, ems, literal
 from cutwise.report.words import in_both_vocabularies, p_value, with_interval
+from cutwise.rule.outcome import Outcome
 from cutwise.stats.interval import Interval
 from cutwise.study import Choice, Comparison
 from cutwise.study.two_by_two import TwoByTwo
@@ -34,13 +35,13 @@ def estimates(choice: Choice | TwoByTwo, ax: Axes) -> Axes:
     return finish(ax, "At the cut-off", "", "Estimate and 95% interval", "")
 
 
-def segments(choice: Choice, ax: Axes) -> Axes:
-    largest = sorted(choice.segments, key=lambda each: -each.curve.positives)[:MOST_LINES]
-    shown = [each for each in choice.segments if each in largest]
+def segments(outcomes: Sequence[Outcome], ax: Axes) -> Axes:
+    largest = sorted(outcomes, key=lambda each: -each.positives)[:MOST_LINES]
+    shown = [each for each in outcomes if each in largest]
     _shares(ax, [(each.name, each.intervals.get("sensitivity")) for each in shown])
     x_label = "Estimate and 95% interval"
-    if len(shown) < len(choice.segments):
-        x_label = f"The {len(shown)} of {len(choice.segments)} with most positives"
+    if len(shown) < len(outcomes):
+        x_label = f"The {len(shown)} of {len(outcomes)} with most positives"
     return finish(ax, "Sensitivity by segment", "", x_label, "")
 
 

@@ -1,26 +1,32 @@
 """The reports of many labels: their cut-offs, and their checks."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from cutwise.core.metrics import METRICS
 from cutwise.core.text import counted, exactly
-from cutwise.report import paper
+from cutwise.report import backtest, other_rows, paper, probabilities, richer_rules, words
 from cutwise.report.blocks import Cell, Column, Dots, Figure, Report, Row, Section, Sentence, Table
 from cutwise.report.closing import closing, warnings
 from cutwise.rule.many import Checks
-from cutwise.study import Choices
+from cutwise.rule.policies import Cutoff, Zones
+from cutwise.study import Choice, Choices
 
 SHARES = {"sensitivity": "sens", "specificity": "spec", "precision": "prec"}
 AUC_TITLES = {"ovo_macro": "one against one", "ovo_weighted": "the same weighted"}
 
 
 def report(found: Choices) -> Report:
-    headline, lead = f"A cut-off for each of {counted(len(found.choices), 'label')}", " ".join(_overall(found))
+    is_simple = all(isinstance(each.policy, Cutoff) for each in found.choices.values())
+    headline, lead = (
+        f"A {'cut-off' if is_simple else 'rule'} for each of {counted(len(found.choices), 'label')}",
+        " ".join(_overall(found)),
+    )
     aucs = ", ".join(f"{AUC_TITLES.get(name, name)} {auc:.3f}" for name, auc in found.curves.auc.items())
     names, choices = list(map(str, found.choices)), found.choices.values()
     figures = [
-        Dots("Cut-off by label", "Cut-off", names, {"its own": list(found.cutoffs.values())}),
+        Dots("Cut-off by label", "Cut-off", names, {"its own": [each.cutoffs.get("cutoff") for each in choices]}),
         Dots("Area under the curve", "AUC", names, {"AUC": [each.curve.auc for each in choices]}),
         Dots(
             "At the cut-offs",
@@ -34,11 +40,15 @@ def report(found: Choices) -> Report:
     sections = [
         Section("The decision", [Sentence(f"{headline}. Goal: {found.description}."), Sentence(lead)], shown="brief"),
         warnings(found.notes),
-        Section("Each label", [_labels(found), Sentence(f"AUC: {aucs}."), *(Figure("dots", each) for each in figures)]),
+        Section(
+            "Each label",
+            [_labels(found), Sentence(f"AUC: {aucs}."), *(Figure("dots", each) for each in figures[not is_simple :])],
+        ),
         Section(
             "Labels without a cut-off",
             [Table("unmet", [Column("label", "no cut-off"), Column("reason", "why")], reasons)],
         ),
+        *_detail(found),
         *closing(found.notes, methods=paper.of_choices(found)),
     ]
     kicker = f"Cut-off report \N{MIDDLE DOT} {counted(max(each.subject.rows for each in found.curves.values()), 'row')}"
@@ -46,10 +56,32 @@ def report(found: Choices) -> Report:
     return Report(kicker, headline, lead, sections, main_table="labels", caption=f"Goal: {goal}.", goal=goal)
 
 
+def _cutoff(choice: Choice) -> Cell:
+    if isinstance(choice.policy, Cutoff | Zones):
+        return " to ".join(map(exactly, choice.policy.ends)) if choice.policy.reviews else choice.cutoff
+    return "by row" if choice.policy.ranks_by_gain else "by segment"
+
+
+def _detail(found: Choices) -> Iterator[Section]:
+    """Each label's zones, segments and periods, under that label's name and without their figures."""
+    for label, choice in found.choices.items():
+        sections = [*richer_rules.sections(choice), *other_rows.segments(choice)]
+        sections += [backtest.section(choice.backtest)] if choice.backtest else []
+        sections += (
+            [Section("The curve", list(map(Sentence, words.parts_of_the_curve(choice))))] if choice.partial else []
+        )
+        sections += probabilities.sections(choice) if choice.with_calibration else []
+        for section in sections:
+            blocks = [each for each in section.blocks if not isinstance(each, Figure)]
+            named = [replace(each, name=f"{each.name}_{label}") if isinstance(each, Table) else each for each in blocks]
+            opening = [Sentence(f"For {label}:", shown="brief")] if named else []
+            yield Section(f"{label}: {section.title}", [*opening, *named])
+
+
 def _overall(found: Choices) -> Iterator[str]:
-    metric = found.yardstick
+    metric = found.metric
     name = f"{'Micro' if found.is_micro else 'Mean'} {metric.title}"
-    here = metric.show(found.overall([each.confusion for each in found.choices.values()]))
+    here = metric.show(found.overall(found.here))
     later = f", and {metric.show(found.overall(found.expected))} expected on new data" if found.expected else ""
     yield f"{name}: {here} here{later}."
     if found.test:
@@ -60,7 +92,7 @@ def _overall(found: Choices) -> Iterator[str]:
 
 
 def _labels(found: Choices) -> Table:
-    metric = found.yardstick
+    metric = found.metric
     others = {"expected": ("new data", "new", found.expected), "test": ("test", "test", found.test)}
     others = {key: each for key, each in others.items() if each[-1]}
     shares = {name: short for name, short in SHARES.items() if name != metric.name}
@@ -85,14 +117,17 @@ def _labels(found: Choices) -> Table:
     rows = []
     for place, (label, choice) in enumerate(found.choices.items()):
         at = choice.confusion
-        cells: list[Cell] = [metric(at), *(metric(counts[place]) for *_, counts in others.values() if counts)]
+        cells: list[Cell] = [
+            found.figure(choice.here),
+            *(found.figure(counts[place]) for *_, counts in others.values() if counts),
+        ]
         cells += [METRICS[name](at) for name in shares]
-        rows.append(Row([str(label), choice.cutoff, *cells, at.flagged, choice.curve.positives, choice.curve.auc]))
+        rows.append(Row([str(label), _cutoff(choice), *cells, at.flagged, choice.curve.positives, choice.curve.auc]))
     return Table("labels", columns, rows)
 
 
 def metrics(found: Choices) -> dict[str, Any]:
-    overall = {"goal_value": found.overall([each.confusion for each in found.choices.values()])}
+    overall = {"goal_value": found.overall(found.here)}
     overall["expected_goal_value"] = found.overall(found.expected) if found.expected else None
     overall["test_goal_value"] = found.overall(found.test) if found.test else None
     aucs = {f"auc_{name}": auc for name, auc in found.curves.auc.items()}

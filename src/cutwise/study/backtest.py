@@ -5,16 +5,14 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from cutwise.core.curve import Curve
 from cutwise.core.errors import CutwiseError
 from cutwise.core.goals import Goal
 from cutwise.core.metrics import Confusion
-from cutwise.data.curves import curve_like
+from cutwise.core.sample import require_both_classes
 from cutwise.data.periods import Periods, periods_of
-from cutwise.model.fitting import fit
+from cutwise.rule.outcome import Outcome
 from cutwise.shown import Shown
 from cutwise.stats.interval import Interval
-from cutwise.stats.rates import rate_intervals
 
 if TYPE_CHECKING:
     from cutwise.study.choice import Choice
@@ -24,15 +22,33 @@ MOST_REFITS = 12
 
 @dataclass(frozen=True)
 class Trial:
-    """The `cutoff` that was chosen on all rows before a `period`, what it was `expected` to give, and what it gave."""
+    """The `cutoffs` that were chosen on all rows before a period, what was `expected` of them, and their `outcome`."""
 
-    period: str
     past_rows: int
-    rows: int
-    cutoff: float | None
-    expected: Confusion
-    confusion: Confusion
-    intervals: dict[str, Interval]
+    cutoffs: dict[str, Any]
+    expected: Outcome
+    outcome: Outcome
+
+    @property
+    def confusion(self) -> Confusion:
+        return self.outcome.confusion
+
+    @property
+    def intervals(self) -> dict[str, Interval]:
+        return self.outcome.intervals
+
+    @property
+    def period(self) -> str:
+        return self.outcome.name
+
+    @property
+    def rows(self) -> int:
+        return self.outcome.rows
+
+    @property
+    def cutoff(self) -> float | None:
+        """The cut-off of a rule that has just one."""
+        return self.cutoffs.get("cutoff")
 
 
 @dataclass(frozen=True, repr=False)
@@ -47,7 +63,7 @@ class Backtest(Shown):
 
 
 def backtest(
-    choice: "Choice", period: str, *, data: Any, progress: Callable[[str], object] = lambda stage: None
+    choice: "Choice", period: str, *, data: Any = None, progress: Callable[[str], object] = lambda stage: None
 ) -> Backtest:
     """Repeat a choice for each period on the rows before it, and judge it on that period.
 
@@ -56,12 +72,12 @@ def backtest(
     Args:
         choice: From `choose`, on a curve or a fit of `data`.
         period: The column of periods or dates. Dates are grouped by month.
-        data: The table.
+        data: The table, unless the choice is of a fit or `choose` was given it.
         progress: Called with the name of each stage.
     """
     if not hasattr(choice, "again_on"):
-        raise CutwiseError("A backtest repeats the choice of one cut-off. For any other rule, use its check by period.")
-    periods = periods_of(data, period)
+        raise CutwiseError("A backtest repeats one choice. For many labels, pass each of choices.choices.")
+    periods = periods_of(choice.rows.origin.table if data is None else data, period)
     if choice.fit and periods.column in choice.fit.model.inputs:
         raise CutwiseError(
             f"{periods.column!r} is a feature of the model, but its values will not recur. Fit without it."
@@ -81,23 +97,10 @@ def _trials(choice: "Choice", periods: Periods, first: int, progress: Callable[[
     for place in range(first, len(periods.names)):
         progress(f"Trying {periods.names[place]}")
         with suppress(CutwiseError):
-            past, following = _curves(choice, periods.rows(0, place), periods.rows(place, place + 1))
-            if following.subject.rows:
-                yield _trial(periods.names[place], choice.again_on(past), following)
-
-
-def _curves(choice: "Choice", past: Any, following: Any) -> tuple[Curve, Curve]:
-    if choice.fit is None:
-        return curve_like(choice.curve, past), curve_like(choice.curve, following)
-    fitted = fit(past, **choice.fit.arguments).at_prevalence(choice.prevalence)
-    return fitted, fitted.scored(following)
-
-
-def _trial(period: str, choice: "Choice", curve: Curve) -> Trial:
-    prevalence = choice.prevalence if curve.has_both_classes else None
-    at, intervals = (
-        curve.at(choice.cutoff, prevalence=prevalence),
-        rate_intervals(curve, choice.cutoff, prevalence=prevalence),
-    )
-    expected = choice.expected or choice.confusion
-    return Trial(period, choice.curve.subject.rows, curve.subject.rows, choice.cutoff, expected, at, intervals)
+            past = choice.rows.origin.anew(periods.rows(0, place))
+            require_both_classes(past.curve.subject, past.curve.positives, past.curve.negatives)
+            chosen = choice.again_on(past)
+            following = chosen.rows.like(periods.rows(place, place + 1))
+            if following.curve.subject.rows:
+                outcome = chosen.outcome_on(following, periods.names[place])
+                yield Trial(past.curve.subject.rows, chosen.cutoffs, chosen.expected or chosen.here, outcome)

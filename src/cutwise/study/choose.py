@@ -1,29 +1,47 @@
 """Choose a cut-off on a curve."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, TypedDict, Unpack, overload
 
 import numpy as np
 
 from cutwise.core.arrays import Floats
 from cutwise.core.curve import Curve
-from cutwise.core.errors import CutwiseError, unknown
-from cutwise.core.goals import Custom, GoalLike, find_goal, find_limits
-from cutwise.core.labels import meaning
+from cutwise.core.errors import CutwiseError
+from cutwise.core.goals import Custom, GoalLike, find_goal
 from cutwise.core.search import Problem
-from cutwise.criterion import Criterion
 from cutwise.data.each import Curves
 from cutwise.stats.bootstrap import resampled_splits
 from cutwise.stats.inference import Inference, effective_tally, whole_rows
 from cutwise.stats.interval import Interval
 from cutwise.stats.location import efficiency_of
-from cutwise.study import each
 from cutwise.study.choice import Choice
-from cutwise.study.planning import Request, plan
+from cutwise.study.many_labels import Choices
+from cutwise.study.recipe import Bounds, Recipe
+from cutwise.study.rows import Rows
 
-Bounds = Mapping[str, float] | None
+
+class Options(TypedDict, total=False):
+    """The keyword arguments of `choose`."""
+
+    at_least: Bounds
+    at_most: Bounds
+    confidence: float | None
+    step: float | None
+    smooth: bool
+    prevalence: float | None
+    cutoff: float | str | Sequence[float | str] | None
+    rule_out: Bounds
+    rule_in: Bounds
+    per: str | None
+    equal: str | None
+    data: Any
 
 
+@overload
+def choose(curve: Curve, goal: GoalLike | None = None, **options: Unpack[Options]) -> Choice: ...
+@overload
+def choose(curve: Curves, goal: GoalLike | None = None, **options: Unpack[Options]) -> Choices: ...
 def choose(
     curve: Curve | Curves,
     goal: GoalLike | None = None,
@@ -40,10 +58,8 @@ def choose(
     per: str | None = None,
     equal: str | None = None,
     data: Any = None,
-) -> Any:
-    """The cut-off that best meets a goal, exactly, as a `Choice`.
-
-    A grey zone, amounts from columns or `per` give a `Plan` instead, and the curves of `roc_each` give `Choices`.
+) -> Choice | Choices:
+    """The rule that best meets a goal, as a `Choice`. The curves of `roc_each` give `Choices`, one for each label.
 
     Args:
         curve: From `roc`, `fit` or `roc_each`.
@@ -65,36 +81,24 @@ def choose(
     >>> choose(roc([0, 0, 1, 1], [0.1, 0.3, 0.5, 0.8])).cutoff
     0.4
     """
-    is_micro = isinstance(curve, Curves) and goal == each.MICRO_F1
-    if isinstance(curve, Curve) and curve.subject.levels and cutoff is not None:
-        cutoff = _as_ranks(cutoff, curve.subject.levels)
-    aim = None if goal is None else find_goal("f1" if is_micro else goal)
-    request = Request(aim, at_least, at_most, confidence, cutoff, rule_out, rule_in, per, equal)
-    if request.kind:
-        if isinstance(curve, Curves):
-            raise CutwiseError(f"Many labels get one cut-off each, and cannot go with {request.kind}.")
-        _require_curve(curve)
-        request.refuse_others({"step": step, "smooth": smooth, "prevalence": prevalence})
-        return plan(curve, request, data)
-
-    criterion = Criterion(
-        Problem(aim or find_goal("balance"), find_limits(at_least, at_most), prevalence), confidence, step, smooth
+    recipe = Recipe.of(
+        goal,
+        at_least=at_least,
+        at_most=at_most,
+        cutoff=cutoff,
+        rule_out=rule_out,
+        rule_in=rule_in,
+        per=per,
+        equal=equal,
+        prevalence=prevalence,
+        confidence=confidence,
+        step=step,
+        smooth=smooth,
     )
-    idle = (None if request.payoff else goal, confidence, step)
-    if cutoff is not None and (criterion.problem.limits or smooth or any(option is not None for option in idle)):
-        raise CutwiseError(
-            "A given cut-off leaves nothing to choose, so a goal, limit, confidence, step or smoothing would "
-            "have no effect. Leave out one or the other."
-        )
     if isinstance(curve, Curves):
-        if cutoff is not None:
-            return each.given(curve, request.cutoff, prevalence, request.payoff)
-        return each.for_micro_f1(curve, criterion) if is_micro else each.by_criterion(curve, criterion)
+        return Choices.of(recipe, curve, data)
     _require_curve(curve)
-    curve = curve.at_prevalence(prevalence)
-    if cutoff is None:
-        return Choice.by_criterion(curve, criterion)
-    return Choice.given(curve, request.cutoff, prevalence, request.payoff)
+    return Choice.of(recipe, Rows(curve, data))
 
 
 def cutoff_interval(
@@ -128,15 +132,6 @@ def bootstrap_cutoffs(
     if not Inference(curve).is_exact:
         rows = whole_rows(effective_tally(tally, efficiency_of(curve, problem, choose(curve, goal).cutoff)))
     return curve.rows(tally, resampled_splits(rows, problem, resamples, np.random.default_rng(rng))).cutoffs
-
-
-def _as_ranks(cutoff: Any, levels: Sequence[str]) -> Any:
-    if np.ndim(cutoff):
-        return [_as_ranks(each, levels) for each in cutoff]
-    ranks = {meaning(level): rank for rank, level in enumerate(levels, 1)}
-    if isinstance(cutoff, str) and meaning(cutoff) not in ranks:
-        raise unknown("level", cutoff, levels)
-    return ranks[meaning(cutoff)] if isinstance(cutoff, str) else cutoff
 
 
 def _require_curve(curve: Curve) -> None:

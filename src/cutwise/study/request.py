@@ -1,0 +1,79 @@
+"""A whole job on a table, from its columns' roles to the result that is reported. Any interface builds and runs one."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from cutwise.core.curve import Curve
+from cutwise.core.errors import CutwiseError
+from cutwise.core.wording.options import option
+from cutwise.data.curves import roc
+from cutwise.data.each import is_pattern, roc_each
+from cutwise.data.frames import names_of
+from cutwise.model.fitting import fit
+from cutwise.stats.auc import AucMethod
+from cutwise.stats.parts import partial_auc
+from cutwise.study.backtest import backtest
+from cutwise.study.choice import Choice, Study
+from cutwise.study.many_labels import Choices
+from cutwise.study.recipe import Recipe
+from cutwise.study.rows import Rows
+
+Progress = Callable[[str], object]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    """Choose a rule by a `recipe` for a `score`, or without one for a model that is fitted, and study it.
+
+    Attributes:
+        label: The column of true outcomes. With a pattern here or in `score`, each label gets a rule.
+        options: The other arguments of `roc`, or of `fit`.
+        partial_auc: The range of a partial AUC, as in {"specificity": (0.8, 1)}. The rest are as in `Study`.
+    """
+
+    label: str
+    score: str | None
+    recipe: Recipe
+    options: Mapping[str, Any] = field(default_factory=dict)
+    by: tuple[str, ...] = ()
+    period: str | None = None
+    auc_method: AucMethod = "newcombe"
+    partial_auc: Mapping[str, tuple[float, float]] | None = None
+    with_band: bool = False
+    with_calibration: bool = False
+
+    def run(self, data: Any, test: Any = None, progress: Progress = lambda stage: None) -> Study | Choices:
+        """The result on a table, with any `test` table. `progress` is called with the name of each stage."""
+        progress("Counting")
+        if self.score is None or not any(is_pattern(each, names_of(data)) for each in (self.label, self.score)):
+            rows = Rows(self._curve(data, progress), data)
+            progress("Choosing")
+            return self._studied(Choice.of(self.recipe, rows), test, progress)
+        options = dict(self.options)
+        if options.pop("levels", None):
+            raise CutwiseError(f"{option('levels')} orders the grades of one score, so it cannot go with a pattern.")
+        found = Choices.of(self.recipe, roc_each(self.label, self.score, data=data, **options), data)
+        plain = replace(self, period=None, partial_auc=None, with_band=False, with_calibration=False)
+        requests = {label: plain if label in found.unmet else self for label in found.choices}
+        return replace(
+            found,
+            choices={label: requests[label]._studied(each, test, progress) for label, each in found.choices.items()},
+        )
+
+    def _curve(self, data: Any, progress: Progress) -> Curve:
+        if self.score is None:
+            return fit(data, self.label, **self.options, period=self.period, progress=progress)
+        return roc(self.label, self.score, data=data, **self.options)
+
+    def _studied(self, choice: Choice, test: Any, progress: Progress) -> Study:
+        return Study(
+            choice,
+            by=self.by,
+            test=test,
+            backtest=backtest(choice, self.period, progress=progress) if self.period else None,
+            auc_method=self.auc_method,
+            partial=partial_auc(choice.curve, **self.partial_auc) if self.partial_auc else None,
+            with_band=self.with_band,
+            with_calibration=self.with_calibration,
+        )
