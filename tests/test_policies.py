@@ -27,7 +27,7 @@ def table(seed=0, rows=1500, spread=1.0):
 
 TABLE = table()
 CURVE = roc("y", "s", data=TABLE)
-PLANS = {
+RULES = {
     "gain": lambda curve: choose(curve, Value(tp="0.5*amount-10", fp=-10), data=TABLE),
     "gain, capacity": lambda curve: choose(curve, Cost(fp=10, fn="amount"), at_most={"flagged": 200}, data=TABLE),
     "gain, segments": lambda curve: choose(curve, Cost(fp="200/amount+5", fn="amount"), per="region", data=TABLE),
@@ -48,25 +48,25 @@ def decisions(applied):
 
 
 @pytest.mark.parametrize("scorer", ["column", "model"])
-@pytest.mark.parametrize("kind", PLANS)
-def test_a_saved_plan_does_what_was_printed(kind, scorer, tmp_path):
-    plan = PLANS[kind](CURVE if scorer == "column" else fit(TABLE, "y", features=["s"]))
-    plan.rule.save(tmp_path / "rule.json")
+@pytest.mark.parametrize("kind", RULES)
+def test_a_saved_rule_does_what_was_printed(kind, scorer, tmp_path):
+    choice = RULES[kind](CURVE if scorer == "column" else fit(TABLE, "y", features=["s"]))
+    choice.rule.save(tmp_path / "rule.json")
     rule = Rule.load(tmp_path / "rule.json")
     found = np.array(decisions(rule.apply(TABLE)))
-    assert rule == plan.rule
+    assert rule == choice.rule
     assert ((found == "yes").sum(), (found == "review").sum()) == (
-        plan.confusion.flagged,
-        plan.here.plan.reviewed.flagged,
+        choice.confusion.flagged,
+        choice.here.reviewed.flagged,
     )
     assert (rule.check(TABLE).verdict, rule.check(TABLE.with_columns(~pl.col("y"))).verdict) == ("holds", "broken")
-    assert json.loads(json.dumps(plan.to_dict(), allow_nan=False))["choice"]["flagged"] == (found == "yes").sum()
-    assert TABLE["amount"].to_numpy()[:4].tobytes() not in pickle.dumps(plan)
+    assert json.loads(json.dumps(choice.to_dict(), allow_nan=False))["choice"]["flagged"] == (found == "yes").sum()
+    assert TABLE["amount"].to_numpy()[:4].tobytes() not in pickle.dumps(choice)
 
 
 @pytest.mark.parametrize("kind", ["gain, reviews", "gain, segments", "costs", "segments"])
 def test_engines_decide_and_check_alike(kind, frame):
-    rule, later = PLANS[kind](CURVE).rule, table(1).with_row_index()
+    rule, later = RULES[kind](CURVE).rule, table(1).with_row_index()
     data = frame(**later.to_dict())
     assert decisions(collected(rule.apply(data)).sort("index")) == decisions(rule.apply(later))
     assert rule.check(data).metrics() == pytest.approx(rule.check(later).metrics())
@@ -76,8 +76,8 @@ def test_engines_decide_and_check_alike(kind, frame):
 def test_the_order_of_the_rows_changes_nothing(kind):
     shuffled = TABLE.sample(fraction=1, shuffle=True, seed=1)
     options = {"gain, reviews": {"goal": Cost(fp=30, fn="amount", review=4)}, "even": {"per": "region", "equal": "tnr"}}
-    plans = [choose(roc("y", "s", data=each), data=each, **options[kind]) for each in (TABLE, shuffled)]
-    assert plans[0].metrics() == pytest.approx(plans[1].metrics())
+    choices = [choose(roc("y", "s", data=each), data=each, **options[kind]) for each in (TABLE, shuffled)]
+    assert choices[0].metrics() == pytest.approx(choices[1].metrics())
 
 
 @pytest.mark.parametrize("seed", range(60))
@@ -94,11 +94,11 @@ def test_two_cutoffs_by_cost_are_the_best_pair(seed):
 
     best = min(cost(*pair) for pair in combinations_with_replacement([*np.unique(scores), np.inf], 2))
     curve = roc(labels, sign * scores, lower_is_positive=sign < 0)
-    plan = choose(curve, Cost(fp=fp, fn=fn, review=review), at_most={"reviewed": most})
+    choice = choose(curve, Cost(fp=fp, fn=fn, review=review), at_most={"reviewed": most})
     assert (
-        plan.here.plan.money
+        choice.here.money
         == best
-        == cost(*(np.inf if each is None else sign * each for each in plan.cutoffs.values()))
+        == cost(*(np.inf if each is None else sign * each for each in choice.cutoffs.values()))
     )
 
 
@@ -111,48 +111,48 @@ def test_an_outline_gives_the_same_pair(most, frame, small_data_acts_large):
     costs = 5 * (rows - tp)[:, None] + 9 * (tp[-1] - tp) + (rows - rows[:, None]) * 1.5
     best = costs[(rows >= rows[:, None]) & (rows - rows[:, None] <= most)].min()
     curve = roc("y", "s", data=frame(y=labels, s=scores))
-    assert choose(curve, Cost(fp=5, fn=9, review=1.5), at_most={"reviewed": most}).here.plan.money == best
+    assert choose(curve, Cost(fp=5, fn=9, review=1.5), at_most={"reviewed": most}).here.money == best
 
 
 def test_floors_leave_the_smallest_grey_zone_with_each_zones_figures():
-    plan, scores, labels = PLANS["floors"](CURVE), TABLE["s"].to_numpy(), TABLE["y"].to_numpy()
+    choice, scores, labels = RULES["floors"](CURVE), TABLE["s"].to_numpy(), TABLE["y"].to_numpy()
     low = max(each for each in scores if (scores[labels] >= each).mean() >= 0.95)
     high = min(each for each in scores[labels] if (scores[~labels] < each).mean() >= 0.95)
-    for zone, rows in zip(plan.zones, (scores >= high, (scores >= low) & (scores < high), scores < low), strict=True):
+    for zone, rows in zip(choice.zones, (scores >= high, (scores >= low) & (scores < high), scores < low), strict=True):
         assert (zone.share.value, zone.risk.value) == pytest.approx((rows.mean(), labels[rows].mean()), abs=0.004)
         assert zone.likelihood_ratio.low < rows[labels].mean() / rows[~labels].mean() < zone.likelihood_ratio.high
     sure = choose(CURVE, rule_out={"sensitivity": 0.95}, rule_in={"specificity": 0.95}, confidence=0.95)
-    assert sure.cutoffs["rule_out"] < plan.cutoffs["rule_out"] < plan.cutoffs["rule_in"] < sure.cutoffs["rule_in"]
+    assert sure.cutoffs["rule_out"] < choice.cutoffs["rule_out"] < choice.cutoffs["rule_in"] < sure.cutoffs["rule_in"]
 
 
 def test_overlapping_floors_need_one_cutoff():
-    plan = choose(CURVE, rule_out={"sensitivity": 0.6}, rule_in={"specificity": 0.6})
-    assert (plan.notes[-1].code, plan.here.plan.reviewed.flagged) == ("one_cutoff_does", 0)
-    assert min(plan.confusion.sensitivity, plan.confusion.specificity) >= 0.6
+    choice = choose(CURVE, rule_out={"sensitivity": 0.6}, rule_in={"specificity": 0.6})
+    assert (choice.notes[-1].code, choice.here.reviewed.flagged) == ("one_cutoff_does", 0)
+    assert min(choice.confusion.sensitivity, choice.confusion.specificity) >= 0.6
 
 
 def test_money_is_the_sum_of_each_rows_own_and_beats_one_cutoff():
-    plan, later = PLANS["gain"](CURVE), table(1, 20_000)
-    applied = plan.rule.apply(later)
+    choice, later = RULES["gain"](CURVE), table(1, 20_000)
+    applied = choice.rule.apply(later)
     earned = applied.filter(flagged=1).select(pl.when("y").then(pl.col("amount") / 2 - 10).otherwise(-10).sum()).item()
-    assert plan.tested(later).test.plan.money == pytest.approx(earned)
-    assert earned > 1.1 * plan.tested(later).test.single.money
+    assert choice.tested(later).on_test.money == pytest.approx(earned)
+    assert earned > 1.1 * choice.tested(later).on_test.single.money
     assert ((applied["expected_gain"] > 0) == applied["flagged"]).all()
-    capped = plan.rule.apply(later, capacity=100)
+    capped = choice.rule.apply(later, capacity=100)
     assert capped.filter(flagged=1)["expected_gain"].min() == applied["expected_gain"].sort()[-100]
 
 
 def test_the_scores_need_not_be_calibrated():
     other = TABLE.with_columns(s=-(pl.col("s") * 2).exp())
-    plan = choose(roc("y", "s", data=other, lower_is_positive=True), Value(tp="0.5*amount-10", fp=-10), data=other)
-    assert plan.here.plan.money == pytest.approx(PLANS["gain"](CURVE).here.plan.money, rel=0.02)
+    choice = choose(roc("y", "s", data=other, lower_is_positive=True), Value(tp="0.5*amount-10", fp=-10), data=other)
+    assert choice.here.money == pytest.approx(RULES["gain"](CURVE).here.money, rel=0.02)
 
 
 def test_missing_amounts_are_counted_and_named():
     spoilt = TABLE.with_columns(TABLE["amount"].scatter([0, 1], [None, None]))
-    plan = choose(CURVE, Cost(fp=10, fn="amount"), data=spoilt)
-    assert [(each.code, each.fields["rows"]) for each in plan.notes] == [("missing_amounts", 2)]
-    assert plan.rule.apply(spoilt)["flagged"].null_count() == 0
+    choice = choose(CURVE, Cost(fp=10, fn="amount"), data=spoilt)
+    assert [(each.code, each.fields["rows"]) for each in choice.notes] == [("missing_amounts", 2)]
+    assert choice.rule.apply(spoilt)["flagged"].null_count() == 0
 
 
 @pytest.mark.parametrize("text", ["__import__('os')", "a.b()", "a**9", "a < b", "a[0]", "1/0+a", "(" * 400, "1,5"])
@@ -166,15 +166,15 @@ def test_a_given_cutoff_can_be_priced():
     plain, own = (choose(CURVE, Cost(fp=10, fn=fn), cutoff=0.5, data=TABLE) for fn in (50, "amount"))
     missed, alarms = TABLE.filter(~flagged & TABLE["y"]), (flagged & ~TABLE["y"]).sum()
     assert plain.metrics()["goal_value"] == 10 * alarms + 50 * len(missed)
-    assert own.here.plan.money == pytest.approx(10 * alarms + missed["amount"].sum())
+    assert own.here.money == pytest.approx(10 * alarms + missed["amount"].sum())
 
 
 def test_segments_share_a_budget_and_an_unseen_one_gets_the_common_cutoff():
-    plan = choose(CURVE, "sensitivity", at_most={"flagged": 300}, per="region", data=TABLE)
-    assert 290 <= plan.confusion.flagged <= 300
-    assert plan.cutoffs["N"] > plan.cutoffs["E"] > plan.cutoffs["S"] > plan.cutoffs["W"]
-    scores = plan.policy.common + np.array([0, -0.01])
-    assert plan.rule.decide({"s": scores, "region": ["new", "new"]}).flagged.tolist() == [True, False]
+    choice = choose(CURVE, "sensitivity", at_most={"flagged": 300}, per="region", data=TABLE)
+    assert 290 <= choice.confusion.flagged <= 300
+    assert choice.cutoffs["N"] > choice.cutoffs["E"] > choice.cutoffs["S"] > choice.cutoffs["W"]
+    scores = choice.policy.common + np.array([0, -0.01])
+    assert choice.rule.decide({"s": scores, "region": ["new", "new"]}).flagged.tolist() == [True, False]
 
 
 def test_segments_that_are_alike_get_nearly_one_cutoff():
@@ -193,16 +193,12 @@ def test_a_figure_is_evened(figure):
     "options",
     [
         {"rule_out": {"sensitivity": 0.9}},
-        {"rule_out": {"sensitivity": 0.9}, "rule_in": {"specificity": 0.9}, "per": "region"},
-        {"goal": Cost(fp=1, fn=5, review=1), "per": "region"},
-        {"goal": Cost(fp=1, fn="amount"), "at_least": {"sensitivity": 0.9}},
-        {"goal": Cost(fp=1, fn="amount"), "per": "region", "equal": "sensitivity"},
         {"equal": "sensitivity"},
-        {"per": "region", "prevalence": 0.1},
+        {"at_most": {"reviewed": 100}},
         {"cutoff": (0, 1, 2)},
     ],
 )
-def test_pairs_that_do_not_combine_are_refused(options):
+def test_incomplete_requests_are_refused(options):
     with pytest.raises(CutwiseError):
         choose(CURVE, data=TABLE, **options)
 
@@ -239,7 +235,7 @@ def test_late_labels_do_not_break_a_grey_zone(unlabelled):
 
 def test_a_check_judges_an_even_figure_in_each_segment():
     later = table(1, 8000).with_columns(s=pl.col("s") - (pl.col("region") == "E") * 0.8)
-    findings = PLANS["even"](CURVE).rule.check(later).findings
+    findings = RULES["even"](CURVE).rule.check(later).findings
     assert [each.promise.segment for each in findings if each.verdict == "broken" and each.promise.segment] == ["E"]
 
 

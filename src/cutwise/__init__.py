@@ -35,6 +35,7 @@ from cutwise.study import (
     cutoff_interval,
 )
 from cutwise.study.gains_table import Gains, gains
+from cutwise.study.rule_comparison import RuleComparison, compare_rules
 from cutwise.study.two_by_two import TwoByTwo, two_by_two
 
 __all__ = [
@@ -55,6 +56,7 @@ __all__ = [
     "Interval",
     "Outcome",
     "Rule",
+    "RuleComparison",
     "Rules",
     "Study",
     "Table",
@@ -67,6 +69,7 @@ __all__ = [
     "calibration",
     "choose",
     "compare",
+    "compare_rules",
     "cutoff_interval",
     "decision_curve",
     "delong_variance",

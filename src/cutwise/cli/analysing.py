@@ -1,5 +1,6 @@
 """The commands that analyse labelled rows. Their docstrings are the help."""
 
+from collections.abc import Sequence
 from contextlib import ExitStack
 from typing import Annotated, Any
 
@@ -23,8 +24,10 @@ from cutwise.cli.options import (
     Output,
     Reading,
     Save,
+    SavedRules,
     Score,
     partial_range,
+    payoff_of,
 )
 from cutwise.cli.outputs import deliver, plan, plan_table, show
 from cutwise.core.curve import Curve
@@ -38,8 +41,10 @@ from cutwise.data.frames import names_of
 from cutwise.render.terminal import note_lines, table_lines
 from cutwise.report import record
 from cutwise.report.cutoffs import in_detail as cutoffs_in_detail
+from cutwise.rule.rule import Rule
 from cutwise.study import comparison
 from cutwise.study.gains_table import gains
+from cutwise.study.rule_comparison import compare_rules
 
 
 def choose(
@@ -159,6 +164,7 @@ def _table_text(found: Table, curve: Curve, *, as_json: bool) -> str:
 def compare(
     *files: File,
     score: ColumnList = None,
+    rules: SavedRules = SavedRules(),
     labelling: Labelling = Labelling(),
     by: ColumnList = None,
     lower_is_positive: Direction = False,
@@ -172,10 +178,11 @@ def compare(
     output: Output = Output(),
     reading: Reading = Reading(),
 ) -> None:
-    """Compare several scores on the same rows, or one score across groups.
+    """Compare several scores or saved rules on the same rows, or one score across groups.
 
     cutwise compare labs.csv --label ill --score crp,esr --report paper.docx
     cutwise compare labs.csv --label ill --score crp --by sex
+    cutwise compare outcomes.csv --rule old.json --rule new.json
 
     Args:
         score: Two or more columns of scores, or a pattern such as 'm_*'. With --by, one.
@@ -188,6 +195,12 @@ def compare(
         reference: Test each against this one, not in every pair. Past 20, it is by default the best.
         auc_method: The AUCs' intervals. delong is the one that pROC gives.
     """
+    if rules != SavedRules():
+        if any((score, by, lower_is_positive, reverse, goal, cutoff, at, partial_auc, reference, labelling.positive)):
+            raise CutwiseError(
+                "A saved rule has its own score, cut-off and positive label. Leave out the options for those."
+            )
+        return _compare_rules(files, rules, labelling, output, reading)
     plan(output, None, files)
     named = [labelling.label, *(score or ()), *(by or ())]
     with progress("Reading") as stage, opened(files, named, reading, may_stream=bool(by)) as data:
@@ -212,6 +225,25 @@ def compare(
             **labelling.options,
         )
         text = deliver(found, output, None, stage)
+    return show(text, output)
+
+
+def _compare_rules(
+    files: Sequence[str], saved: SavedRules, labelling: Labelling, output: Output, reading: Reading
+) -> None:
+    paths, amounts, options = saved.rule or [], payoff_of(saved.cost, saved.value), labelling.options
+    plan(output, None, [*files, *paths])
+    rules: dict[str, Any] = {path: Rule.load(path).with_missing(options["missing"]) for path in paths}
+    terms = [part.terms for each in rules.values() for part in each.parts.values()]
+    needed = [
+        *labelling.columns,
+        *(name for each in terms for name in each.inputs),
+        *(amounts.columns if amounts else ()),
+    ]
+    likely = [name for each in terms for name in each.columns_of_a_check]
+    with progress("Comparing") as stage, opened(files, needed, reading, likely=likely) as data:
+        roles = {name: options[name] for name in ("counts", "weights", "cluster")}
+        text = deliver(compare_rules(rules, data, labelling.label, amounts=amounts, **roles), output, None, stage)
     show(text, output)
 
 

@@ -8,7 +8,7 @@ from cyclopts import Parameter
 
 from cutwise.cli.console import progress, remark
 from cutwise.cli.inputs import opened
-from cutwise.cli.lists import numbers
+from cutwise.cli.lists import column_list, numbers
 from cutwise.cli.options import (
     OUTPUT,
     Cluster,
@@ -24,7 +24,9 @@ from cutwise.cli.options import (
 from cutwise.cli.outputs import deliver, plan, plan_table, show
 from cutwise.core.text import wrapped
 from cutwise.data.files.output import STANDARD_STREAM
+from cutwise.data.frames import names_of
 from cutwise.render.terminal import note_lines
+from cutwise.rule.capacity import Options
 from cutwise.rule.judging import TOLERANCE
 from cutwise.rule.rule import Rule
 
@@ -45,7 +47,9 @@ def apply(
     *files: File,
     output: Annotated[str, Parameter(name=["--output", "-o"], group=OUTPUT)],
     capacity: int | None = None,
+    review_capacity: int | None = None,
     tie_break: str | None = None,
+    rank: bool = False,
     force: bool = False,
     verbose: Annotated[bool, Parameter(name=["--verbose", "-v"], group=OUTPUT)] = False,
     score: Renamed = None,
@@ -61,7 +65,9 @@ def apply(
 
     Args:
         output: The file to write (.csv, .xlsx, .parquet), or - for standard output.
-        capacity: Flag at most this many, the highest first.
+        capacity: Flag at most this many, the highest first. With a grey zone, the rest go to review.
+        review_capacity: Review at most this many, starting with the rows that need a review most.
+        rank: Sort the rows from the first to act on, and number them in the column "rank".
         tie_break: Among rows that tie for the last places, take the highest in this column. Else a fixed draw decides.
         force: Decide although a column has plainly changed its meaning since the rule was made.
         verbose: List every column that has blanks or unseen levels, and all that is amiss for each label.
@@ -73,13 +79,15 @@ def apply(
     rule = _load(rule_file, score, missing)
     with progress("Reading") as stage, opened(files, [*rule.inputs, tie_break], reading) as data:
         stage("Deciding")
-        options = {"capacity": capacity, "tie_break": tie_break, "force": force}
+        options = Options(
+            capacity=capacity, review_capacity=review_capacity, tie_break=tie_break, rank=rank, force=force
+        )
         if isinstance(data, Sheet):
-            (added, counts), notes = rule.on_columns(data, **options), data.notes
+            (added, counts, order), notes = rule.on_columns(data, options), data.notes
             stage(f"Writing {output}")
-            write_with(data, added, output)
+            write_with(data, added, output, order)
         else:
-            (frame, counts), notes = rule.on_lazy(data, **options), ()
+            (frame, counts), notes = rule.on_lazy(data, options), ()
             stage(f"Writing {output}")
             write_frame(frame, output)
     if None in counts:
@@ -108,6 +116,7 @@ def check(
     cluster: Cluster = None,
     missing: Codes = None,
     period: Column = None,
+    by: Names = None,
     tolerance: float = TOLERANCE,
     output: Output = Output(),
     reading: Reading = Reading(),
@@ -122,18 +131,28 @@ def check(
         counts: A column that says how many rows each row stands for. By default the rule's, if it is there.
         weights: A column of sampling weights. By default the rule's, if it is there.
         period: A column of periods or dates. Each gets a verdict, and false alarms do not pile up.
+        by: A table of segments for each of these columns; a+b crosses two.
         tolerance: How much worse the errors or the money may get, as a fraction; 0.1 by default.
     """
     plan(output, None, [str(rule_file), *files])
     rule = _load(rule_file, score, missing)
     terms = [each.terms for each in rule.parts.values()]
-    own = [name for each in terms for name in (each.labels.column, each.counts, each.weights, *(each.cluster or ()))]
+    own = [name for each in terms for name in each.columns_of_a_check]
     with (
         progress("Checking") as stage,
-        opened(files, [label, counts, weights, period, *rule.inputs], reading, likely=[*(cluster or ()), *own]) as data,
+        opened(
+            files, [label, counts, weights, period, *(by or ()), *rule.inputs], reading, likely=[*(cluster or ()), *own]
+        ) as data,
     ):
         found = rule.check(
-            data, label, counts=counts, weights=weights, cluster=clustering(cluster), period=period, tolerance=tolerance
+            data,
+            label,
+            counts=counts,
+            weights=weights,
+            cluster=clustering(cluster),
+            period=period,
+            by=column_list(by, names_of(data)),
+            tolerance=tolerance,
         )
         text = deliver(found, output, None, stage)
     show(text, output)

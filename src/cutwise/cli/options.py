@@ -200,13 +200,35 @@ class Choosing:
         )
 
     def _goal(self) -> GoalLike | None:
-        for flag, text, kind in (("--cost", self.cost, Cost), ("--value", self.value, Value)):
-            if text is not None:
-                amounts = texts_by_name(flag, [text])
-                for outcome in amounts.keys() - {*COUNTS, "review"}:
-                    raise unknown("outcome", outcome, [*COUNTS, "review"])
-                return kind(**{outcome: number_or_text(each) for outcome, each in amounts.items()})
-        return self.goal
+        return payoff_of(self.cost, self.value) or self.goal
+
+
+def payoff_of(cost: str | None, value: str | None) -> Payoff | None:
+    """What --cost or --value says."""
+    for flag, text, kind in (("--cost", cost, Cost), ("--value", value, Value)):
+        if text is not None:
+            amounts = texts_by_name(flag, [text])
+            for outcome in amounts.keys() - {*COUNTS, "review"}:
+                raise unknown("outcome", outcome, [*COUNTS, "review"])
+            return kind(**{outcome: number_or_text(each) for outcome, each in amounts.items()})
+    return None
+
+
+@Parameter(name="*", group=CHOOSING)
+@dataclass(frozen=True, kw_only=True)
+class SavedRules:
+    """The rules to compare, and any amounts to judge them by."""
+
+    rule: Names = None
+    """A rule file. Give two or more, in place of --score, to learn which to use. The first is the one to beat."""
+    cost: str | None = None
+    """With --rule, judge by these costs, as in fp=1,fn=5. By default, by the last rule's own."""
+    value: str | None = None
+    """With --rule, judge by these values, as in tp=174,fp=-60."""
+
+    def __post_init__(self) -> None:
+        if self.cost and self.value:
+            raise CutwiseError("--cost and --value each say how to judge the rules. Give only one.")
 
 
 AucMethod = Annotated[Literal["newcombe", "delong"], Parameter(group=DETAIL)]

@@ -207,6 +207,12 @@ class Sample:
     subjects: Ints | None = None
     """With clusters, a number for each row's subject."""
 
+    @property
+    def masses(self) -> Floats:
+        """How many rows each row stands for, by its count and its weight."""
+        counts, weights = (1.0 if each is None else each for each in (self.counts, self.weights))
+        return np.asarray(np.ones(len(self.is_positive)) * counts * weights)
+
     def where(self, rows: Array) -> "Sample":
         """Some of the rows, by mask or by position, as a sample that is no longer tied to its table."""
         counts, weights, subjects = (

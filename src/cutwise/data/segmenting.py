@@ -62,12 +62,13 @@ def groupings(by: By, names: Sequence[str]) -> list[list[str]]:
     ]
 
 
-def segment_column(columns: Columns, wanted: Sequence[Segmenting], label: str) -> tuple[str, Categories]:
+def segment_column(columns: Columns, wanted: Sequence[Segmenting], label: str | None) -> tuple[str, Categories]:
     """The segments' joint name, and each row's segment. They are `in_order`."""
     titles = [""]
     codes: Ints = np.zeros(len(columns), np.uint8)
     for each in wanted:
-        refuse_label_as_segments(each.column, columns.find(label))
+        if label is not None:
+            refuse_label_as_segments(each.column, columns.find(label))
         own_titles, own = _segments(columns, each)
         if titles == [""]:
             titles, codes = own_titles, own

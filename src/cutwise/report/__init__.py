@@ -6,12 +6,24 @@ from dataclasses import dataclass
 from typing import Any
 
 from cutwise.model.fit import Fit
-from cutwise.report import backtest, check, choice, comparison, fit, gains, many_labels, record, two_by_two
+from cutwise.report import (
+    backtest,
+    check,
+    choice,
+    comparison,
+    fit,
+    gains,
+    many_labels,
+    record,
+    rule_comparison,
+    two_by_two,
+)
 from cutwise.report.blocks import Report
 from cutwise.rule.checking import Check
 from cutwise.rule.many import Checks
 from cutwise.study import Backtest, Choice, Choices, Comparison
 from cutwise.study.gains_table import Gains
+from cutwise.study.rule_comparison import RuleComparison
 from cutwise.study.two_by_two import TwoByTwo
 
 
@@ -27,6 +39,7 @@ _VIEWS = {
     Choices: _Views(many_labels.report, record.of_choices, many_labels.metrics),
     Checks: _Views(many_labels.report_of_checks, record.of_checks, many_labels.metrics_of_checks),
     Comparison: _Views(comparison.report, record.of_comparison, comparison.metrics),
+    RuleComparison: _Views(rule_comparison.report, rule_comparison.record, rule_comparison.metrics),
     Backtest: _Views(backtest.report, record.of_backtest, backtest.metrics),
     Gains: _Views(gains.report, gains.record, gains.metrics),
     TwoByTwo: _Views(two_by_two.report, two_by_two.record, two_by_two.metrics),

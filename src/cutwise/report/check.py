@@ -1,6 +1,7 @@
 """The report of a check."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import groupby
 from typing import Any
 
 from cutwise.core.text import amount, counted, percent
@@ -21,7 +22,7 @@ from cutwise.report.blocks import (
     lead_in,
 )
 from cutwise.report.closing import closing, warnings
-from cutwise.rule.checking import Check
+from cutwise.rule.checking import Check, Segment
 from cutwise.rule.format import Promise
 from cutwise.rule.judging import Finding, most_to_hold
 from cutwise.rule.monitoring import Period
@@ -33,14 +34,14 @@ SHORT_TITLES = {"sensitivity": "sens", "specificity": "spec", "flag_rate": "flag
 
 
 def report(check: Check) -> Report:
-    sections = [
+    parts = [
         Section(
             "The verdict",
             [Sentence(each) for each in (check.sentence, *_what_broke(check), check.rule.sentence)],
             shown="brief",
         ),
         warnings(check.notes),
-        Section("Each period", _periods(check)),
+        *sections(check),
         Section("All rows together" if check.periods else "What the rule was chosen for", _promises(check)),
         Section("Then and now", _shift(check)),
         *closing(check.notes),
@@ -51,10 +52,35 @@ def report(check: Check) -> Report:
         kicker,
         check.sentence,
         " ".join([*_what_broke(check), check.rule.sentence]),
-        sections,
+        parts,
         main_table=main_table,
         caption=_tolerance(check),
     )
+
+
+def sections(check: Check) -> Iterator[Section]:
+    """Those on any periods and segments."""
+    yield Section("Each period", _periods(check))
+    for place, (column, segments) in enumerate(groupby(check.segments, lambda each: each.column)):
+        yield Section(f"By {words.brief(column)}", [_segments(check, list(segments), place)])
+
+
+def _segments(check: Check, segments: Sequence[Segment], place: int) -> Table:
+    column, amounts, is_labelled = segments[0].column, check.rule.pricing, any(each.outcome for each in segments)
+    columns = [Column("segment", column), Column("rows", "rows", "count"), Column("flag_rate", "flagged", "share")]
+    shares = ("sensitivity", "specificity") if is_labelled else ()
+    columns += [Column(name, name, "share", interval="both") for name in shares]
+    columns += [Column(amounts.kind, amounts.kind, "count")] if amounts and is_labelled else []
+
+    def row(segment: Segment) -> Row:
+        outcome = segment.outcome
+        figures = [
+            *(outcome.intervals.get(name) if outcome else None for name in shares),
+            outcome.money if outcome else None,
+        ]
+        return Row([segment.name, segment.rows, segment.flag_rate, *figures[: len(columns) - 3]])
+
+    return Table(f"by_{column}" if place else "segments", columns, list(map(row, segments)))
 
 
 def _what_broke(check: Check) -> Iterator[str]:

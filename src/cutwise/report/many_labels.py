@@ -1,12 +1,12 @@
 """The reports of many labels: their cut-offs, and their checks."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
 from cutwise.core.metrics import METRICS
 from cutwise.core.text import counted, exactly
-from cutwise.report import backtest, other_rows, paper, probabilities, richer_rules, words
+from cutwise.report import backtest, check, other_rows, paper, probabilities, richer_rules, words
 from cutwise.report.blocks import Cell, Column, Dots, Figure, Report, Row, Section, Sentence, Table
 from cutwise.report.closing import closing, warnings
 from cutwise.rule.many import Checks
@@ -71,11 +71,14 @@ def _detail(found: Choices) -> Iterator[Section]:
             [Section("The curve", list(map(Sentence, words.parts_of_the_curve(choice))))] if choice.partial else []
         )
         sections += probabilities.sections(choice) if choice.with_calibration else []
-        for section in sections:
-            blocks = [each for each in section.blocks if not isinstance(each, Figure)]
-            named = [replace(each, name=f"{each.name}_{label}") if isinstance(each, Table) else each for each in blocks]
-            opening = [Sentence(f"For {label}:", shown="brief")] if named else []
-            yield Section(f"{label}: {section.title}", [*opening, *named])
+        yield from _of_label(label, sections)
+
+
+def _of_label(label: Any, sections: Iterable[Section]) -> Iterator[Section]:
+    for section in sections:
+        blocks = [each for each in section.blocks if not isinstance(each, Figure)]
+        named = [replace(each, name=f"{each.name}_{label}") if isinstance(each, Table) else each for each in blocks]
+        yield Section(f"{label}: {section.title}", [Sentence(f"For {label}:", shown="brief"), *named] if named else [])
 
 
 def _overall(found: Choices) -> Iterator[str]:
@@ -148,8 +151,8 @@ def report_of_checks(found: Checks) -> Report:
             kind="share" if each.promise.is_share else "ratio",
             marked=each.verdict == "broken",
         )
-        for label, check in found.checks.items()
-        for each in check.findings
+        for label, part in found.checks.items()
+        for each in part.findings
     ]
     shifts = {
         name: [getattr(each.shift, f"flag_rate_{name}") for each in found.checks.values()] for name in ("then", "now")
@@ -160,6 +163,7 @@ def report_of_checks(found: Checks) -> Report:
         Section("The verdict", [Sentence(found.sentence)], shown="brief"),
         warnings(notes),
         Section("Each label", [Table("promises", columns, rows), figure]),
+        *(each for label, part in found.checks.items() for each in _of_label(label, check.sections(part))),
         *closing(notes),
     ]
     return Report("Check of a rule", found.sentence, "", sections, main_table="promises")

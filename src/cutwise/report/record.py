@@ -14,7 +14,7 @@ from cutwise.core.table import Table
 from cutwise.core.text import as_level
 from cutwise.model.fit import Fit
 from cutwise.report import paper
-from cutwise.rule.checking import Check
+from cutwise.rule.checking import Check, Segment
 from cutwise.rule.many import Checks
 from cutwise.rule.outcome import Outcome
 from cutwise.rule.policies import Cutoff
@@ -63,7 +63,7 @@ def of_table(table: Table) -> list[dict[str, Any]]:
     return [{"cutoff": cutoff, **at.to_dict()} for cutoff, at in table]
 
 
-def _figures(outcome: Outcome) -> dict[str, Any]:
+def figures(outcome: Outcome) -> dict[str, Any]:
     """The figures of the flags, and those of any reviews and amounts."""
     found = outcome.confusion.to_dict() | {"reviewed": outcome.reviewed.flagged, "money": outcome.money}
     return found | ({"with_perfect_reviews": outcome.resolved} if outcome.passed != outcome.confusion else {})
@@ -96,10 +96,10 @@ def _outcome(outcome: Outcome) -> dict[str, Any]:
         "column": outcome.column,
         "rows": outcome.curve and _rows(outcome.curve),
         "auc": outcome.auc,
-        **_figures(outcome),
+        **figures(outcome),
         "intervals": outcome.intervals | ({"money": outcome.money_interval} if outcome.amounts else {}),
         "own_choice": outcome.own and _cutoff(outcome.own),
-        **({"single": _figures(outcome.single)} if outcome.single else {}),
+        **({"single": figures(outcome.single)} if outcome.single else {}),
     }
 
 
@@ -159,7 +159,7 @@ def of_choice(choice: Choice) -> dict[str, Any]:
     money = {"money": choice.here.money_interval} if choice.amounts else {}
     rule = {
         **_cutoff(choice),
-        **_figures(choice.here),
+        **figures(choice.here),
         "cutoffs": choice.cutoffs,
         "criterion": choice.criterion and choice.recipe.description,
         "confidence": choice.confidence,
@@ -167,8 +167,8 @@ def of_choice(choice: Choice) -> dict[str, Any]:
         "population": dict(zip(COUNTS, choice.confusion.restated.counts, strict=True)),
         "intervals": {"cutoff": choice.interval, **choice.intervals, **money},
         "expected": expected
-        and {**_figures(expected), "goal_value": _goal_value(choice, expected), "method": "cross-validation"},
-        "test": test and _figures(test),
+        and {**figures(expected), "goal_value": _goal_value(choice, expected), "method": "cross-validation"},
+        "test": test and figures(test),
     }
     on_request = {
         "model": choice.fit and _model(choice.fit),
@@ -210,8 +210,8 @@ def _around_the_cutoff(choice: Choice) -> dict[str, Any]:
 def _single(choice: Choice) -> dict[str, Any]:
     single, test = choice.single, choice.on_test
     others = {"expected": single.expected, "test": test and (test.single or test)}
-    return {"cutoff": single.cutoff, **_figures(single.here)} | {
-        name: each and _figures(each) for name, each in others.items()
+    return {"cutoff": single.cutoff, **figures(single.here)} | {
+        name: each and figures(each) for name, each in others.items()
     }
 
 
@@ -257,8 +257,14 @@ def of_check(check: Check) -> dict[str, Any]:
         "moves": check.moves,
         "broken_since": check.broken_since,
         "periods": check.periods,
+        **({"segments": list(map(_checked_segment, check.segments))} if check.segments else {}),
         "notes": check.notes,
     }
+
+
+def _checked_segment(segment: Segment) -> dict[str, Any]:
+    about, outcome = {name: getattr(segment, name) for name in ("column", "name", "rows", "flag_rate")}, segment.outcome
+    return about if outcome is None else figures(outcome) | {"intervals": outcome.intervals} | about
 
 
 def of_checks(found: Checks) -> dict[str, Any]:
@@ -270,8 +276,8 @@ def of_backtest(backtest: Backtest) -> dict[str, Any]:
     named = ("period", "past_rows", "rows", "cutoff", "cutoffs", "intervals")
     trials = [
         {name: getattr(each, name) for name in named}
-        | {"expected": _figures(each.expected), "confusion": _figures(each.outcome)}
-        | ({"single": _figures(each.outcome.single)} if each.outcome.single else {})
+        | {"expected": figures(each.expected), "confusion": figures(each.outcome)}
+        | ({"single": figures(each.outcome.single)} if each.outcome.single else {})
         for each in backtest.trials
     ]
     return {"column": backtest.column, "refitted": backtest.refitted, "trials": trials, "skipped": backtest.skipped}
@@ -281,7 +287,7 @@ def of_choices(found: Choices) -> dict[str, Any]:
     expected: Any = found.expected or [None] * len(found.choices)
     labels = [
         {"label": label, "score": each.curve.subject.score, "rows": _rows(each.curve), "auc": each.curve.auc}
-        | {**_cutoff(each), **_figures(each.here), "intervals": each.intervals if later else None}
+        | {**_cutoff(each), **figures(each.here), "intervals": each.intervals if later else None}
         | {"expected": later, "unmet": found.unmet.get(label), **_other_rows(each)}
         for (label, each), later in zip(found.choices.items(), expected, strict=True)
     ]

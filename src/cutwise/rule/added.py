@@ -6,29 +6,39 @@ from typing import Any
 
 from cutwise.core.columns import has_column
 from cutwise.core.errors import CutwiseError
+from cutwise.core.wording.options import option
 from cutwise.rule.format import RuleFile
 from cutwise.scoring.scorers import free_name
+
+RANK = "rank"
 
 
 @dataclass(frozen=True)
 class AddedNames:
-    """Where a model's probabilities go, any expected gains, and the decisions."""
+    """Where a model's probabilities go, any expected gains, the decisions, and any ranks."""
 
     scores: str | None
     gains: str | None
     decisions: str
+    ranks: str | None
 
     @classmethod
-    def of(cls, rule: RuleFile, names: Sequence[str], label: str | None = None) -> "AddedNames":
+    def of(cls, rule: RuleFile, names: Sequence[str], label: str | None = None, *, rank: bool = False) -> "AddedNames":
         """Those for a table that has these `names`. A rule among several has its `label`."""
-        decisions = "decision" if rule.policy.reviews else "flagged" if label is None else f"flagged_{label}"
+        if rank and label is not None:
+            raise CutwiseError(
+                f"Each label would put the rows in its own order, so many labels take no {option('rank')}."
+            )
+        suffix = "" if label is None else f"_{label}"
+        decisions = ("decision" if rule.policy.reviews else "flagged") + suffix
         for name in names:
-            if has_column([name], decisions):
+            if has_column([name], decisions) or (rank and has_column([name], RANK)):
                 raise CutwiseError(
                     f"The table already has a column {name!r}, which will not be overwritten. Rename it."
                 )
         scores = free_name(rule.scorer.column, names) if rule.scorer.adds_scores else None
-        return cls(scores, free_name("expected_gain", names) if rule.policy.ranks_by_gain else None, decisions)
+        gains = free_name(f"expected_gain{suffix}", names) if rule.policy.ranks_by_gain else None
+        return cls(scores, gains, decisions, RANK if rank else None)
 
     @staticmethod
     def renamed(rule: RuleFile, names: Sequence[str]) -> str | None:
@@ -36,6 +46,6 @@ class AddedNames:
         is_taken = rule.scorer.adds_scores and has_column(names, rule.scorer.column)
         return free_name(rule.scorer.column, names) if is_taken else None
 
-    def given(self, scores: Any, gains: Any, decisions: Any) -> dict[str, Any]:
-        columns = ((self.scores, scores), (self.gains, gains), (self.decisions, decisions))
+    def given(self, scores: Any, gains: Any, decisions: Any, ranks: Any = None) -> dict[str, Any]:
+        columns = ((self.scores, scores), (self.gains, gains), (self.decisions, decisions), (self.ranks, ranks))
         return {name: values for name, values in columns if name}

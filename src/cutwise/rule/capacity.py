@@ -1,4 +1,4 @@
-"""Which flagged rows get the places, when there are too few for all."""
+"""Which rows get the places to be flagged or reviewed, when there are too few for all."""
 
 import math
 from collections.abc import Iterator
@@ -13,32 +13,68 @@ from cutwise.core.columns import NO_ROWS, Columns
 from cutwise.core.errors import CutwiseError
 from cutwise.core.wording.options import option
 from cutwise.rule.format import RuleFile
-from cutwise.scoring.backend import Values
+from cutwise.rule.policies import FLAG, REVIEW
+from cutwise.scoring.backend import Backend, Values
 
 GOLDEN = (math.sqrt(5) - 1) / 2
 
 
 @dataclass(frozen=True)
 class Capacity:
-    """So many `places`. Among equal scores the highest in the column `tie_break` come first; then a draw decides."""
+    """So many `places` for a `decision`.
 
+    Among equal scores the highest in `tie_break` come first; then a draw decides.
+    """
+
+    decision: float
     places: int
     tie_break: str | None
+    may_flag_others: bool = False
 
-    @classmethod
-    def of(cls, rule: RuleFile, places: float | None, tie_break: str | None) -> "Capacity | None":
-        if places is not None and rule.policy.reviews:
+    def priority(self, rule: RuleFile, rows: Backend, measure: Values) -> Values:
+        policy = rule.policy
+        return (policy.priority if self.decision == FLAG else policy.review_priority)(rule.scorer, rows, measure)
+
+    def without_a_place(self, rule: RuleFile, rows: Backend, measure: Values) -> Values:
+        """The next best decision for a row that gets no place."""
+        if self.decision == FLAG:
+            return rule.policy.reviews_without_flag(rule.scorer, rows, measure)
+        return rule.policy.flags_without_review(rule.scorer, rows, measure) * float(self.may_flag_others)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """How a rule is applied: the arguments of `Rule.decide`, and whether to `rank` the rows."""
+
+    capacity: int | None = None
+    review_capacity: int | None = None
+    tie_break: str | None = None
+    rank: bool = False
+    force: bool = False
+
+    def capacities(self, rule: RuleFile) -> list[Capacity]:
+        """That of the flags comes first, as the rows that it leaves over may go to review."""
+        given = {FLAG: self.capacity, REVIEW: self.review_capacity}
+        places = {decision: each for decision, each in given.items() if each is not None}
+        if REVIEW in places and not rule.policy.reviews:
+            raise CutwiseError(f"This rule has no grey zone, so {option('review_capacity')} would have no effect.")
+        if self.tie_break is not None and not (places or self.rank):
             raise CutwiseError(
-                f"A rule with a grey zone takes no {option('capacity')}, as the rows left over would have no decision. "
-                f"Limit the reviews when you choose it, as with {option('at_most', {'reviewed': 500})}."
+                f"{option('tie_break')} has no effect without {option('capacity')} or {option('rank')}. Add one."
             )
-        if places is None and tie_break is not None:
-            raise CutwiseError(
-                f"{option('tie_break')} has no effect without {option('capacity')}. Give both or neither."
-            )
-        if places is not None and not (isinstance(places, Real) and places >= 0 and places % 1 == 0):
-            raise CutwiseError(f"The capacity is a number of rows, 0 or more, not {places!r}.")
-        return None if places is None else cls(int(places), tie_break)
+        for each in places.values():
+            if not (isinstance(each, Real) and each >= 0 and each % 1 == 0):
+                raise CutwiseError(f"The capacity is a number of rows, 0 or more, not {each!r}.")
+        return [Capacity(decision, int(each), self.tie_break, FLAG not in places) for decision, each in places.items()]
+
+
+@dataclass(frozen=True)
+class Filled:
+    """A `capacity` with the number of rows that `wanted` a place, and any `tie` for the last places."""
+
+    capacity: Capacity
+    wanted: int
+    tie: "Tie | None"
 
 
 @dataclass(frozen=True)
@@ -62,7 +98,7 @@ def wins_draw(positions: Values, rows: int, places: int) -> Values:
 
 @dataclass
 class Contenders:
-    """The flagged `rows` so far that could yet get a place, with their priorities."""
+    """The `rows` so far that could yet get a place, with their priorities."""
 
     capacity: Capacity
     rows: Ints = field(default_factory=NO_ROWS.copy)

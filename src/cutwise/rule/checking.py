@@ -2,22 +2,41 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from typing import Any
 
+from cutwise.core.columns import Subset, has_column
 from cutwise.core.errors import CutwiseError
 from cutwise.core.metrics import Confusion
+from cutwise.core.sample import Roles
+from cutwise.core.segments import positions_by_segment
 from cutwise.core.text import counted
 from cutwise.core.wording import rules as wording
 from cutwise.core.wording.note import Note
+from cutwise.data.curves import collected
+from cutwise.data.frames import names_of
+from cutwise.data.segmenting import By, groupings, segment_column, segmenting
 from cutwise.rule.evidence import Evidence
 from cutwise.rule.format import RuleFile
 from cutwise.rule.judging import Finding, Verdict, breaking_risk, deciding, judge, worst
 from cutwise.rule.monitoring import Period, monitor, onset
-from cutwise.rule.observing import Observed
+from cutwise.rule.observing import Observed, table_of
+from cutwise.rule.outcome import Decided, Outcome
 from cutwise.rule.shift import Move, Shift, moved_amounts, moves_of, shift_of, terms_of_moves
 from cutwise.rule.survey import Countable, Surveyor
 from cutwise.scoring.scorers import log_odds
 from cutwise.shown import Shown
 from cutwise.stats.money import rests_on_few_rows
+
+
+@dataclass(frozen=True)
+class Segment:
+    """What a rule did on the `rows` of one segment. Without labels there is no `outcome`."""
+
+    column: str
+    name: str
+    rows: int
+    flag_rate: float | None
+    outcome: Outcome | None
 
 
 @dataclass(frozen=True, repr=False)
@@ -29,6 +48,7 @@ class Check(Shown):
         shift: The share flagged, the median score, the prevalence and the precision, then and now.
         moves: A model's features, from the one that has moved its scores most.
         periods: With a column of periods, each one's `name`, `findings` and `verdict`.
+        segments: With `by`, each one's `name`, `rows` and `outcome`. The promises are for all rows, not for these.
     """
 
     rule: RuleFile
@@ -42,6 +62,7 @@ class Check(Shown):
     periods: tuple[Period, ...]
     has_uneven_labels: bool
     notes: tuple[Note, ...]
+    segments: tuple[Segment, ...] = ()
 
     @property
     def verdict(self) -> Verdict | None:
@@ -91,6 +112,22 @@ class Check(Shown):
         broken = [each.name for each in clear if each.verdict == "broken"]
         earlier = f", though it was broken in {', '.join(broken)}" if broken else ""
         return f"The rule holds as of {clear[-1].name}{earlier}."
+
+
+def segments_of(rule: RuleFile, roles: Roles, source: Any, by: By) -> Iterator[Segment]:
+    """What the rule did in each segment of some columns. A lazy frame's columns are loaded for this."""
+    names = names_of(source)
+    for columns in groupings(by, names):
+        wanted = segmenting(columns, names)
+        needed = [*roles.columns, *rule.inputs, *rule.columns_of_a_check, *(each.column for each in wanted)]
+        table = collected(source, [name for name in needed if name and has_column(names, name)])
+        column, segments = segment_column(table, wanted, roles.label if has_column(names, roles.label) else None)
+        for name, rows in zip(segments.values, positions_by_segment(segments.codes, len(segments.values)), strict=True):
+            if len(rows):
+                seen = table_of(Subset(table, rows)).observed(rule, roles)
+                decided = Decided(seen.decided, sums=seen.takings) if seen.decided else None
+                outcome = Outcome.of(decided, rule.pricing, None, None) if decided else None
+                yield Segment(column, name, len(rows), seen.flag_rate, outcome)
 
 
 def check(

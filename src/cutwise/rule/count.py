@@ -8,8 +8,9 @@ from cutwise.core.errors import CutwiseWarning
 from cutwise.core.wording import rules as wording
 from cutwise.core.wording.note import Note
 from cutwise.rule.added import AddedNames
-from cutwise.rule.capacity import Capacity, Tie
+from cutwise.rule.capacity import Filled
 from cutwise.rule.format import RuleFile
+from cutwise.rule.policies import REVIEW
 from cutwise.rule.survey import Gaps, Survey, Surveyor
 from cutwise.scoring.backend import Values
 
@@ -38,8 +39,7 @@ class Count:
     reviewed: int
     undecided: int
     strays: int
-    capacity: Capacity | None
-    tie: Tie | None
+    filled: tuple[Filled, ...]
     totals: tuple[str, ...] = ()
     footer: tuple[str, ...] = ()
     renamed: str | None = None
@@ -50,16 +50,19 @@ class Count:
         cls,
         surveyor: Surveyor,
         names: Sequence[str],
-        capacity: Capacity | None,
-        tie: Tie | None,
+        filled: tuple[Filled, ...],
+        final: Sequence[int] | None,
         totals: tuple[str, ...] = (),
         footer: tuple[str, ...] = (),
     ) -> "Count":
-        """The count of a table with columns of these `names`, whose outcomes were counted with its survey."""
+        """The count of a table with columns of these `names`, whose outcomes were counted with its survey.
+
+        Where capacities have moved rows into or out of a grey zone, `final` has the numbers flagged and reviewed.
+        """
         passing, reviewed, undecided, strays = (
             int(surveyor.counts[each]) for each in ("passing", "reviewed", "undecided", "strays")
         )
-        flagged = min(passing, capacity.places) if capacity else passing
+        flagged, reviewed = final or (min([passing, *(each.capacity.places for each in filled)]), reviewed)
         rule, renamed = surveyor.rule, AddedNames.renamed(surveyor.rule, names)
         return cls(
             rule,
@@ -69,8 +72,7 @@ class Count:
             reviewed,
             undecided + len(totals) + len(footer),
             strays,
-            capacity,
-            tie,
+            filled,
             totals,
             footer,
             renamed,
@@ -87,7 +89,7 @@ class Count:
 
     @property
     def tied(self) -> int:
-        return self.tie.rows if self.tie else 0
+        return sum(each.tie.rows for each in self.filled if each.tie)
 
     @property
     def gaps(self) -> tuple[Gaps, ...]:
@@ -105,8 +107,12 @@ class Count:
         if scored:
             comparable = not (self.rule.counts or self.rule.weights)
             yield wording.passed(self.past_cutoff, scored, self.rule.scores.flag_rate if comparable else None)
-        if self.capacity and self.past_cutoff > self.flagged and not self.tie:
-            yield wording.capacity_filled(self.capacity.places)
+        for each in (each for each in self.filled if each.wanted > each.capacity.places):
+            places = each.capacity.places
+            if each.capacity.decision == REVIEW:
+                yield wording.reviews_filled(places, each.wanted - places, max(self.flagged - self.past_cutoff, 0))
+            elif not each.tie:
+                yield wording.capacity_filled(places)
         yield from self._surprises(self.gaps, len(self.gaps) if verbose else MOST_GAPS)
 
     @property
@@ -121,8 +127,9 @@ class Count:
             warnings.warn(surprises, CutwiseWarning, stacklevel=3)
 
     def _surprises(self, gaps: tuple[Gaps, ...], most: int) -> Iterator[Note]:
-        if self.tie and self.capacity:
-            yield wording.tie_filled(self.tie.rows, self.tie.places, self.tie.drawn, self.capacity.tie_break)
+        for each in self.filled:
+            if tie := each.tie:
+                yield wording.tie_filled(tie.rows, tie.places, tie.drawn, each.capacity.tie_break)
         if self.totals:
             yield wording.totals(self.totals)
         if self.footer:

@@ -10,8 +10,8 @@ import numpy as np
 from cutwise.core.arrays import Array, Bools, Floats, Ints, joined
 from cutwise.core.columns import NO_ROWS, Columns
 from cutwise.data.frames import as_columns
-from cutwise.rule.added import AddedNames
-from cutwise.rule.capacity import Capacity, Contenders
+from cutwise.rule.added import RANK, AddedNames
+from cutwise.rule.capacity import Capacity, Contenders, Filled, Options
 from cutwise.rule.count import Count, is_stray
 from cutwise.rule.format import RuleFile
 from cutwise.rule.policies import DECISIONS, FAR, FLAG, REVIEW
@@ -68,67 +68,79 @@ def measured(rule: RuleFile, columns: Columns, rows: InMemory) -> Floats:
 
 class _Scored(NamedTuple):
     rows: InMemory
+    measure: Floats
     flags: Floats
     scores: Floats
-    priorities: Floats | None
 
 
 class Deciding:
     """A rule at work on a table, a part at a time. One pass makes the `count`, and another gives the decisions."""
 
-    def __init__(self, rule: RuleFile, table: Columns, capacity: Capacity | None, *, force: bool) -> None:
-        self._rule, self._table, self._capacity = rule, table, capacity
+    def __init__(self, rule: RuleFile, table: Columns, options: Options) -> None:
+        self._rule, self._table, self._options = rule, table, options
         self._last: tuple[Columns, _Scored] | None = None
         self._left_out = NO_ROWS
-        sums = Sums(rule.scorer.features)
-        surveyor, contenders = self._surveyed(sums)
+        self._winners: dict[Capacity, Ints] = {}
+        capacities, sums = options.capacities(rule), Sums(rule.scorer.features)
+        surveyor = self._surveyed(sums)
         totals = sums.rows_of_totals(table)
         footer = rows_of_footer(rule.scorer.features, table) if rule.scorer.adds_scores and len(table) else NO_ROWS
         if len(totals) or len(footer):
             self._left_out, self._last = np.union1d(totals, footer), None
-            surveyor, contenders = self._surveyed(Sums(()))
-        if not force:
+            surveyor = self._surveyed(Sums(()))
+        if not options.force:
             surveyor.survey.refuse_changes()
-        self._winners: Ints | None
-        self._winners, tie = contenders.winners(table) if contenders else (None, None)
+        filled, final = tuple(map(self._fill, capacities)), None
+        if filled and rule.policy.reviews:
+            counts = ([np.sum(each.flags == code) for code in (FLAG, REVIEW)] for _, each in self._scored())
+            final = np.sum(list(counts), axis=0).tolist()
         places = (tuple(table.place(int(row), rule.scorer.inputs[0]) for row in rows) for rows in (totals, footer))
-        self.count = Count.of(surveyor, table.names, capacity, tie, *places)
+        self.count = Count.of(surveyor, table.names, filled, final, *places)
 
-    def _surveyed(self, sums: Sums) -> tuple[Surveyor, Contenders | None]:
-        surveyor, contenders = Surveyor(self._rule), Contenders(self._capacity) if self._capacity else None
-        for start, (rows, flags, scores, priorities) in self._scored():
+    def _surveyed(self, sums: Sums) -> Surveyor:
+        surveyor = Surveyor(self._rule)
+        for _, (rows, _, flags, scores) in self._scored():
             outcomes = {"passing": flags == FLAG, "reviewed": flags == REVIEW, "undecided": np.isnan(flags)}
             surveyor.add(rows, outcomes | {"strays": is_stray(self._rule, scores)})
             sums.add(rows)
-            if contenders and priorities is not None:
-                contenders.add(start + np.flatnonzero(outcomes["passing"]), priorities[outcomes["passing"]])
-        return surveyor, contenders
+        return surveyor
+
+    def _fill(self, capacity: Capacity) -> Filled:
+        contenders, wanted = Contenders(capacity), 0
+        for start, (rows, measure, flags, _) in self._scored():
+            own = np.flatnonzero(flags == capacity.decision)
+            contenders.add(start + own, capacity.priority(self._rule, rows, measure)[own])
+            wanted += len(own)
+        self._winners[capacity], tie = contenders.winners(self._table)
+        return Filled(capacity, wanted, tie)
 
     def _scored(self) -> Iterator[tuple[int, _Scored]]:
-        """The position of each part's first row, and what the rule makes of the part before any capacity."""
+        """The position of each part's first row, and what the rule makes of the part within the capacities so far."""
         for part, start, left_out in self._table.spread(self._left_out):
             if self._last is None or self._last[0] is not part:
                 self._last = part, self._score(part, left_out)
-            yield start, self._last[1]
+            rows, measure, flags, scores = self._last[1]
+            for capacity, winners in self._winners.items():
+                first, last = np.searchsorted(winners, [start, start + len(flags)])
+                flags = np.where(flags == capacity.decision, capacity.without_a_place(self._rule, rows, measure), flags)
+                flags[winners[first:last] - start] = capacity.decision
+            yield start, _Scored(rows, measure, flags, scores)
 
     def _score(self, part: Columns, left_out: Ints) -> _Scored:
-        rows, scorer, policy = InMemory(part), self._rule.scorer, self._rule.policy
+        rows, scorer = InMemory(part), self._rule.scorer
         measure = measured(self._rule, part, rows)
         if len(left_out):
             counted = np.isin(np.arange(len(part)), left_out, invert=True)
             rows, measure = replace(rows, counted=counted), np.where(counted, measure, np.nan)
-        priorities = policy.priority(scorer, rows, measure) if self._capacity or policy.ranks_by_gain else None
-        return _Scored(rows, policy.flags(scorer, rows, measure), scorer.scores(rows, measure), priorities)
+        return _Scored(rows, measure, self._rule.policy.flags(scorer, rows, measure), scorer.scores(rows, measure))
 
     def parts(self) -> Iterator[Decisions]:
         """The decisions on each part, all with the whole table's count."""
-        counting = partial(replace, self.count)
-        for start, (_, flags, scores, priorities) in self._scored():
-            if self._winners is not None:
-                first, last = np.searchsorted(self._winners, [start, start + len(flags)])
-                flags = np.where(flags == FLAG, 0, flags)
-                flags[self._winners[first:last] - start] = FLAG
-            yield Decisions(flags, scores, priorities if self._rule.policy.ranks_by_gain else None, counting)
+        counting, scorer, policy = partial(replace, self.count), self._rule.scorer, self._rule.policy
+        for _, (rows, measure, flags, scores) in self._scored():
+            yield Decisions(
+                flags, scores, policy.priority(scorer, rows, measure) if policy.ranks_by_gain else None, counting
+            )
 
     def whole(self) -> Decisions:
         flags, scores, gains = zip(*((each.flags, each.scores, each.gains) for each in self.parts()), strict=True)
@@ -136,10 +148,28 @@ class Deciding:
             joined(flags), joined(scores), None if gains[0] is None else joined(gains), partial(replace, self.count)
         )
 
+    @cached_property
+    def order(self) -> Ints:
+        """The rows from the first to act on: the flagged, the reviewed, the others, and last any without a decision."""
+        policy, scorer, name, keys = self._rule.policy, self._rule.scorer, self._options.tie_break, []
+        for part, (_, (rows, measure, flags, _)) in zip(self._table.parts, self._scored(), strict=True):
+            priorities = policy.priority(scorer, rows, measure)
+            if policy.reviews:
+                priorities = np.where(flags == REVIEW, policy.review_priority(scorer, rows, measure), priorities)
+            keys.append([*([part.numbers(name)] if name else []), priorities, flags])
+        return np.lexsort(-np.hstack(keys))
+
     def added(self, names: AddedNames) -> Iterator[dict[str, Array]]:
         """The columns to add to each part, with NaN or None for a row without a score."""
+        ranks = np.argsort(self.order) + 1.0 if names.ranks else np.empty(0)
         for each in self.parts():
-            yield names.given(each.scores, each.gains, each.decision if self._rule.policy.reviews else each.flags)
+            decisions, (own, ranks) = (
+                each.decision if self._rule.policy.reviews else each.flags,
+                np.split(ranks, [len(each.flags)]),
+            )
+            yield names.given(
+                each.scores, each.gains, decisions, np.where(each.undecided, np.nan, own) if names.ranks else None
+            )
 
 
 def is_record(data: Any, rule: RuleFile) -> bool:
@@ -162,12 +192,12 @@ def decide_record(rule: RuleFile, record: Mapping[str, Any]) -> Decisions:
         flags, scores = np.array([policy.flags(scorer, rows, measure)]), np.array([scorer.scores(rows, measure)])
         gains = np.array([policy.priority(scorer, rows, measure)]) if policy.ranks_by_gain else None
     except NotPlainError:
-        return Deciding(rule, as_table(record), None, force=False).whole()
+        return Deciding(rule, as_table(record), Options()).whole()
     return Decisions(flags, scores, gains, partial(_count_of, rule, dict(record)))
 
 
 def _count_of(rule: RuleFile, record: Mapping[str, Any]) -> Count:
-    return Deciding(rule, as_table(record), None, force=False).count
+    return Deciding(rule, as_table(record), Options()).count
 
 
 def with_columns(data: Any, added: Mapping[str, Array], whole: list[str]) -> Any:
@@ -178,13 +208,20 @@ def with_columns(data: Any, added: Mapping[str, Array], whole: list[str]) -> Any
     if frame.implementation.is_pandas():
         import pandas
 
-        integers = {name: pandas.array(added[name]).astype("Int8") for name in whole}
+        integers = {name: pandas.array(added[name]).astype("Int64" if name == RANK else "Int8") for name in whole}
         return pandas.concat([data, pandas.DataFrame({**added, **integers}, data.index)], axis=1)
 
     def series(name: str, values: Array) -> Any:
         if values.dtype == object:
             return nw.new_series(name, values.tolist(), nw.String, backend=frame.implementation)
         numbers = nw.new_series(name, values, backend=frame.implementation).fill_nan(None)
-        return numbers.cast(nw.Int8) if name in whole else numbers
+        return numbers.cast(nw.Int64 if name == RANK else nw.Int8) if name in whole else numbers
 
     return frame.with_columns(series(*each) for each in added.items()).to_native()
+
+
+def in_order(data: Any, order: Ints) -> Any:
+    """A dataframe's rows in this order."""
+    import narwhals as nw
+
+    return nw.from_native(data, eager_only=True)[order].to_native()

@@ -145,6 +145,14 @@ class RuleFile(Record, frozen=True, kw_only=False):
         return [each.column for each in self.features]
 
     @property
+    def columns_of_a_check(self) -> list[str]:
+        """The other columns that a check reads, if the table has them."""
+        amounts = [each.column for each in self.pricing.features] if self.pricing else []
+        return [
+            each for each in (self.labels.column, self.counts, self.weights, *(self.cluster or ()), *amounts) if each
+        ]
+
+    @property
     def cutoff(self) -> float | None:
         """That of a policy which has just one."""
         return getattr(self.policy, "cutoff", None)

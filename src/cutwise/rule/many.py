@@ -10,11 +10,13 @@ from cutwise.core.text import Grid, counted, listed
 from cutwise.core.wording.options import option
 from cutwise.data.each import named_matrix
 from cutwise.data.frames import as_columns, is_lazy
+from cutwise.data.segmenting import By
 from cutwise.data.subjects import Clustering
 from cutwise.rule.checking import Check
 from cutwise.rule.deciding import Decisions
 from cutwise.rule.format import RuleSet
 from cutwise.rule.judging import TOLERANCE, Verdict
+from cutwise.rule.policies import Cutoff
 from cutwise.rule.rule import Deployable, Rule
 from cutwise.rule.sql import to_sql
 from cutwise.shown import Shown
@@ -58,8 +60,10 @@ class Rules(Deployable):
         return {label: Rule(each) for label, each in self.terms.rules.items()}
 
     @property
-    def cutoffs(self) -> dict[str, float | None]:
-        return {label: each.cutoff for label, each in self.parts.items()}
+    def cutoffs(self) -> dict[str, Any]:
+        """A dict from label to cut-off. A richer rule has a dict of its own."""
+        named = {label: each.policy.named_cutoffs for label, each in self.terms.rules.items()}
+        return {label: each.get("cutoff", each) for label, each in named.items()}
 
     def reading(self, score: str) -> "Rules":
         raise CutwiseError(f"This rule reads a score for each label, so {option('score')} cannot name one.")
@@ -81,23 +85,24 @@ class Rules(Deployable):
         counts: str | None = None,
         weights: str | None = None,
         cluster: Clustering = None,
-        period: None = None,
+        period: str | None = None,
+        by: By = (),
         tolerance: float = TOLERANCE,
     ) -> Checks:
         """Each label's check: on a table that has the scores and the labels, or on a matrix of each.
 
         The options are those of `Rule.check`.
         """
-        if isinstance(labels, str) or period is not None:
-            raise CutwiseError(
-                "A rule of many labels finds them under their own names, and is checked on all rows together. "
-                f"Leave out the label and {option('period')}."
-            )
+        if isinstance(labels, str):
+            raise CutwiseError("A rule of many labels finds them under their own names. Leave out the label.")
         if labels is not None:
             names = [each.labels.column for each in self.terms.rules.values()]
             data = self._by_name(data, self.inputs) | self._by_name(labels, names)
-        source, options = data if is_lazy(data) else self._columns(data), (counts, weights, cluster, None, tolerance)
-        rules = {name: each for name, each in self.parts.items() if each.cutoff is not None}
+        source, options = (
+            data if is_lazy(data) else self._columns(data),
+            (counts, weights, cluster, period, by, tolerance),
+        )
+        rules = {name: each for name, each in self.parts.items() if each.terms.policy != Cutoff(None)}
         checks = {name: each.check_among(len(rules), source, None, *options) for name, each in rules.items()}
         return Checks(checks, tuple(name for name in self.parts if name not in rules))
 

@@ -18,7 +18,7 @@ from cutwise.data.guessing import with_subjects
 from cutwise.data.subjects import Clustering, present_subjects
 from cutwise.rule.deciding import measured
 from cutwise.rule.format import RuleFile
-from cutwise.rule.policies import FLAG, REVIEW, PerSegment
+from cutwise.rule.policies import FLAG, REVIEW
 from cutwise.rule.survey import Countable
 from cutwise.scoring.amounts import as_takings
 from cutwise.scoring.backend import InMemory, Values
@@ -115,14 +115,16 @@ def _by_segment(
     rule: RuleFile, rows: Countable, segments: Sequence[str], flags: Values, is_positive: Values, masses: Values
 ) -> dict[tuple[str, int, int], Values]:
     terms: dict[tuple[str, int, int], Values] = {}
+    flagged, passed = (rows.reaches(flags, each) for each in (FLAG, REVIEW))
     for name in segments:
-        assert isinstance(rule.policy, PerSegment)
-        marks = {level: float(level == name) for level in rule.policy.cutoffs}
-        own = rows.kept(masses * Category(rule.policy.column, marks, 0, 0).on(rows))
+        (category,) = rule.policy.features
+        assert isinstance(category, Category)
+        marks = {level: float(level == name) for level in category.levels}
+        own = rows.kept(masses * Category(category.column, marks, 0, 0).on(rows))
         kinds = (is_positive, 1 - is_positive, rows.fill(is_positive * 0.0, 1))
         terms |= {
             (name, zone, kind): own * side * each
-            for zone, side in ((0, flags), (2, 1 - flags))
+            for zone, side in enumerate((flagged, passed - flagged, 1 - passed))
             for kind, each in enumerate(kinds)
         }
     return terms

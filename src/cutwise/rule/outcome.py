@@ -92,6 +92,16 @@ class Outcome:
             raise AttributeError(name)
         return getattr(self.confusion, name)
 
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Outcome) and self._figures == other._figures
+
+    def __hash__(self) -> int:
+        return hash(self._figures)
+
+    @property
+    def _figures(self) -> tuple[object, ...]:
+        return self.name, self.confusion, self.passed, self.money
+
     def __repr__(self) -> str:
         return repr(self.confusion)
 

@@ -48,7 +48,11 @@ class _Policy(Stored, frozen=True):
 
     def flags_without_review(self, scorer: Scorer, rows: Backend, measure: Values) -> Values:
         """The decision on a row of the grey zone that gets no review after all."""
-        return measure * 0.0
+        return rows.reaches(measure, math.inf) * 0.0
+
+    def reviews_without_flag(self, scorer: Scorer, rows: Backend, measure: Values) -> Values:
+        """The decision on a flagged row that cannot be flagged after all."""
+        return rows.reaches(measure, -math.inf) * (REVIEW if self.reviews else 0.0)
 
 
 class Cutoff(_Policy, frozen=True, tag="cutoff"):
@@ -217,6 +221,11 @@ class ExpectedGain(_Policy, frozen=True, tag="gain"):
     def review_priority(self, scorer: Scorer, rows: Backend, measure: Values) -> Values:
         over_leaving, over_flagging = self.review_gains(rows, measure)
         return over_leaving + rows.clip(over_flagging - over_leaving, -FAR, 0)
+
+    def reviews_without_flag(self, scorer: Scorer, rows: Backend, measure: Values) -> Values:
+        if not self.reviews:
+            return super().reviews_without_flag(scorer, rows, measure)
+        return rows.reaches(self.review_gains(rows, measure)[0], self.least_review) * REVIEW
 
     def flags_without_review(self, scorer: Scorer, rows: Backend, measure: Values) -> Values:
         gain, loss, _ = self.amounts.stakes(rows)

@@ -1,15 +1,16 @@
 """A scorer and a policy, with all that is needed to put them to use."""
 
+import dataclasses
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
-from typing import Any, Protocol, Self
+from typing import TYPE_CHECKING, Any, Protocol, Self, TypeVar
 
 from msgspec.structs import replace
 
-from cutwise.core.arrays import Array, joined
+from cutwise.core.arrays import Array, Ints, joined
 from cutwise.core.columns import Columns
 from cutwise.core.errors import CutwiseError
 from cutwise.core.sample import missing_codes
@@ -17,10 +18,11 @@ from cutwise.core.text import Displayed, Grid, amount, listed, percent
 from cutwise.data.files.output import replacing
 from cutwise.data.frames import as_columns, gather, is_lazy
 from cutwise.data.periods import periods_of
+from cutwise.data.segmenting import By
 from cutwise.data.subjects import Clustering
 from cutwise.rule import checking, deciding, observing
-from cutwise.rule.added import AddedNames
-from cutwise.rule.capacity import Capacity
+from cutwise.rule.added import RANK, AddedNames
+from cutwise.rule.capacity import Options
 from cutwise.rule.checking import Check
 from cutwise.rule.count import Count
 from cutwise.rule.deciding import Deciding, Decisions
@@ -30,10 +32,15 @@ from cutwise.rule.policies import Cutoff
 from cutwise.rule.sql import to_sql
 from cutwise.rule.storage import decode, encode
 
+if TYPE_CHECKING:
+    from cutwise.rule.many import Rules
 
-class HasRule(Protocol):
+Made = TypeVar("Made", covariant=True)
+
+
+class HasRule(Protocol[Made]):
     @property
-    def rule(self) -> Any: ...
+    def rule(self) -> Made: ...
 
 
 class Deployable(Displayed, ABC):
@@ -62,51 +69,59 @@ class Deployable(Displayed, ABC):
             temporary.write_bytes(encode(self.terms))
 
     def apply(
-        self, data: Any, *, capacity: int | None = None, tie_break: str | None = None, force: bool = False
+        self,
+        data: Any,
+        *,
+        capacity: int | None = None,
+        review_capacity: int | None = None,
+        tie_break: str | None = None,
+        rank: bool = False,
+        force: bool = False,
     ) -> Any:
         """The dataframe with the decisions added, and a model's `probability`. The options are those of `decide`.
 
+        With `rank`, the rows are sorted from the first to act on, and numbered in a column "rank".
         A lazy frame stays lazy, once it has been surveyed. A file from `read` comes back as a Polars frame.
         Undecided rows, ties, and blanks or levels that are new to the rule raise a `CutwiseWarning`. On Spark, without
         a capacity, no job starts and there are no warnings: a column that has changed fails the job that you run.
         """
-        options: dict[str, Any] = {"capacity": capacity, "tie_break": tie_break, "force": force}
+        options = Options(
+            capacity=capacity, review_capacity=review_capacity, tie_break=tie_break, rank=rank, force=force
+        )
         if is_lazy(data):
-            frame, counts = self.on_lazy(data, **options)
+            frame, counts = self.on_lazy(data, options)
         else:
             if isinstance(data, Mapping) or not (hasattr(data, "columns") or hasattr(data, "to_polars")):
                 raise CutwiseError("apply adds columns to a dataframe. For anything else, use decide.")
-            found, counts = self.on_columns(as_columns(data), **options)
+            found, counts, order = self.on_columns(as_columns(data), options)
             parts = list(found)
             added = {name: joined([part[name] for part in parts]) for name in parts[0]}
-            whole = [name for name in added if name.startswith("flagged")]
+            whole = [name for name in added if name.startswith(("flagged", RANK))]
             frame = deciding.with_columns(data.to_polars() if isinstance(data, Columns) else data, added, whole)  # type: ignore[attr-defined]
+            frame = frame if order is None else deciding.in_order(frame, order)
         for count in counts.values():
             count.warn()
         return frame
 
     def on_columns(
-        self, columns: Columns, capacity: int | None, tie_break: str | None, force: bool
-    ) -> tuple[Iterator[dict[str, Array]], dict[Any, Count]]:
-        """The columns to add to each part of a table, and each rule's count."""
-        added, counts = [], {}
+        self, columns: Columns, options: Options
+    ) -> tuple[Iterator[dict[str, Array]], dict[Any, Count], Ints | None]:
+        """The columns to add to each part of a table, each rule's count, and any order in which to put the rows."""
+        added, counts, order = [], {}, None
         for label, rule in self.parts.items():
-            names = AddedNames.of(rule.terms, columns.names, label)
-            at_work = Deciding(rule.terms, columns, Capacity.of(rule.terms, capacity, tie_break), force=force)
+            names = AddedNames.of(rule.terms, columns.names, label, rank=options.rank)
+            at_work = Deciding(rule.terms, columns, options)
             added.append(at_work.added(names))
-            counts[label] = at_work.count
-        return (dict(chain.from_iterable(map(dict.items, each))) for each in zip(*added, strict=True)), counts
+            counts[label], order = at_work.count, at_work.order if options.rank else None
+        return (dict(chain.from_iterable(map(dict.items, each))) for each in zip(*added, strict=True)), counts, order
 
-    def on_lazy(
-        self, data: Any, capacity: int | None, tie_break: str | None, force: bool
-    ) -> tuple[Any, dict[Any, Count]]:
+    def on_lazy(self, data: Any, options: Options) -> tuple[Any, dict[Any, Count]]:
         """The lazy frame with its added columns, and each rule's count."""
         from cutwise.rule.engine.deciding import LazyDecisions
 
         counts = dict[Any, Count]()
         for label, rule in self.parts.items():
-            room = Capacity.of(rule.terms, capacity, tie_break)
-            lazy = LazyDecisions.of(rule.terms, data, room, force=force, label=label)
+            lazy = LazyDecisions.of(rule.terms, data, options, label)
             data = lazy.frame
             counts |= {label: lazy.count} if lazy.count else {}
         return data, counts
@@ -119,12 +134,12 @@ class Rule(Deployable):
     terms: RuleFile
 
     @staticmethod
-    def of(choice: HasRule) -> Any:
+    def of(choice: HasRule[Made]) -> Made:
         """The rule of a choice, with the model if it was made on a `fit`."""
         return choice.rule
 
     @classmethod
-    def load(cls, path: str | Path) -> Any:
+    def load(cls, path: str | Path) -> "Rule | Rules":
         """Open a rule file. One of many labels gives `Rules`."""
         from cutwise.rule.many import Rules
 
@@ -151,20 +166,28 @@ class Rule(Deployable):
         return Rule(replace(terms, scorer=replace(terms.scorer, column=score), profiles=profiles))
 
     def decide(
-        self, data: Any, *, capacity: int | None = None, tie_break: str | None = None, force: bool = False
+        self,
+        data: Any,
+        *,
+        capacity: int | None = None,
+        review_capacity: int | None = None,
+        tie_break: str | None = None,
+        force: bool = False,
     ) -> Decisions:
         """The decision on each row of a table, or on each of some scores: arrays `flagged`, `scores` and `undecided`.
 
         One record, as in `{"tenure": 3, "Contract": "One year"}`, gives arrays of one.
 
-        With `capacity`, at most that many of the rows that pass the cut-off are flagged, the highest first. Rows that
-        tie for the last places get them by the highest in the column `tie_break`, and then by a fixed draw. A column
-        that has plainly changed its meaning is refused, unless `force`. The result's `count` says what was amiss.
+        With `capacity`, at most that many of the rows that pass the cut-off are flagged, the highest first. In a rule
+        with a grey zone the rest go to review, and `review_capacity` caps the reviews in the same way. Rows that tie
+        for the last places get them by the highest in the column `tie_break`, and then by a fixed draw. A column that
+        has plainly changed its meaning is refused, unless `force`. The result's `count` says what was amiss.
         """
-        room = Capacity.of(self.terms, capacity, tie_break)
-        if not room and deciding.is_record(data, self.terms):
+        is_free = capacity is None and review_capacity is None and tie_break is None
+        if is_free and deciding.is_record(data, self.terms):
             return deciding.decide_record(self.terms, data)
-        return Deciding(self.terms, self._columns(data), room, force=force).whole()
+        options = Options(capacity=capacity, review_capacity=review_capacity, tie_break=tie_break, force=force)
+        return Deciding(self.terms, self._columns(data), options).whole()
 
     def sql(self, dialect: str | None = None, *, table: str | None = None, quoted: bool | None = None) -> str:
         """A SQL expression for the decision that `apply` adds. It is NULL for a row that cannot be scored.
@@ -184,6 +207,7 @@ class Rule(Deployable):
         weights: str | None = None,
         cluster: Clustering = None,
         period: str | None = None,
+        by: By = (),
         tolerance: float = TOLERANCE,
     ) -> Check:
         """Whether the rule still does what it was chosen for, on new rows: a table, or scores.
@@ -191,9 +215,10 @@ class Rule(Deployable):
         `labels` names the table's label column if it is not the rule's, or gives the labels of the scores. Without
         labels, only the shift is reported. `counts`, `weights` and `cluster` name columns of the table; by default,
         those that the rule was chosen with. `period` names one of periods or dates, each of which gets a verdict.
+        `by` names columns whose segments to report on, as in `Study`.
         The rule is broken if its errors or its money are surely worse by more than the fraction `tolerance`.
         """
-        return self.check_among(1, data, labels, counts, weights, cluster, period, tolerance)
+        return self.check_among(1, data, labels, counts, weights, cluster, period, by, tolerance)
 
     def check_among(
         self,
@@ -204,16 +229,18 @@ class Rule(Deployable):
         weights: str | None,
         cluster: Clustering,
         period: str | None,
+        by: By,
         tolerance: float,
     ) -> Check:
         """The check of one of so many `rules`, which share the risk of a false alarm."""
         check_tolerance(tolerance)
         rule, are_apart = self.terms, not isinstance(labels, str | None)
-        if are_apart and (period is not None or is_lazy(data)):
+        if are_apart and (period is not None or by or is_lazy(data)):
             raise CutwiseError("These rows cannot be matched to labels by their order. Join them, and name the column.")
         source = data if is_lazy(data) else self._columns(data)
         table = observing.table_of(source)
         roles = observing.roles_in(rule, source, None if are_apart else labels, counts, weights, cluster)
+        segments = tuple(checking.segments_of(rule, roles, source, by))
         stream = None if are_apart or is_lazy(source) else observing.stream_of(source, rule, roles, period)
         if stream is not None:
             source, table = stream, observing.table_of(stream, source)
@@ -227,7 +254,8 @@ class Rule(Deployable):
             for at, name in enumerate(found.names):
                 latest = observing.table_of(found.rows(at, at + 1))
                 periods[name] = latest.observed(rule, roles)
-        return checking.check(rule, table.rows, observed, periods, latest.rows if latest else None, tolerance, rules)
+        checked = checking.check(rule, table.rows, observed, periods, latest.rows if latest else None, tolerance, rules)
+        return dataclasses.replace(checked, segments=segments)
 
     def _columns(self, data: Any) -> Columns:
         if deciding.is_record(data, self.terms):

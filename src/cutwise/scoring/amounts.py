@@ -11,6 +11,7 @@ from cutwise.core.arrays import Floats
 from cutwise.core.columns import Columns
 from cutwise.core.errors import CutwiseError
 from cutwise.core.goals import Cost, Payoff
+from cutwise.core.text import exactly
 from cutwise.core.wording.options import option
 from cutwise.scoring.backend import Backend, InMemory, Values
 from cutwise.scoring.effects import Slope, measurements
@@ -80,6 +81,14 @@ class Amounts(Stored, frozen=True):
     @property
     def features(self) -> tuple[Slope, ...]:
         return tuple(each.feature for each in self.columns.values())
+
+    @property
+    def words(self) -> str:
+        """The amounts as they are typed, such as "cost fp=1, fn=5"."""
+        given = ((name, getattr(self, name)) for name in (*OUTCOMES, "review"))
+        return f"{self.kind} " + ", ".join(
+            f"{name}={each if isinstance(each, str) else exactly(each)}" for name, each in given if each
+        )
 
     def with_missing(self, codes: tuple[float, ...]) -> "Amounts":
         columns = {name: replace(each, codes=(*each.codes, *codes)) for name, each in self.columns.items()}

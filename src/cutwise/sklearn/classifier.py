@@ -18,7 +18,7 @@ from sklearn.utils.validation import _check_method_params, check_is_fitted
 
 from cutwise.core.arrays import Array, Floats, Ints
 from cutwise.core.errors import CutwiseError, UnattainableError
-from cutwise.core.goals import GoalLike, find_goal, find_limits
+from cutwise.core.goals import GoalLike
 from cutwise.core.metrics import find_metric
 from cutwise.rule.rule import Rule
 from cutwise.sklearn.routing import declines_weights, is_number, is_prefit, splitter, unrouted_params
@@ -26,7 +26,7 @@ from cutwise.sklearn.scores import distances
 from cutwise.sklearn.targets import Target
 from cutwise.sklearn.weights import as_weights, curve_weights
 from cutwise.study import Choice, choose
-from cutwise.study.recipe import MICRO_F1
+from cutwise.study.recipe import Bounds, Recipe
 
 Params = dict[str, Any]
 
@@ -54,6 +54,18 @@ class _RuleOnly:
     """What is left of the evidence in a pickle."""
 
     rule: Rule
+
+
+def require_one_cutoff(goal: GoalLike, at_least: Bounds, at_most: Bounds) -> None:
+    """Refuse a misspelt goal or limit, and a recipe that `predict` could not follow."""
+    recipe = Recipe.of(goal, at_least=at_least, at_most=at_most)
+    if not recipe.is_simple:
+        need = "a third answer for the rows to review" if recipe.has_grey_zone else "each row's amounts"
+        raise CutwiseError(
+            f"This goal needs {need}, but predict has only a score and two classes. Fit with fixed amounts and no "
+            "review, and then make the rule from the out-of-fold scores: "
+            "cutwise.choose(cutwise.roc('y', 'score', data=table), goal, data=table), where score is model.scores_."
+        )
 
 
 def _wrapped_has(method: str) -> Any:
@@ -121,8 +133,7 @@ class CutoffClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  # t
         then count subjects, and `params` to the estimator. With metadata routing, each goes where it is requested.
         """
         # A misspelt name should not wait for the fits.
-        find_goal("f1" if self.goal == MICRO_F1 else self.goal)
-        find_limits(self.at_least, self.at_most)
+        require_one_cutoff(self.goal, self.at_least, self.at_most)
         self._target = target = Target.of(y, self.positive)
         X, y, groups = indexable(X, target.values(y), groups)
         self.classes_ = target.classes

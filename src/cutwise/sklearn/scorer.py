@@ -18,7 +18,7 @@ from cutwise.core.goals import Goal, GoalLike, find_goal, find_limits
 from cutwise.core.metrics import Confusion
 from cutwise.core.text import listed
 from cutwise.data.curves import roc
-from cutwise.sklearn.classifier import CutoffClassifier
+from cutwise.sklearn.classifier import CutoffClassifier, require_one_cutoff
 from cutwise.sklearn.scores import classes_of, positive_index, scores_of
 from cutwise.sklearn.targets import Target
 from cutwise.sklearn.weights import as_weights, curve_weights
@@ -56,8 +56,7 @@ class CutoffScorer(BaseEstimator):  # type: ignore[misc]
         weigh_curve: bool | None = None,
     ) -> None:
         # A search would turn a misspelt name into a score of NaN, and carry on.
-        find_goal("f1" if goal == MICRO_F1 else goal)
-        find_limits(at_least, at_most)
+        require_one_cutoff(goal, at_least, at_most)
         self.goal = goal
         self.at_least = at_least
         self.at_most = at_most
@@ -104,9 +103,7 @@ class CutoffScorer(BaseEstimator):  # type: ignore[misc]
             curves = target.curve(y, scores if flagged is None else flagged.astype(np.float64), weights)
             limits = {"at_least": self.at_least, "at_most": self.at_most, "goal": MICRO_F1}
             found = choose(curves, **(limits if flagged is None else {"cutoff": 1}), prevalence=self.prevalence)
-            return float(
-                replace(found, is_micro=True).overall([each.confusion for each in found.choices.values()]) or 0
-            )
+            return float(replace(found, is_micro=True).overall(found.here) or 0)
         labels = np.flatnonzero(y.any(axis=0) & ~y.all(axis=0))
         return float(
             np.mean(

@@ -129,8 +129,7 @@ def _contributions(recipe: Recipe, rows: LoadedRows, policy: Policy, outcome: Ou
 
 def reach_of_total(sample: Sample, values: Floats) -> float:
     """How far the 95% interval of a sum over the rows reaches either way. Each value includes its row's mass."""
-    counts, weights = (1.0 if each is None else each for each in (sample.counts, sample.weights))
-    masses = np.ones(len(values)) * counts * weights
+    counts, masses = 1 if sample.counts is None else sample.counts, sample.masses
     deviations = values - masses * values.sum() / masses.sum()
     squares = deviations**2 / counts if sample.subjects is None else np.bincount(sample.subjects, deviations) ** 2
     return z_for(0.95) * math.sqrt(squares.sum())

@@ -166,8 +166,7 @@ class LoadedRows:
     @cached_property
     def masses(self) -> Floats:
         """How many rows each row stands for."""
-        counts, weights = (1.0 if each is None else each for each in (self.sample.counts, self.sample.weights))
-        return np.asarray(np.ones(len(self.measure)) * counts * weights)
+        return self.sample.masses
 
     @cached_property
     def efficiency(self) -> float:

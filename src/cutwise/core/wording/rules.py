@@ -177,3 +177,23 @@ def changed_meaning(column: str) -> str:
 @note
 def amount_moved(column: str, then: float, now: float) -> str:
     return f"The amount {column!r} averages {amount(now)}, against {amount(then)} when the rule was made."
+
+
+@note
+def judged_by_one_set_of_amounts(amounts: str) -> str:
+    return (
+        f"The rules were not chosen for the same amounts, so all are judged by the last that were given: {amounts}. "
+        f"To judge by others, give {either(python='amounts=', command='--cost or --value')}."
+    )
+
+
+@note
+def reviews_count_as_right(is_free: bool) -> str:
+    free = " These amounts have no cost for a review, so reviews count as free." if is_free else ""
+    return f"A row that goes to review counts as decided rightly.{free}"
+
+
+@note
+def reviews_filled(places: int, others: int, flagged: int) -> str:
+    decided = f'{flagged:,} of them get "yes" and the rest "no"' if flagged else 'they get "no"'
+    return f"The review capacity of {places:,} leaves {counted(others, 'row')} without a review, and {decided}."

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from cutwise.core.arrays import Array
+from cutwise.core.arrays import Array, Ints
 from cutwise.core.errors import CutwiseError
 from cutwise.data.files import numerals, text_writing
 from cutwise.data.files.cells import text_of
@@ -60,12 +60,13 @@ def write_frame(frame: pl.LazyFrame, path: str | Path) -> None:
             text_writing.write_text(frame.collect_schema().names(), batches, _SEPARATORS[kind], path)
 
 
-def write_with(sheet: Sheet, added: Iterable[Mapping[str, Array]], path: str | Path) -> None:
-    """Write a sheet's rows as they were, with the columns `added` to each of its parts. Flags become integers."""
+def write_with(sheet: Sheet, added: Iterable[Mapping[str, Array]], path: str | Path, order: Ints | None = None) -> None:
+    """Write a sheet's rows as they were, or in an `order`, with the columns `added` to each of its parts."""
     extras = (_extra(part, each) for part, each in zip(sheet.parts, added, strict=True))
     kind, origins = table_format(path), [part.origin for part in sheet.parts]
     texts = [each for each in origins if isinstance(each, TextOrigin)]
-    if texts and kind in _SEPARATORS and (kind != ".tsv" or texts[0].source.separator == "\t"):
+    stays_text = texts and kind in _SEPARATORS and (kind != ".tsv" or texts[0].source.separator == "\t")
+    if stays_text and order is None:
         text_writing.extend_text(texts, extras, sheet.mark, path)
         return
     first = next(extras)
@@ -73,7 +74,7 @@ def write_with(sheet: Sheet, added: Iterable[Mapping[str, Array]], path: str | P
         from cutwise.data.files.workbook import WorkbookOrigin
         from cutwise.data.files.xlsx_writing import check_shape, extend_workbook
 
-        if isinstance(sheet.origin, WorkbookOrigin):
+        if isinstance(sheet.origin, WorkbookOrigin) and order is None:
             extend_workbook(sheet.origin, sheet.header, first, path)
             return
         check_shape(len(sheet) + 1, len(sheet.header) + first.width)
@@ -89,9 +90,12 @@ def write_with(sheet: Sheet, added: Iterable[Mapping[str, Array]], path: str | P
         return pl.DataFrame(dict(zip(distinct_names(names), columns, strict=True)))
 
     start, rest = batch(sheet.parts[0], first), map(batch, sheet.parts[1:], extras)
+    if order is not None:
+        start = pl.concat([start, *rest])[order]
     if kind in _SEPARATORS:
-        text_writing.write_text(names, chain([start], rest), _SEPARATORS[kind], path, typed=not sheet.untyped)
-    elif kind == ".xlsx" or len(sheet.parts) == 1:
+        separator = texts[0].source.separator if stays_text else _SEPARATORS[kind]
+        text_writing.write_text(names, chain([start], rest), separator, path, typed=not sheet.untyped)
+    elif kind == ".xlsx" or len(sheet.parts) == 1 or order is not None:
         write_frame(pl.concat([start, *rest]).lazy(), path)
     else:
         write_frame(lazy_frame(start.schema, lambda _: chain([start], rest)), path)
@@ -110,7 +114,7 @@ def _added_column(name: str, values: Array) -> pl.Series:
     if values.dtype == object:
         return pl.Series(values.tolist(), dtype=pl.String)
     column = pl.Series(np.asarray(values, np.float64), nan_to_null=True)
-    return column.cast(pl.Int64) if name.startswith("flagged") else column
+    return column.cast(pl.Int64) if name.startswith(("flagged", "rank")) else column
 
 
 def _exact_types(sheet: Sheet) -> list[pl.DataType]:

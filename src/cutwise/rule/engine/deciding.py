@@ -12,8 +12,8 @@ from cutwise.core.wording import rules as wording
 from cutwise.data.engine import spark
 from cutwise.data.engine.changes import changed_between_passes
 from cutwise.data.engine.rows import Lazy, category, fetch, names_in, number, type_of
-from cutwise.rule.added import AddedNames
-from cutwise.rule.capacity import Capacity, Tie, wins_draw
+from cutwise.rule.added import RANK, AddedNames
+from cutwise.rule.capacity import Capacity, Filled, Options, Tie, wins_draw
 from cutwise.rule.count import Count, is_stray
 from cutwise.rule.engine.backend import InEngine, totals
 from cutwise.rule.format import RuleFile
@@ -29,35 +29,58 @@ class LazyDecisions:
     count: Count | None
 
     @classmethod
-    def of(
-        cls, rule: RuleFile, data: Any, capacity: Capacity | None, *, force: bool, label: str | None = None
-    ) -> "LazyDecisions":
+    def of(cls, rule: RuleFile, data: Any, options: Options, label: str | None = None) -> "LazyDecisions":
         rows, scorer, policy = InEngine(nw.from_native(data)), rule.scorer, rule.policy
-        names = names_in(rows.frame)
-        added = AddedNames.of(rule, names, label)
+        names, capacities = names_in(rows.frame), options.capacities(rule)
+        added = AddedNames.of(rule, names, label, rank=options.rank)
         measure, flags = rows.measured(rule)
         scores, priority = scorer.scores(rows, measure), policy.priority(scorer, rows, measure)
-        if spark.holds(rows.frame) and not capacity:
+        surveyor = None
+        if spark.holds(rows.frame) and not capacities:
             if renamed := AddedNames.renamed(rule, names):
                 warnings.warn(wording.scores_renamed(scorer.column, renamed), CutwiseWarning, stacklevel=4)
-            flags = flags if force else _guarded(rule, rows, flags)
-            frame = rows.frame.with_columns(
-                **added.given(scores, priority, _in_words(flags) if policy.reviews else flags)
+            flags = flags if options.force else _guarded(rule, rows, flags)
+        else:
+            outcomes = {"passing": flags == FLAG, "reviewed": flags == REVIEW, "undecided": flags.is_null()}
+            surveyor = Surveyor(rule)
+            surveyor.add(rows, outcomes | {"strays": is_stray(rule, scores)})
+            if not options.force:
+                surveyor.survey.refuse_changes()
+        # These may add working columns to the frame, so they are made before it is used.
+        contests = [
+            (each, each.priority(rule, rows, measure), each.without_a_place(rule, rows, measure)) for each in capacities
+        ]
+        of_reviews = policy.review_priority(scorer, rows, measure) if options.rank else priority
+        tie_break = [number(rows.frame, options.tie_break).fill_null(-np.inf)] if options.tie_break else []
+        column, filled = nw.col(added.decisions), []
+        frame = rows.frame.with_columns(**added.given(scores, priority, flags, nw.lit(0)))
+        for capacity, key, otherwise in contests:
+            wanted, tie = _counted(frame, column, capacity.decision)[0], None
+            if capacity.places < wanted:
+                frame, tie = _within(capacity, frame, added.decisions, [key, *tie_break], names, otherwise)
+            filled.append(Filled(capacity, wanted, tie))
+        final = _counted(frame, column, FLAG, REVIEW) if filled and policy.reviews else None
+        if options.rank:
+            keys = [column, nw.when(column == REVIEW).then(of_reviews).otherwise(priority), *tie_break]
+            frame = _ranked(frame, column, keys)
+        if policy.reviews or filled:
+            frame = frame.with_columns(
+                **{added.decisions: _in_words(column) if policy.reviews else column.cast(nw.Int8)}
             )
-            return cls(frame.drop(rows.working).to_native(), None)
-        outcomes = {"passing": flags == FLAG, "reviewed": flags == REVIEW, "undecided": flags.is_null()}
-        surveyor = Surveyor(rule)
-        surveyor.add(rows, outcomes | {"strays": is_stray(rule, scores)})
-        if not force:
-            surveyor.survey.refuse_changes()
-        frame = rows.frame.with_columns(**added.given(scores, priority, _in_words(flags) if policy.reviews else flags))
-        tie = None
-        if capacity:
-            keys = [priority]
-            keys += [number(rows.frame, capacity.tie_break).fill_null(-np.inf)] if capacity.tie_break else []
-            if capacity.places < surveyor.counts["passing"]:
-                frame, tie = _within(capacity.places, frame, added.decisions, keys, names)
-        return cls(frame.drop(rows.working).to_native(), Count.of(surveyor, names, capacity, tie))
+        count = Count.of(surveyor, names, tuple(filled), final) if surveyor else None
+        return cls(frame.drop(rows.working).to_native(), count)
+
+
+def _counted(frame: Lazy, flags: nw.Expr, *decisions: float) -> list[int]:
+    _, found = InEngine(frame).sums({each: flags == each for each in decisions})
+    return [int(found[each]) for each in decisions]
+
+
+def _ranked(frame: Lazy, flags: nw.Expr, keys: list[nw.Expr]) -> Lazy:
+    """The frame in order of some keys, the highest first, with its decided rows numbered."""
+    working = {f"{RANK} key {place}": (key * -1.0).fill_null(np.inf) for place, key in enumerate(keys)}
+    rank = nw.when(~flags.is_null()).then(flags.cum_count().over(order_by=list(working)).cast(nw.Int64))
+    return frame.with_columns(**working).with_columns(**{RANK: rank}).drop(*working).sort(RANK, nulls_last=True)
 
 
 def _guarded(rule: RuleFile, rows: InEngine, flags: nw.Expr) -> nw.Expr:
@@ -86,9 +109,15 @@ def _in_words(flags: nw.Expr) -> nw.Expr:
     return nw.coalesce(*(nw.when(flags == code).then(nw.lit(word)) for code, word in DECISIONS.items()))
 
 
-def _within(places: int, frame: Lazy, flagged: str, keys: list[nw.Expr], names: list[str]) -> tuple[Lazy, Tie | None]:
-    """The frame with only the flags that get a place. The steps are those of `Contenders.winners`."""
-    rivals, chosen, tied = nw.col(flagged) == 1, nw.lit(False), []
+def _within(
+    capacity: Capacity, frame: Lazy, flagged: str, keys: list[nw.Expr], names: list[str], otherwise: nw.Expr
+) -> tuple[Lazy, Tie | None]:
+    """The frame in which the rows without a place are decided `otherwise`.
+
+    The steps are those of `Contenders.winners`.
+    """
+    wanting, places = nw.col(flagged) == capacity.decision, capacity.places
+    rivals, chosen, tied = wanting, nw.lit(False), []
     for key in keys:
         competing = frame.filter(rivals).select(key=key)
         first_out = fetch(competing.top_k(places + 1, by="key").select(nw.col("key").min())).item()
@@ -113,7 +142,7 @@ def _within(places: int, frame: Lazy, flagged: str, keys: list[nw.Expr], names: 
         frame = frame.with_columns(**working).with_columns(**{f"{flagged} position": position.cast(nw.Int64)})
         chosen |= rivals & wins_draw(nw.col(f"{flagged} position"), *tied[-1])
         working[f"{flagged} position"] = position
-    decided = nw.when(~nw.col(flagged).is_null()).then(chosen.fill_null(False).cast(nw.Int8))
+    decided = nw.when(wanting & ~chosen.fill_null(False)).then(otherwise).otherwise(nw.col(flagged))
     return frame.with_columns(**{flagged: decided}).drop(*working), Tie(*tied[0], places) if tied[0][1] else None
 
 
