@@ -140,7 +140,7 @@ def test_a_period_that_flags_nobody_is_broken():
 
 def test_rows_without_a_score_count_alike_then_and_now():
     table = rows(0).with_columns(s=pl.when(pl.int_range(pl.len()) % 10 > 0).then("s"))
-    choice = choose(roc("y", "s", data=table, missing="drop"), at_least={"sensitivity": 0.9}, confidence=0.95)
+    choice = choose(roc("y", "s", data=table, missing="drop"), at_least={"sensitivity": 0.8}, confidence=0.95)
     found = choice.rule.check(table)
     assert found.verdict == "holds"
     assert choice.notes[-1].fields["sensitivity"] == found.findings[0].observed

@@ -86,13 +86,13 @@ def recounted(decided, pair):
     yes, review, positive = (words == "yes").to_numpy(), (words == "review").to_numpy(), decided["y"].to_numpy()
     mass = decided["weight"].to_numpy() ** ("weights" in pair) * decided["copies"].to_numpy() ** ("counts" in pair)
     found = {"tp": mass @ (yes & positive), "fp": mass @ (yes & ~positive), "fn": mass @ (~yes & positive)}
-    found["reviewed"] = mass @ review
+    if "prevalence" in pair:
+        share = mass @ positive / mass.sum()
+        mass = mass * np.where(positive, 0.25 / share, 0.75 / (1 - share))
+    found["flagged"], found["reviewed"] = mass @ yes, mass @ review
     for name in pair & COSTS.keys():
         alarm, miss, reviewing = COSTS[name]
         costs = alarm * (yes & ~positive) + (miss or decided["amount"].to_numpy()) * (~yes & ~review & positive)
-        if "prevalence" in pair:
-            share = mass @ positive / mass.sum()
-            mass = mass * np.where(positive, 0.25 / share, 0.75 / (1 - share))
         found["money"] = mass @ (costs + reviewing * review)
     return found
 
@@ -108,6 +108,8 @@ def assert_recounts(printed, decided, pair):
 def test_a_pair_of_options_prints_what_the_rule_does(pair, folder, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(folder)
     options = [word for name in sorted(pair - {"per"} if "equal" in pair else pair) for word in OPTIONS[name].split()]
+    if "prevalence" in pair:  # Precision can be guaranteed only at the sample's own prevalence.
+        options = [word.replace("precision=0.35", "specificity=0.5") for word in options]
     saved = tmp_path / "rule.json"
     status = main(["choose", "rows.csv", "--label", "y", "--score", "s", *options, "--json", "--save", str(saved)])
     output = capsys.readouterr()
@@ -133,4 +135,5 @@ def test_a_pair_of_options_prints_what_the_rule_does(pair, folder, tmp_path, mon
         assert_recounts(segments[1], decided.filter(plan="plus"), pair)
     if "period" in pair:
         (trial,) = printed["backtest"]["trials"]
-        assert (trial["past_rows"], trial["rows"]) == tuple(len(decided.filter(month=month)) for month in (1, 2))
+        sizes = [(decided.filter(month=month)["copies"] ** int("counts" in pair)).sum() for month in (1, 2)]
+        assert [trial["past_rows"], trial["rows"]] == sizes

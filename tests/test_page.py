@@ -314,7 +314,7 @@ def test_a_rule_worse_than_chance_is_not_recommended():
 def test_two_handles_give_the_counts_of_any_pair(opened, device):
     plan = choose(roc(LABELS, RISKS), Cost(fp=20, fn=50, review=4), at_most={"reviewed": 900})
     with opened(source(plan), **device) as page:
-        assert page.evaluate(READ)["money"] == f"{plan.here.plan.money:,.0f}"
+        assert page.evaluate(READ)["money"] == f"{plan.here.money:,.0f}"
         page.fill("#typed-in", "0.6")
         page.fill("#typed-out", "0.1")
         (tp, fp, _, _), (kept, passed, fn, _), shown = counted(0.6), counted(0.1), page.evaluate(READ)

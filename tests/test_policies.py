@@ -127,7 +127,7 @@ def test_floors_leave_the_smallest_grey_zone_with_each_zones_figures():
 
 def test_overlapping_floors_need_one_cutoff():
     choice = choose(CURVE, rule_out={"sensitivity": 0.6}, rule_in={"specificity": 0.6})
-    assert (choice.notes[-1].code, choice.here.reviewed.flagged) == ("one_cutoff_does", 0)
+    assert (choice.notes[0].code, choice.here.reviewed.flagged) == ("one_cutoff_does", 0)
     assert min(choice.confusion.sensitivity, choice.confusion.specificity) >= 0.6
 
 
