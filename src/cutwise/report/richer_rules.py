@@ -149,7 +149,7 @@ def _beside(choice: Choice) -> Table:
     for side, stages in _stages(choice).items():
         for stage, outcome in stages.items():
             title, name = "rule" if side == "plan" else "one cut-off", stage.replace("expected", "new data")
-            heading = f"{title}: {name}" if stage == "here" else name
+            heading = title if stage == "here" else name
             shown: Shown = "full" if stage == "test" else "everywhere"
             columns.append(Column(f"{side}_{stage}", heading, None, spelt_out=f"{title}, {name}", shown=shown))
             outcomes.append(outcome)
@@ -197,7 +197,10 @@ def _zones(choice: Choice) -> Iterator[Block]:
 
 
 def _boundary(choice: Choice, found: Boundary) -> Iterator[Block]:
-    series = {"flag from": found.flagged, **({"review from": found.reviewed} if choice.policy.reviews else {})}
+    series = {
+        "flag from": found.flagged,
+        **({"review from": found.reviewed} if not np.isnan(found.reviewed).all() else {}),
+    }
     shown = np.unique(np.linspace(0, len(found.amounts) - 1, AMOUNTS_SHOWN).round().astype(int))
     columns = [
         Column("amount", found.column, "count"),
@@ -235,9 +238,7 @@ def _segments(choice: Choice) -> Iterator[Block]:
     columns = [Column("segment", segments[0].column or ""), Column("rows", "rows", "count")]
     columns += [Column(end, ends[end], "cutoff") for end in own]
     columns += [Column(each.name, each.title, "share", short=each.name[:4]) for each in (*others, metric)]
-    columns.append(
-        Column(metric.name, "95% interval", "share", interval="bounds", shown="nowhere" if reviews else "full")
-    )
+    columns.append(Column(metric.name, "95% interval", "share", interval="bounds", shown="full"))
     columns.append(Column(f"single_{metric.name}", "with one", "share", spelt_out=f"{metric.title} with one cut-off"))
     series = {
         "this rule": [metric(each.counts_for(metric)) for each in segments],
@@ -246,7 +247,7 @@ def _segments(choice: Choice) -> Iterator[Block]:
     rows = []
     for at, segment in enumerate(segments):
         shares = [each(segment.counts_for(each)) for each in (*others, metric)]
-        cells = [*(each[at] for each in own.values()), *shares, segment.intervals.get(metric.name)]
+        cells = [*(each[at] for each in own.values()), *shares, segment.interval_for(metric.name)]
         rows.append(Row([segment.name, segment.rows, *cells, series["one cut-off"][at]]))
     yield Table("segments", columns, rows)
     if reviews:

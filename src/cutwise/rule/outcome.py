@@ -132,6 +132,14 @@ class Outcome:
             return {}
         return rate_intervals(self.decided.curve, self.decided.rule_in, prevalence=self.confusion.prevalence)
 
+    def interval_for(self, metric: str) -> Interval | None:
+        """The interval of a metric in its `counts_for`."""
+        if self.decided is None or metric not in MISSES:
+            return self.intervals.get(metric)
+        return rate_intervals(self.decided.curve, self.decided.rule_out, prevalence=self.confusion.prevalence).get(
+            metric
+        )
+
     @cached_property
     def auc(self) -> Interval | None:
         """The AUC of these rows with its interval. None if they have only one class."""

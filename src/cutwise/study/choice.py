@@ -411,7 +411,7 @@ class Choice(Displayed, Shown):
     @cached_property
     def roc_points(self) -> dict[Limit, Interval]:
         """For a floor on sensitivity, the specificity of the population's curve there; and the reverse."""
-        floors = [each for each in map(as_floor, self.limits) if each and 0 < each.bound < 1]
+        floors = [each for each in map(as_floor, self.limits) if each and 0 < each.bound < 1 and self.recipe.is_simple]
         rates = ("sensitivity", "specificity")
         return {
             each: roc_point(self.curve, **{each.metric.name: each.bound})
