@@ -166,7 +166,7 @@ def roles_of(curve: Curve) -> Roles:
 def curve_like(curve: Curve, source: Any) -> Curve:
     """The curve of other rows with the same columns, though they may lack the subjects'. It may have one class."""
     roles = roles_of(curve)
-    return any_curve(source, with_subjects(source, roles, present_subjects(roles.cluster, names_of(source))))
+    return any_curve(source, with_subjects(source, roles, present_subjects(roles.cluster, names_of(source)) or False))
 
 
 def curves_by(source: Any, roles: Roles, by: By) -> dict[str, Curve]:

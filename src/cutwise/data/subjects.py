@@ -70,7 +70,7 @@ class _Column:
                 numbers = table.numbers(name, lenient=True).astype(np.float64)
                 present = np.isfinite(numbers)
                 known = numbers[present]
-                is_whole = present.any() and not (known % 1).any() and not signs.are_numbered_dates(known)
+                is_whole = present.any() and (known == np.rint(known)).all() and not signs.are_numbered_dates(known)
                 return cls(name, np.where(present, numbers, np.nan), True, bool(is_whole))
         column = table.categories(name)
         is_blank = np.array([value is None for value in column.values])[column.codes]
@@ -88,11 +88,11 @@ class _Column:
     @cached_property
     def margin(self) -> float:
         """How far apart two values must be to count as different in the control."""
-        known = self.values[~np.isnan(self.values)]
+        known = np.sort(self.values[~np.isnan(self.values)])
         if not (self.is_numeric and len(known)):
             return 0
         with np.errstate(all="ignore"):
-            return float(NEAR * np.clip(known, *np.quantile(known, [0.02, 0.98])).std())
+            return float(NEAR * np.clip(known, known[len(known) // 50], known[-1 - len(known) // 50]).std())
 
     def gaps(self, first: Ints, second: Ints) -> Floats:
         """The distance between the values of each pair of rows; NaN where either is blank."""
@@ -240,7 +240,7 @@ def _centre(candidate: _Column, pairs: _Pairs) -> _Finding | None:
     """The column within whose values the candidate's start again, as patients' numbers do in each centre."""
     findings = []
     for place, centre in enumerate(pairs.others):
-        if 2 <= len(centre.levels.values) <= MOST_CENTRES and _start_again(candidate, centre):
+        if centre.may_identify and 2 <= len(centre.levels.values) <= MOST_CENTRES and _start_again(candidate, centre):
             evidence = pairs.evidence(within=place)
             if evidence.constant and len(evidence.constant) + bool(evidence.visits) >= 2:
                 strength = len(evidence.constant), len(candidate.levels.values), -len(centre.levels.values)
@@ -251,6 +251,6 @@ def _centre(candidate: _Column, pairs: _Pairs) -> _Finding | None:
 def _start_again(candidate: _Column, centre: _Column) -> bool:
     """Whether each centre has the lowest of the candidate's values, with few gaps."""
     count = len(candidate.levels.values)
-    centres, codes = np.divmod(np.unique(centre.levels.codes * count + candidate.levels.codes), count)
+    centres, codes = np.divmod(np.flatnonzero(np.bincount(centre.levels.codes * count + candidate.levels.codes)), count)
     highest = codes[np.append(np.diff(centres) > 0, True)]
     return bool(len(codes) >= max(0.7 * (highest + 1).sum(), signs.MANY_VALUES))

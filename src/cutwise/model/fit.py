@@ -119,7 +119,7 @@ class Fit(Shown, ModelCurve):
         """The same, though the rows may have one class."""
         columns = as_columns(data)
         roles = replace(self.roles.dropping, positive=self.subject.classes, notes=())
-        roles = with_subjects(columns, roles, present_subjects(roles.cluster, columns.names), self.model.inputs)
+        roles = with_subjects(columns, roles, present_subjects(roles.cluster, columns.names) or False)
         return self._of(Curve.of(take_sample(columns, roles, self.model.measure(InMemory(columns)))))
 
     def at_prevalence(self, prevalence: float | None) -> Self:

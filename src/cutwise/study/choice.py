@@ -19,6 +19,7 @@ from cutwise.core.table import Table
 from cutwise.core.tally import Tally
 from cutwise.core.text import Displayed, Grid, amount, counted, percent
 from cutwise.core.wording import choosing as wording
+from cutwise.core.wording import methods
 from cutwise.core.wording.note import Note
 from cutwise.criterion import Criterion
 from cutwise.data.frames import names_of
@@ -238,17 +239,26 @@ class Choice(Displayed, Shown):
         single = self.single
         if single is self or not isinstance(self.rows, LoadedRows):
             return None
-        gains = (
-            self._gain(self.expected or self.here, single.expected or single.here),
+        apparent, expected = (
             self._gain(self.here, single.here),
+            self._gain(self.expected or self.here, single.expected or single.here),
         )
-        return new_data.gain_interval(
-            self.recipe, self.rows, (self.policy, self.here), (single.policy, single.here), *gains
+        return Interval(
+            expected, min(expected, apparent) - self._margin, max(expected, apparent) + self._margin, methods.WALD
+        )
+
+    @cached_property
+    def _margin(self) -> float:
+        assert isinstance(self.rows, LoadedRows)
+        return new_data.margin_of_gain(
+            self.recipe, self.rows, *((each.policy, each.here) for each in (self, self.single))
         )
 
     @property
     def _is_clearly_worse(self) -> bool:
-        if self.single.limits != self.recipe.for_one_cutoff().limits or self._gain(self.here, self.single.here) >= 0:
+        """Whether the whole interval of the `advantage` is below 0. The quicker parts of that are tried first."""
+        apparent = self._gain(self.here, self.single.here)
+        if self.single.limits != self.recipe.for_one_cutoff().limits or apparent >= 0 or apparent + self._margin >= 0:
             return False
         return bool(self.advantage and self.advantage.high < 0)
 

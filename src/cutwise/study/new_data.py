@@ -17,13 +17,12 @@ from cutwise.core.curve import Curve
 from cutwise.core.errors import CutwiseError
 from cutwise.core.metrics import Confusion, Metric
 from cutwise.core.sample import Sample
-from cutwise.core.wording import methods
 from cutwise.rule.outcome import Outcome
 from cutwise.rule.policies import FLAG, REVIEW, Cutoff, Policy, Zones
 from cutwise.scoring.amounts import Amounts
 from cutwise.stats.holdout import AT_A_PEAK, candidates_in, counts_of, excess, less_excess, optimism
 from cutwise.stats.inference import successes_and_failures
-from cutwise.stats.interval import Interval, z_for
+from cutwise.stats.interval import z_for
 from cutwise.study.grey_zone import pairs_of_halves
 from cutwise.study.recipe import Recipe
 from cutwise.study.rows import AnyRows, LoadedRows
@@ -104,13 +103,10 @@ def _on_the_rows(recipe: Recipe, rows: LoadedRows, amounts: Amounts | None) -> t
     return np.transpose(counts), float(money @ rows.class_scales(recipe.prevalence))
 
 
-def gain_interval(
-    recipe: Recipe, rows: LoadedRows, own: tuple[Policy, Outcome], other: tuple[Policy, Outcome], *gains: float
-) -> Interval:
-    """One rule's expected gain over another, which is the first of the `gains`. The interval spans them all."""
-    honest = rows.honest
-    reach = reach_of_total(honest.sample, _contributions(recipe, honest, *own) - _contributions(recipe, honest, *other))
-    return Interval(gains[0], min(gains) - reach, max(gains) + reach, methods.WALD)
+def margin_of_gain(recipe: Recipe, rows: LoadedRows, *rules: tuple[Policy, Outcome]) -> float:
+    """How far the 95% interval of one rule's gain over another reaches either way."""
+    first, second = (_contributions(recipe, rows.honest, *each) for each in rules)
+    return reach_of_total(rows.sample, first - second)
 
 
 def _contributions(recipe: Recipe, rows: LoadedRows, policy: Policy, outcome: Outcome) -> Floats:

@@ -96,7 +96,8 @@ class Rows:
         wanted = segmenting(by, names_of(table))
         names = [*roles.columns[:1], *roles.columns[2:], *self.scorer.inputs, *amounts, per]
         columns = collected(table, [*names, *(each.column for each in wanted)])
-        levels, segments = _segments(columns, per, roles.label)
+        every = Subset(columns, np.arange(len(columns)))
+        levels, segments = _segments(every, per, roles.label)
         groups = segment_column(columns, wanted, roles.label)
         out_of_fold = None
         if isinstance(curve, Fit):
@@ -112,9 +113,9 @@ class Rows:
             measure = sample.scores.astype(np.float64, copy=False)
         if sample.subject.rows != curve.subject.rows:
             raise CutwiseError("data has other rows than the curve. Pass the table that the curve was made from.")
-        places = np.arange(len(columns)) if sample.kept is None else np.arange(len(columns))[sample.kept]
+        places = every.rows if sample.kept is None else every.rows[sample.kept]
         named = Segments(per and columns.find(per), levels, segments if sample.kept is None else segments[places])
-        rows = LoadedRows(self, tuple(amounts), sample, measure, out_of_fold, Subset(columns, places), named, groups)
+        rows = LoadedRows(self, tuple(amounts), sample, measure, out_of_fold, every.of(places), named, groups)
         if self.scorer.adds_scores:
             return rows.measured_by(measure, out_of_fold)
         vars(rows)["curve"] = curve
@@ -201,7 +202,14 @@ class LoadedRows:
 
     def flags(self, policy: Policy) -> Floats:
         """Each row's decision. A row without one is not flagged."""
-        return np.asarray(np.nan_to_num(policy.flags(self.scorer, self.backend, self.measure)))
+        known = next((flags for each, flags in self._decided if each == policy), None)
+        if known is None:
+            self._decided.append((policy, known := np.fmax(policy.flags(self.scorer, self.backend, self.measure), 0)))
+        return known
+
+    @cached_property
+    def _decided(self) -> list[tuple[Policy, Floats]]:
+        return []
 
     def cells(self, flags: Floats) -> Ints:
         """Each row's place in tp, fp, fn and tn, if a review decides it rightly."""
