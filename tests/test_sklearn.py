@@ -492,3 +492,9 @@ def test_an_estimator_without_classes_is_refused(estimator):
             CutoffClassifier(estimator.fit(X, Y), cv=cv).fit(X, Y)
     with pytest.raises(CutwiseError, match="not a classifier"):
         CutoffScorer("f1")(estimator, X, Y)
+
+
+@pytest.mark.parametrize("goal", [Cost(fp=50, fn=90, review=40), Cost(fp=1, fn="amount")])
+def test_a_goal_that_predict_cannot_follow_is_refused(goal):
+    with pytest.raises(CutwiseError, match="predict has only a score"):
+        CutoffClassifier(LogisticRegression(), goal).fit([[0], [1]] * 10, [0, 1] * 10)

@@ -48,7 +48,8 @@ class LazyDecisions:
                 surveyor.survey.refuse_changes()
         # These may add working columns to the frame, so they are made before it is used.
         contests = [
-            (each, each.priority(rule, rows, measure), each.without_a_place(rule, rows, measure)) for each in capacities
+            (each, rows.kept(each.priority(rule, rows, measure)), rows.kept(each.without_a_place(rule, rows, measure)))
+            for each in capacities
         ]
         of_reviews = policy.review_priority(scorer, rows, measure) if options.rank else priority
         tie_break = [number(rows.frame, options.tie_break).fill_null(-np.inf)] if options.tie_break else []
@@ -119,7 +120,8 @@ def _within(
     wanting, places = nw.col(flagged) == capacity.decision, capacity.places
     rivals, chosen, tied = wanting, nw.lit(False), []
     for key in keys:
-        competing = frame.filter(rivals).select(key=key)
+        # A filter would be pushed down past the working columns, and write each of them out in full.
+        competing = frame.select(key=nw.when(rivals).then(key))
         first_out = fetch(competing.top_k(places + 1, by="key").select(nw.col("key").min())).item()
         _, found = InEngine(competing).sums({"ahead": nw.col("key") > first_out, "level": nw.col("key") == first_out})
         if not found["ahead"] <= places < found["ahead"] + found["level"]:
