@@ -123,13 +123,14 @@ def test_without_amounts_a_trade_off_has_no_winner(tmp_path, monkeypatch, capsys
 
 def test_a_richer_rule_that_is_clearly_worse_gives_way_to_one_cutoff():
     rng = np.random.default_rng(0)
-    scores, shop = rng.random(20_000), rng.integers(2, size=20_000)
-    # The second shop's risk is level but for its highest scores, so no offset describes it.
-    risks = np.where(shop == 0, scores > 0.5, np.where(scores > 0.5, 0.55, 0.45))
-    rows = pl.DataFrame({"y": rng.random(20_000) < risks, "s": scores, "amount": np.where(shop == 0, 1, 2.0)})
-    choice = choose(roc("y", "s", data=rows), Cost(fp="amount", fn="amount"), data=rows)
-    assert choice.here.money <= choice.single.here.money or choice.advantage.high >= 0
-    assert ("one cut-off, because" in choice.text()) == (choice.rule.terms.policy == choice.single.policy)
+    amounts = rng.choice([1, 20, 200], 30_000, p=[0.1, 0.8, 0.1])
+    # Only the middle amounts are ever positive, which no trend in the amount describes.
+    scores = rng.random(30_000) * np.where(amounts == 20, 1, 0.25)
+    rows = pl.DataFrame({"y": (rng.random(30_000) < scores) & (amounts == 20), "s": scores, "amount": amounts})
+    choice = choose(roc("y", "s", data=rows), Cost(fp=10, fn="amount"), data=rows)
+    assert choice.text().startswith("The rule is one cut-off, because")
+    assert choice.rule.cutoff == choice.cutoff == pytest.approx(1 / 3, abs=0.05)
+    assert choice.to_dict()["choice"]["flagged"] == choice.rule.apply(rows)["flagged"].sum()
 
 
 def test_many_labels_take_a_grey_zone_segments_and_periods(tmp_path, monkeypatch, capsys):

@@ -18,7 +18,7 @@ from cutwise.core.errors import CutwiseError
 from cutwise.core.metrics import Confusion, Metric
 from cutwise.core.sample import Sample
 from cutwise.rule.outcome import Outcome
-from cutwise.rule.policies import FLAG, REVIEW, Cutoff, Policy, Zones
+from cutwise.rule.policies import FLAG, REVIEW, Cutoff, ExpectedGain, Policy, Zones
 from cutwise.scoring.amounts import Amounts
 from cutwise.stats.holdout import AT_A_PEAK, candidates_in, counts_of, excess, less_excess, optimism
 from cutwise.stats.inference import successes_and_failures
@@ -106,7 +106,21 @@ def _on_the_rows(recipe: Recipe, rows: LoadedRows, amounts: Amounts | None) -> t
 def margin_of_gain(recipe: Recipe, rows: LoadedRows, *rules: tuple[Policy, Outcome]) -> float:
     """How far the 95% interval of one rule's gain over another reaches either way."""
     first, second = (_contributions(recipe, rows.honest, *each) for each in rules)
-    return reach_of_total(rows.sample, first - second)
+    return max(reach_of_total(rows.sample, first - second), _margin_by_risk(rows.honest, *rules))
+
+
+def _margin_by_risk(rows: LoadedRows, own: tuple[Policy, Outcome], other: tuple[Policy, Outcome]) -> float:
+    """The same from the rows' risks. The labels alone say too little where few rows differ and none was positive."""
+    policy = own[0]
+    if not isinstance(policy, ExpectedGain):
+        return 0
+    differing = rows.where(np.flatnonzero(rows.flags(policy) != rows.flags(other[0])))
+    risks = policy.risk(differing.backend, differing.measure)
+    gain, loss, _ = policy.amounts.stakes(differing.backend)
+    flags = [differing.flags(each) for each in (policy, other[0])]
+    found, alarms = (np.subtract(*((each >= least) * 1.0 for each in flags)) for least in (REVIEW, FLAG))
+    variances = differing.masses * risks * (1 - risks) * (found * gain + alarms * loss) ** 2
+    return z_for(0.95) * math.sqrt(variances.sum() / rows.efficiency)
 
 
 def _contributions(recipe: Recipe, rows: LoadedRows, policy: Policy, outcome: Outcome) -> Floats:
