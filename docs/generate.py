@@ -25,14 +25,16 @@ MEMBERS = {
     cutwise.Curve: "auc gini ks average_precision fpr tpr precision cutoffs notes at table",
     cutwise.Table: "columns to_pandas to_polars",
     cutwise.Confusion: "fbeta to_dict",
-    cutwise.Choice: "sentence interval nearly_as_good expected auc intervals roc_points table habit alternatives rule "
+    cutwise.Choice: "cutoff cutoffs sentence confusion here expected single advantage zones gap interval "
+    "nearly_as_good ties criterion in_sample auc intervals roc_points table habit alternatives policy rule tested "
     "notes report text to_dict metrics to_pandas to_polars",
-    cutwise.Study: "segments on_test",
+    cutwise.Study: "segments by on_test",
     cutwise.Curves: "auc",
     cutwise.Outcome: "resolved reviewed intervals auc money_interval",
-    cutwise.Choices: "cutoffs expected single rule notes",
+    cutwise.Choices: "cutoffs expected single tested rule notes",
     cutwise.Rules: "decide sql check",
     cutwise.Comparison: "studies sentence notes",
+    cutwise.RuleComparison: "use",
     cutwise.Fit: "predict by on",
     cutwise.Check: "verdict sentence more_rows broken_since",
     cutwise.Rule: "of load save reading apply decide sql check",
@@ -43,7 +45,7 @@ SECTIONS = {
     "Choosing": "choose Cost Value Choice Study Outcome Choices backtest Backtest",
     "Statistics": "Interval auc_interval cutoff_interval bootstrap_cutoffs delong_variance partial_auc roc_point "
     "roc_band gains Gains two_by_two TwoByTwo sample_size calibration decision_curve compare Comparison",
-    "Models and rules": "fit Fit Rule Rules Check Checks CutoffClassifier CutoffScorer",
+    "Models and rules": "fit Fit Rule Rules Check Checks compare_rules RuleComparison CutoffClassifier CutoffScorer",
     "Errors": "CutwiseError UnattainableError CutwiseWarning",
 }
 CALLED = ("Cost", "Value", "Study", "Confusion", "Interval", "CutoffClassifier", "CutoffScorer")

@@ -5,7 +5,6 @@ import sys
 import zipfile
 from decimal import Decimal
 from math import nan
-from pathlib import Path
 
 import numpy as np
 import openpyxl
@@ -15,6 +14,7 @@ import pyarrow.parquet as pq
 import pyreadstat
 import pytest
 import xlsxwriter
+from conftest import ROOT
 
 from cutwise.cli.inputs import opened
 from cutwise.cli.options import Reading
@@ -52,7 +52,7 @@ def parquet(tmp_path):
 
 @pytest.mark.parametrize("extension", ["xls", "ods"])
 def test_other_workbooks(extension):
-    sheet = read(Path(__file__).parent / f"fixtures/files/titled.{extension}")
+    sheet = read(ROOT / f"tests/fixtures/files/titled.{extension}")
     assert list(sheet.categories("label").values) == ["Yes", "No"]
     assert sheet.numbers("score").tolist() == [0.847, 0.25]
     assert sheet.place(1, "score") == "cell B5"
@@ -202,7 +202,7 @@ def test_sas_transport_files(tmp_path, version):
 
 def test_a_sas_data_set():
     """No Python library writes one, so ReadStat converted these two rows."""
-    sheet = read(Path(__file__).parent / "fixtures/files/made.sas7bdat.gz")
+    sheet = read(ROOT / "tests/fixtures/files/made.sas7bdat.gz")
     assert sheet.to_polars().rows() == [("Yes", 0.25), ("Nö", None)]
 
 

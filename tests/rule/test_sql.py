@@ -6,13 +6,13 @@ import subprocess
 import sys
 from contextlib import closing
 from functools import cache
-from pathlib import Path
 
 import brute
 import numpy as np
 import polars as pl
 import pytest
 import sqlglot
+from conftest import ROOT
 from databases import database  # noqa: F401
 from engines import ONE_SPARK, spark  # noqa: F401
 
@@ -122,7 +122,7 @@ def test_codes_that_the_database_holds_as_numbers(database):
 
 
 def test_a_rule_of_format_1(database):
-    rule = Rule.load(Path(__file__).parent / "fixtures/rule-format-1-model.json")
+    rule = Rule.load(ROOT / "tests/fixtures/rule-format-1-model.json")
     frame = pl.DataFrame({"tenure": [10, 10, 10, None], "contract": ["monthly", "One year", "weekly", "monthly"]})
     assert_alike(database, rule, frame, [1, 0, None, None])
 

@@ -1,5 +1,4 @@
 import json
-from pathlib import Path
 
 import brute
 import numpy as np
@@ -10,7 +9,7 @@ from conftest import ROOT
 
 from cutwise import CutwiseError, Rule, choose, fit, roc
 
-FIXTURES = Path(__file__).parent / "fixtures"
+FIXTURES = ROOT / "tests/fixtures"
 LABELS, RISKS = brute.random_sample(3, 600)
 
 
