@@ -260,3 +260,10 @@ def test_a_check_gives_the_precision_of_the_flagged_and_names_an_amount_that_mov
     cheaper = table.with_columns(month=month, worth=table["worth"] * np.where(month == 9, 0.4, 1))
     assert "In the last period: The amount 'worth' averages" in " ".join(rule.check(cheaper, period="month").notes)
     assert not rule.check(table).notes
+
+
+def test_segments_ignore_letter_case_as_a_rule_does(frame):
+    shouting = TABLE.with_columns(
+        region=pl.when(pl.col("amount") > 50).then("region").otherwise(pl.col("region").str.to_lowercase())
+    )
+    assert list(roc_by("y", "s", "region", data=frame(**shouting.to_dict()))) == ["e", "n", "s", "w"]

@@ -24,14 +24,16 @@ def refuse_label_as_segments(column: str, label: str) -> None:
 
 
 def group_values(column: str, values: Sequence[Any]) -> dict[str, list[int]]:
-    """Each segment's name, in natural order, with the indexes of the values that it holds."""
+    """Each segment's name, in natural order, with the indexes of the values that it holds in any letter case."""
     if len(values) > MOST_SEGMENTS:
         raise CutwiseError(
             f"{column!r} has more than {MOST_SEGMENTS} values, too many to be segments. Group them into bands first."
         )
+    spellings = [str(plain(value)) if meaning(value) else BLANK for value in values]
+    names = {spelling.casefold(): spelling for spelling in sorted(spellings)}
     groups: dict[str, list[int]] = {}
-    for index, value in enumerate(values):
-        groups.setdefault(str(plain(value)) if meaning(value) else BLANK, []).append(index)
+    for index, spelling in enumerate(spellings):
+        groups.setdefault(names[spelling.casefold()], []).append(index)
 
     def natural(name: str) -> tuple[bool, str]:
         return name == BLANK, re.sub(r"(?<![\d.])\d+", lambda digits: digits[0].zfill(20), name.casefold())
