@@ -108,7 +108,7 @@ def estimates(choice, rows, truth):
     yield "covers sensitivity", covers(choice.intervals["sensitivity"], real["sensitivity"])
     if "cost" in real:
         yield "cost", [each.money / (rows * real["cost"]) - 1 for each in outcomes]
-        yield "covers cost", covers(choice.here.money_interval, rows * real["cost"])
+        yield "covers cost", covers(choice.money_interval, rows * real["cost"])
         if choice.advantage:
             gain = judged(choice.single, truth)["cost"] - real["cost"]
             yield "covers advantage", covers(choice.advantage, rows * gain)

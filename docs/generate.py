@@ -25,8 +25,9 @@ MEMBERS = {
     cutwise.Curve: "auc gini ks average_precision fpr tpr precision cutoffs notes at table",
     cutwise.Table: "columns to_pandas to_polars",
     cutwise.Confusion: "fbeta to_dict",
-    cutwise.Choice: "cutoff cutoffs sentence confusion here expected single advantage zones gap interval "
-    "nearly_as_good ties criterion in_sample auc intervals roc_points table habit alternatives policy rule tested "
+    cutwise.Choice: "cutoff cutoffs sentence confusion here expected money_interval single advantage zones gap "
+    "interval nearly_as_good ties criterion in_sample auc intervals roc_points table habit alternatives policy rule "
+    "tested "
     "notes report text to_dict metrics to_pandas to_polars",
     cutwise.Study: "segments by on_test",
     cutwise.Curves: "auc",

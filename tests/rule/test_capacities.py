@@ -98,7 +98,7 @@ def test_rules_are_compared_on_paired_rows():
     moved = LATER["s"].is_between(0.4, 0.8).to_numpy()
     by_row = moved * np.where(LATER["y"], -5, 1)
     (challenge,) = found.challenges
-    money, reach = challenge.differences["money"], 1.96 * by_row.std() * len(by_row) ** 0.5
+    money, reach = challenge.differences["money"], 1.96 * (by_row.var() * len(by_row) + 5**2 + 1**2) ** 0.5
     assert (money.value, money.high) == pytest.approx((by_row.sum(), by_row.sum() + reach), rel=1e-3)
     assert [(each.before, each.after, each.positives + each.negatives) for each in challenge.changes] == [
         ("no", "yes", moved.sum())
@@ -153,3 +153,12 @@ def test_many_labels_take_a_grey_zone_segments_and_periods(tmp_path, monkeypatch
         "rule_out": 0.2,
         "rule_in": 0.6,
     }
+
+
+@pytest.mark.parametrize("per", [None, "shop"])
+def test_scarce_reviews_go_to_the_rows_nearest_to_breaking_even(per):
+    rule, later = choose(CURVE, Cost(fp=3, fn=5, review=1), per=per, data=ROWS).rule, table(2, 20_000)
+    decided = rule.apply(later, review_capacity=500)
+    # The risk is the score squared, so flagging breaks even at a score of about 0.61.
+    assert decided.filter(decision="review")["s"].is_between(0.53, 0.69).all()
+    assert (decided.filter(pl.col("s") > 0.69)["decision"] == "yes").all()

@@ -267,3 +267,20 @@ def test_segments_ignore_letter_case_as_a_rule_does(frame):
         region=pl.when(pl.col("amount") > 50).then("region").otherwise(pl.col("region").str.to_lowercase())
     )
     assert list(roc_by("y", "s", "region", data=frame(**shouting.to_dict()))) == ["e", "n", "s", "w"]
+
+
+@pytest.mark.parametrize("minimums", [{"precision": 0.7}, {"accuracy": 0.74}, {"sensitivity": 0.6, "precision": 0.52}])
+@pytest.mark.parametrize("review", [None, 8])
+def test_a_rule_by_amounts_meets_any_minimum_for_less_than_one_cutoff_does(minimums, review):
+    at_most = review and {"reviewed": 100}
+    choice = choose(CURVE, Cost(fp=40, fn="amount", review=review), at_least=minimums, at_most=at_most, data=TABLE)
+    assert all(getattr(choice.here.counts_for(name), name) >= bound for name, bound in minimums.items())
+    assert choice.here.money < choice.single.here.money
+
+
+def test_a_grey_zone_holds_on_its_own_rows_although_some_have_no_score():
+    rows = TABLE.with_columns(s=pl.when(pl.int_range(pl.len()) % 12 > 0).then("s"))
+    choice = choose(roc("y", "s", data=rows, missing="drop"), rule_out={"npv": 0.85}, rule_in={"precision": 0.75})
+    found = choice.rule.check(rows)
+    assert found.verdict == "holds"
+    assert found.findings[0].then == pytest.approx(found.findings[0].observed, abs=0.01)

@@ -198,7 +198,9 @@ def compare(
     if rules != SavedRules():
         if any((score, by, lower_is_positive, reverse, goal, cutoff, at, partial_auc, reference, labelling.positive)):
             raise CutwiseError(
-                "A saved rule has its own score, cut-off and positive label. Leave out the options for those."
+                "--rule compares saved rules on all the rows, each with its own score, cut-off and positive label. "
+                "Leave "
+                "out the options for those. For one rule's figures in each segment, use check --by."
             )
         return _compare_rules(files, rules, labelling, output, reading)
     plan(output, None, files)

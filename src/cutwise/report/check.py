@@ -28,7 +28,6 @@ from cutwise.rule.judging import Finding, most_to_hold
 from cutwise.rule.monitoring import Period
 from cutwise.stats.interval import Interval
 
-REVIEWS_FIND = "In these figures, a positive that goes to review counts as found."
 MOST_MOVES = 3
 SMALLEST_MOVE = 0.05
 SHORT_TITLES = {"sensitivity": "sens", "specificity": "spec", "flag_rate": "flagged", "review_rate": "reviewed"}
@@ -44,7 +43,7 @@ def report(check: Check) -> Report:
         warnings(check.notes),
         *sections(check),
         Section("All rows together" if check.periods else "What the rule was chosen for", _promises(check)),
-        Section("", [Sentence(REVIEWS_FIND, "aside")] if check.rule.policy.reviews and check.findings else []),
+        Section("", [Sentence(words.REVIEWS_FIND, "aside")] if check.rule.policy.reviews and check.findings else []),
         Section("Then and now", _shift(check)),
         *closing(check.notes),
     ]

@@ -57,15 +57,20 @@ def report(found: Choices) -> Report:
 
 
 def _cutoff(choice: Choice) -> Cell:
-    if isinstance(choice.policy, Cutoff | Zones):
-        return " to ".join(map(exactly, choice.policy.ends)) if choice.policy.reviews else choice.cutoff
+    if isinstance(choice.policy, Cutoff):
+        return choice.cutoff
+    if isinstance(choice.policy, Zones):
+        return "/".join(map(exactly, choice.policy.ends))
     return "by row" if choice.policy.ranks_by_gain else "by segment"
 
 
 def _detail(found: Choices) -> Iterator[Section]:
     """Each label's zones, segments and periods, under that label's name and without their figures."""
     for label, choice in found.choices.items():
-        sections = [*richer_rules.sections(choice), *other_rows.segments(choice)]
+        sections = [
+            *(replace(each, shown="detail") for each in richer_rules.sections(choice)),
+            *other_rows.segments(choice),
+        ]
         sections += [backtest.section(choice.backtest)] if choice.backtest else []
         sections += (
             [Section("The curve", list(map(Sentence, words.parts_of_the_curve(choice))))] if choice.partial else []
@@ -78,7 +83,11 @@ def _of_label(label: Any, sections: Iterable[Section]) -> Iterator[Section]:
     for section in sections:
         blocks = [each for each in section.blocks if not isinstance(each, Figure)]
         named = [replace(each, name=f"{each.name}_{label}") if isinstance(each, Table) else each for each in blocks]
-        yield Section(f"{label}: {section.title}", [Sentence(f"For {label}:", shown="brief"), *named] if named else [])
+        yield Section(
+            f"{label}: {section.title}",
+            [Sentence(f"For {label}:", shown="brief"), *named] if named else [],
+            shown=section.shown,
+        )
 
 
 def _overall(found: Choices) -> Iterator[str]:
@@ -87,6 +96,10 @@ def _overall(found: Choices) -> Iterator[str]:
     here = metric.show(found.overall(found.here))
     later = f", and {metric.show(found.overall(found.expected))} expected on new data" if found.expected else ""
     yield f"{name}: {here} here{later}."
+    singles = [each.single for each in found.choices.values()]
+    if found.expected and singles != list(found.choices.values()):
+        expected = metric.show(found.overall([each.expected or each.here for each in singles]))
+        yield f"With just one cut-off for each label, expect {expected}."
     if found.test:
         yield f"On the test rows it is {metric.show(found.overall(found.test))}."
     if found.single:
@@ -99,6 +112,7 @@ def _labels(found: Choices) -> Table:
     others = {"expected": ("new data", "new", found.expected), "test": ("test", "test", found.test)}
     others = {key: each for key, each in others.items() if each[-1]}
     shares = {name: short for name, short in SHARES.items() if name != metric.name}
+    is_tight = any(each.policy.reviews for each in found.choices.values())
     columns = [Column("label", "label"), Column("cutoff", "cut-off", "cutoff")]
     columns.append(
         Column(
@@ -111,7 +125,10 @@ def _labels(found: Choices) -> Table:
     columns += [
         Column(f"{key}_{metric.name}", title, metric.scale, short=short) for key, (title, short, _) in others.items()
     ]
-    columns += [Column(name, short, "share", spelt_out=name) for name, short in shares.items()]
+    columns += [
+        Column(name, short, "share", spelt_out=name, shown="full" if is_tight else "everywhere")
+        for name, short in shares.items()
+    ]
     columns += [
         Column("flagged", "flagged", "count", shown="full"),
         Column("positives", "positives", "count", short="pos"),

@@ -77,13 +77,14 @@ def _segments(choice: Choice, segments: Sequence[Outcome], name: str) -> Section
     ]
 
     def row(each: Outcome) -> Row:
-        counts = each.rows, each.tp, each.positives, each.fp, each.reviewed.flagged
-        shares = each.intervals.get("sensitivity"), each.intervals.get("specificity")
+        counts = each.rows, each.passed.tp, each.positives, each.fp, each.reviewed.flagged
+        shares = each.interval_for("sensitivity"), each.intervals.get("specificity")
         auc, own = each.auc.value if each.auc else None, each.own.cutoff if each.own else ""
         return Row([each.name, *counts, *shares, auc, each.auc, own, each.money])
 
     lead = f"How {words.chosen(choice)} finds {words.outcome(choice.curve)} in each segment."
     as_they_are = [Sentence("Segments are counted as their rows are.", "aside")] if choice.population else []
+    as_they_are += [Sentence(words.REVIEWS_FIND, "aside")] if reviews else []
     table = Table(name, columns, list(map(row, segments)), caption=f"At {words.chosen(choice)}")
     return Section(
         f"By {words.brief(by)}", [lead_in(lead), table, *as_they_are, Figure("segments", segments, shown="brief")]

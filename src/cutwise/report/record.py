@@ -156,7 +156,7 @@ def _auc(choice: Choice) -> dict[str, Any]:
 
 def of_choice(choice: Choice) -> dict[str, Any]:
     subject, expected, test = choice.curve.subject, choice.expected, choice.on_test
-    money = {"money": choice.here.money_interval} if choice.amounts else {}
+    money = {"money": choice.money_interval} if choice.amounts else {}
     rule = {
         **_cutoff(choice),
         **figures(choice.here),

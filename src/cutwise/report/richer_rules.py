@@ -1,6 +1,7 @@
 """The report of a rule that is more than one cut-off on a curve, which is set beside the best single cut-off."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -32,6 +33,7 @@ from cutwise.study import Choice
 from cutwise.study.expected_gain import Boundary
 
 AMOUNTS_SHOWN = 7
+SHORT_HEADINGS = {"new data": "new", "one cut-off": "single"}
 
 
 def report(choice: Choice) -> Report:
@@ -79,7 +81,8 @@ def sections(choice: Choice) -> Iterator[Section]:
 def _provisos(choice: Choice) -> Iterator[Sentence]:
     if choice.policy.reviews:
         yield Sentence(
-            "The shares are those of the flags alone. The last row is the sensitivity if every review is right.",
+            "The shares are those of the flags alone. The last row is the sensitivity if every review is right, which "
+            "is the figure that a minimum sensitivity refers to.",
             "aside",
         )
     if choice.fit and not choice.recipe.amount_columns:
@@ -107,8 +110,9 @@ def _worth(choice: Choice) -> Iterator[str]:
     if single is choice:
         yield from [f"{where} {choice.show(choice.figure(own))}."] if choice.expected else []
     elif choice.policy.reviews and not choice.amounts:
-        errors = (amount(each.resolved.restated.fp + each.resolved.restated.fn) for each in (own, other))
-        yield f"{where} {' errors outside the grey zone, against '.join(errors)} {against}."
+        errors, of_single = (amount(each.resolved.restated.fp + each.resolved.restated.fn) for each in (own, other))
+        reviews = amount(own.reviewed.restated.flagged)
+        yield f"{where} {errors} errors and {reviews} reviews, against {of_single} errors {against}."
     else:
         shown = amount if choice.amounts else choice.recipe.baseline_metric.show
         yield f"{where} {choice.show(choice.figure(own))}, against {shown(choice.figure(other))} {against}."
@@ -126,6 +130,8 @@ def _verdict(gain: Interval, shown: Callable[[float], str]) -> str:
         return f"The rule is better, by {shown(gain.value)} (95% interval {shown(gain.low)} to {shown(gain.high)})."
     if gain.high < 0:
         return f"The rule is worse, by {shown(-gain.value)} (95% interval {shown(-gain.high)} to {shown(-gain.low)})."
+    if shown(abs(gain.value)) == shown(0):
+        gain = replace(gain, value=0)
     return (
         f"The rule is not clearly better or worse: its gain is {shown(gain.value)} (95% interval {shown(gain.low)} to "
         f"{shown(gain.high)})."
@@ -151,7 +157,16 @@ def _beside(choice: Choice) -> Table:
             title, name = "rule" if side == "plan" else "one cut-off", stage.replace("expected", "new data")
             heading = title if stage == "here" else name
             shown: Shown = "full" if stage == "test" else "everywhere"
-            columns.append(Column(f"{side}_{stage}", heading, None, spelt_out=f"{title}, {name}", shown=shown))
+            columns.append(
+                Column(
+                    f"{side}_{stage}",
+                    heading,
+                    None,
+                    spelt_out=f"{title}, {name}",
+                    shown=shown,
+                    short=SHORT_HEADINGS.get(heading, heading),
+                )
+            )
             outcomes.append(outcome)
     columns.insert(2, Column("", "95% interval", None, interval="bounds"))
 
@@ -163,7 +178,7 @@ def _beside(choice: Choice) -> Table:
         return row(metric.title, metric.scale, lambda each: metric(each.confusion), choice.intervals.get(metric.name))
 
     amounts, reviews = choice.amounts, choice.policy.reviews
-    rows = [row(amounts.kind, "count", lambda each: each.money, choice.here.money_interval)] if amounts else []
+    rows = [row(amounts.kind, "count", lambda each: each.money, choice.money_interval)] if amounts else []
     rows.append(row("flagged", "count", lambda each: each.restated.flagged))
     rows += [row("reviewed", "count", lambda each: each.reviewed.restated.flagged)] if reviews else []
     rows.append(row("missed", "count", lambda each: each.passed.restated.fn))
@@ -251,7 +266,7 @@ def _segments(choice: Choice) -> Iterator[Block]:
         rows.append(Row([segment.name, segment.rows, *cells, series["one cut-off"][at]]))
     yield Table("segments", columns, rows)
     if reviews:
-        yield Sentence("In this table a positive that goes to review counts as found.", "aside")
+        yield Sentence(words.REVIEWS_FIND, "aside")
     if isinstance(choice.policy, PerSegment):
         small = " So is one with too few cases to even." if equal else ""
         common = exactly(choice.policy.common)

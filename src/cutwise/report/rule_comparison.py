@@ -35,11 +35,10 @@ def _reason(found: RuleComparison, first: str, challenge: Challenge) -> str:
         return f"{name} decides every row as {first} does."
     if found.amounts:
         money = differences["money"]
-        return (
-            f"With {name} in place of {first}, the total {found.amounts.kind} "
-            f"{'rises' if money.value >= 0 else 'falls'} "
-            f"by {amount(abs(money.value))} (95% interval for the change: {amount(money.low)} to {amount(money.high)})."
-        )
+        sign, verb = (1, "rises") if money.value >= 0 else (-1, "falls")
+        low, high = map(amount, sorted((sign * money.low, sign * money.high)))
+        change = f"{verb} by {amount(abs(money.value))} (95% interval {low} to {high})"
+        return f"With {name} in place of {first}, the total {found.amounts.kind} {change}."
     missed, alarms, reviewed = (differences[each].value for each in ("missed", "false_alarms", "reviewed"))
     parts = [_more_or_fewer(missed, "missed"), _more_or_fewer(alarms, "false alarms")]
     parts += [_more_or_fewer(reviewed, "reviews")] if reviewed else []

@@ -13,6 +13,7 @@ from cutwise.stats.interval import Interval
 from cutwise.stats.location import NearlyAsGood
 from cutwise.study import Choice
 
+REVIEWS_FIND = "In these figures, a positive that goes to review counts as found."
 SIGNS = {">=": "\N{GREATER-THAN OR EQUAL TO}", "<=": "\N{LESS-THAN OR EQUAL TO}"}
 
 

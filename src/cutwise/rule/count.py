@@ -129,7 +129,9 @@ class Count:
     def _surprises(self, gaps: tuple[Gaps, ...], most: int) -> Iterator[Note]:
         for each in self.filled:
             if tie := each.tie:
-                yield wording.tie_filled(tie.rows, tie.places, tie.drawn, each.capacity.tie_break)
+                yield wording.tie_filled(
+                    tie.rows, tie.places, tie.drawn, each.capacity.tie_break, each.capacity.decision == REVIEW
+                )
         if self.totals:
             yield wording.totals(self.totals)
         if self.footer:

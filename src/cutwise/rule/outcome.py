@@ -132,13 +132,12 @@ class Outcome:
             return {}
         return rate_intervals(self.decided.curve, self.decided.rule_in, prevalence=self.confusion.prevalence)
 
-    def interval_for(self, metric: str) -> Interval | None:
+    def interval_for(self, metric: str, level: float = 0.95) -> Interval | None:
         """The interval of a metric in its `counts_for`."""
-        if self.decided is None or metric not in MISSES:
-            return self.intervals.get(metric)
-        return rate_intervals(self.decided.curve, self.decided.rule_out, prevalence=self.confusion.prevalence).get(
-            metric
-        )
+        if self.decided is None:
+            return None
+        cutoff = self.decided.rule_out if metric in MISSES else self.decided.rule_in
+        return rate_intervals(self.decided.curve, cutoff, prevalence=self.confusion.prevalence, level=level).get(metric)
 
     @cached_property
     def auc(self) -> Interval | None:

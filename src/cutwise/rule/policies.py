@@ -55,6 +55,13 @@ class _Policy(Stored, frozen=True):
         return rows.reaches(measure, -math.inf) * (REVIEW if self.reviews else 0.0)
 
 
+def _threshold(scorer: Scorer, cutoff: float | None) -> float:
+    """A cut-off on the scale of the scorer's measure."""
+    if cutoff is None:
+        return FAR if scorer.operator == ">=" else -FAR
+    return max(min(scorer.threshold(cutoff), FAR), -FAR)
+
+
 class Cutoff(_Policy, frozen=True, tag="cutoff"):
     """One cut-off for every row. None flags nobody."""
 
@@ -74,6 +81,10 @@ class Cutoff(_Policy, frozen=True, tag="cutoff"):
             return rows.reaches(measure, math.inf)
         return scorer.passes(rows, measure, self.cutoff)
 
+    def margin(self, scorer: Scorer, rows: Backend, measure: Values) -> Values:
+        """How far a row is past the cut-off."""
+        return super().priority(scorer, rows, measure - _threshold(scorer, self.cutoff))
+
     def condition(self, scorer: Scorer) -> str:
         """Whom it flags, in words."""
         return (
@@ -83,11 +94,49 @@ class Cutoff(_Policy, frozen=True, tag="cutoff"):
         )
 
 
-class Zones(_Policy, frozen=True, tag="zones"):
-    """Two cut-offs. A row that passes `rule_in` is flagged, and one that passes only `rule_out` is reviewed."""
+class _GreyZone(_Policy, frozen=True):
+    """A row that passes the cut-off to rule in is flagged, and one that passes only the one to rule out is reviewed.
+
+    With costs, a third cut-off between them says where flagging breaks even. A review gains most there, and that
+    cut-off decides the rows for which there is no review after all.
+    """
+
+    @property
+    def parts(self) -> "tuple[Cutoff | PerSegment, Cutoff | PerSegment, Cutoff | PerSegment | None]":
+        """The policies that rule out, rule in and break even."""
+        raise NotImplementedError
+
+    @property
+    def reviews(self) -> bool:
+        return True
+
+    def flags(self, scorer: Scorer, rows: Backend, measure: Values) -> Values:
+        out, within, _ = self.parts
+        return (out.flags(scorer, rows, measure) + within.flags(scorer, rows, measure)) * REVIEW
+
+    def review_priority(self, scorer: Scorer, rows: Backend, measure: Values) -> Values:
+        *ends, even = self.parts
+        if even is None:
+            return self.priority(scorer, rows, measure)
+        # The priority falls from 0 at the break-even cut-off to -1 at either end of the zone.
+        margin = even.margin(scorer, rows, measure)
+        shares = (rows.divide(margin, margin - end.margin(scorer, rows, measure)) for end in ends if end)
+        return sum(rows.fill(rows.clip(share, 0, FAR), 0) for share in shares) * -1.0
+
+    def flags_without_review(self, scorer: Scorer, rows: Backend, measure: Values) -> Values:
+        return (self.parts[2] or Cutoff(None)).flags(scorer, rows, measure)
+
+
+class Zones(_GreyZone, frozen=True, tag="zones", omit_defaults=True):
+    """One grey zone for every row."""
 
     rule_out: float | None
     rule_in: float | None
+    break_even: float | None = None
+
+    @property
+    def parts(self) -> tuple[Cutoff, Cutoff, Cutoff | None]:
+        return Cutoff(self.rule_out), Cutoff(self.rule_in), None if self.break_even is None else Cutoff(self.break_even)
 
     @property
     def ends(self) -> tuple[float | None, float | None]:
@@ -96,14 +145,6 @@ class Zones(_Policy, frozen=True, tag="zones"):
     @property
     def named_cutoffs(self) -> dict[str, Any]:
         return {"rule_out": self.rule_out, "rule_in": self.rule_in}
-
-    @property
-    def reviews(self) -> bool:
-        return True
-
-    def flags(self, scorer: Scorer, rows: Backend, measure: Values) -> Values:
-        first, second = (Cutoff(each).flags(scorer, rows, measure) for each in (self.rule_out, self.rule_in))
-        return (first + second) * REVIEW
 
     def condition(self, scorer: Scorer) -> str:
         flagged, reviewed = (Cutoff(each).condition(scorer) for each in (self.rule_in, self.rule_out))
@@ -126,17 +167,14 @@ class PerSegment(_Policy, frozen=True, tag="segments"):
     def named_cutoffs(self) -> dict[str, Any]:
         return {**self.cutoffs, BLANK: self.blank}
 
-    def priority(self, scorer: Scorer, rows: Backend, measure: Values) -> Values:
+    def margin(self, scorer: Scorer, rows: Backend, measure: Values) -> Values:
         """How far a row is past its own cut-off."""
-
-        def threshold(cutoff: float | None) -> float:
-            if cutoff is None:
-                return FAR if scorer.operator == ">=" else -FAR
-            return max(min(scorer.threshold(cutoff), FAR), -FAR)
-
-        levels = {level: threshold(each) for level, each in self.cutoffs.items()}
-        thresholds = Category(self.column, levels, threshold(self.blank), threshold(self.common))
+        levels = {level: _threshold(scorer, each) for level, each in self.cutoffs.items()}
+        thresholds = Category(self.column, levels, _threshold(scorer, self.blank), _threshold(scorer, self.common))
         return super().priority(scorer, rows, measure - thresholds.on(rows))
+
+    def priority(self, scorer: Scorer, rows: Backend, measure: Values) -> Values:
+        return self.margin(scorer, rows, measure)
 
     def flags(self, scorer: Scorer, rows: Backend, measure: Values) -> Values:
         return rows.reaches(self.priority(scorer, rows, measure), 0)
@@ -145,15 +183,16 @@ class PerSegment(_Policy, frozen=True, tag="segments"):
         return f"{scorer.column} {scorer.operator} the cut-off for the row's {self.column}"
 
 
-class SegmentZones(_Policy, frozen=True, tag="segment zones"):
+class SegmentZones(_GreyZone, frozen=True, tag="segment zones", omit_defaults=True):
     """A grey zone for each segment, between the cut-offs of `rule_out` and those of `rule_in`."""
 
     rule_out: PerSegment
     rule_in: PerSegment
+    break_even: PerSegment | None = None
 
     @property
-    def reviews(self) -> bool:
-        return True
+    def parts(self) -> tuple[PerSegment, PerSegment, PerSegment | None]:
+        return self.rule_out, self.rule_in, self.break_even
 
     @property
     def features(self) -> tuple[Effect, ...]:
@@ -166,9 +205,6 @@ class SegmentZones(_Policy, frozen=True, tag="segment zones"):
 
     def priority(self, scorer: Scorer, rows: Backend, measure: Values) -> Values:
         return self.rule_out.priority(scorer, rows, measure)
-
-    def flags(self, scorer: Scorer, rows: Backend, measure: Values) -> Values:
-        return (self.rule_out.flags(scorer, rows, measure) + self.rule_in.flags(scorer, rows, measure)) * REVIEW
 
     def condition(self, scorer: Scorer) -> str:
         flagged = f"rows past the rule-in cut-off for their {self.rule_in.column}"
@@ -244,8 +280,12 @@ class ExpectedGain(_Policy, frozen=True, tag="gain"):
         least = "above 0" if self.least == LEAST_GAIN else f"of {exactly(self.least)} or more"
         flagged = f"rows with an expected gain {least}"
         if self.bonus:
-            flagged += f", counting {exactly(self.bonus)} more for each positive found"
-        return f"{flagged}, but review those for which a review gains more" if self.reviews else flagged
+            flagged = f"rows past their own cut-off, which depends on their {' and '.join(self.amounts.columns)}"
+        return (
+            f"{flagged}, but review those for which a review gains more"
+            if self.reviews and self.least_review < FAR
+            else flagged
+        )
 
 
 Policy: TypeAlias = Cutoff | Zones | PerSegment | SegmentZones | ExpectedGain

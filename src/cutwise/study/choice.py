@@ -97,7 +97,7 @@ class Choice(Displayed, Shown):
         try:
             richer = Choice._solved(recipe, needed, amounts)
         except UnattainableError:
-            if recipe.review_limits:
+            if recipe.reviews_allowed(1)[0] > 0:
                 raise
             single = Choice._solved(recipe.for_one_cutoff(), needed, amounts)
             return replace(single, why_single=wording.only_one_cutoff_meets_the_limits(recipe.richness))
@@ -204,6 +204,15 @@ class Choice(Displayed, Shown):
         row of a class.
         """
         return new_data.expected_outcome(self.recipe, self.rows, self.solved, self.here)
+
+    @property
+    def money_interval(self) -> Interval | None:
+        """A 95% interval for the total cost or value, widened to include the same one around the `expected` total."""
+        own, expected = self.here.money_interval, self.expected
+        if own is None or expected is None or expected.money is None:
+            return own
+        shift = expected.money - own.value
+        return replace(own, low=own.low + min(shift, 0), high=own.high + max(shift, 0))
 
     @cached_property
     def single(self) -> "Choice":

@@ -10,14 +10,14 @@ from msgspec.structs import replace
 from cutwise.core.arrays import Bools, Floats, thinned
 from cutwise.core.decimals import shortest_between
 from cutwise.core.errors import CutwiseError, UnattainableError
-from cutwise.core.metrics import METRICS, REVIEWS
+from cutwise.core.metrics import METRICS, REVIEWS, Confusion
 from cutwise.core.search import Problem
 from cutwise.core.sorting import tally_of
 from cutwise.core.text import exactly
 from cutwise.criterion import Criterion
 from cutwise.data.frames import gather
 from cutwise.model.bases import rounded
-from cutwise.rule.policies import FLAG, LEAST_GAIN, REVIEW, ExpectedGain
+from cutwise.rule.policies import FAR, FLAG, LEAST_GAIN, REVIEW, ExpectedGain
 from cutwise.scoring.amounts import OUTCOMES, Amounts
 from cutwise.scoring.backend import InMemory
 from cutwise.scoring.effects import Bends, Category, measurements
@@ -31,6 +31,7 @@ FEWEST_ALIKE = 10
 ALL_ALIKE = 0.98
 QUANTILES = np.array([0.01, 0.1, 0.5, 0.9, 0.99])
 """A column bears on the risk through its normal scores, which are straight between these quantiles."""
+MOST_ROWS_TRIED = 10_000
 CLEARANCE = 1e-9
 """Back ends round the last bits of a gain differently, so a threshold keeps this far from any row's."""
 
@@ -81,26 +82,57 @@ class GainRanking:
     policy: ExpectedGain
 
     def of_rows(self, rows: LoadedRows) -> Floats:
-        """Three arrays: each row's risk, the expected gain of flagging it, and what a review would gain over both."""
+        """Four arrays: each row's risk, the gain of flagging it, of reviewing it, and of a review over both others."""
         policy, backend, measure = self.policy, rows.backend, rows.measure
-        reviews = np.minimum(*policy.review_gains(backend, measure)) if policy.reviews else np.full(len(measure), -1)
-        return np.array([policy.risk(backend, measure), policy.priority(rows.scorer, backend, measure), reviews])
+        reviews = policy.review_gains(backend, measure) if policy.reviews else np.full((2, len(measure)), -1)
+        gains = policy.priority(rows.scorer, backend, measure)
+        return np.array([policy.risk(backend, measure), gains, reviews[0], np.minimum(*reviews)])
 
     def within_limits(self, held_out: Floats | None) -> ExpectedGain:
         """The policy that expects to gain most within the limits. Guarantees are tested on the `held_out` values.
 
-        A limit on reviews settles who is reviewed. The flags then meet the other limits: either by a least gain, which
-        is best under a capacity, or by a bonus for each positive found, which is best under a minimum sensitivity.
+        A limit on reviews settles who is reviewed. The other rows are ranked by their gain plus a bonus for each
+        positive found, and that ranking is cut where the limits allow. The bonus is chosen on the counts that the risks
+        lead one to expect, and not on the labels, so that choosing it does not weaken a guarantee.
         """
         if not self.recipe.limits:
             return self.policy
-        values = self.of_rows(self.rows)
-        policy = replace(self.policy, least_review=self._least_review(values[2]))
-        found = list(self._by_each_ranking(policy, values, held_out))
-        if not found:
-            limits = " and ".join(map(str, self.recipe.limits))
-            raise UnattainableError(f"No rule by these amounts meets {limits}. Relax a limit.")
-        return max(found, key=lambda each: each[0])[1]
+        values, total = self.of_rows(self.rows), self.rows.masses.sum()
+        may_review_nobody = self.policy.reviews and self.recipe.reviews_allowed(total)[0] <= 0
+        least_reviews = [self._least_review(values[3]), *([FAR] if may_review_nobody else [])]
+        bonuses = self._bonuses(values)
+        policies = [
+            replace(self.policy, least_review=least, bonus=bonus) for least in least_reviews for bonus in bonuses
+        ]
+        best = max(policies, key=lambda policy: self._expected_total(policy, values))
+        # The highest bonus ranks by the risk alone, which meets any limits that one cut-off can.
+        for policy in (best, *(each for each in policies if each.bonus == bonuses[-1] and each is not best)):
+            if (least := self._least_gain(policy, values, held_out)) is not None:
+                return replace(policy, least=least)
+        limits = " and ".join(map(str, self.recipe.limits))
+        raise UnattainableError(f"No rule by these amounts meets {limits}. Relax a limit.")
+
+    def _bonuses(self, values: Floats) -> list[float]:
+        """From none to one that dwarfs the amounts. Limits on the number of rows alone need none."""
+        if all(each.metric.better is None for each in self.recipe.limits):
+            return [0]
+        typical = np.abs(values[1]).mean()
+        return [0, *(float(f"{typical * times:.2g}") for times in (*np.geomspace(1 / 4, 256, 16), 1e4))]
+
+    def _expected_total(self, policy: ExpectedGain, values: Floats) -> float:
+        """The most that a policy's ranking would gain within the limits, if the risks were right."""
+        rows, step = self.rows, len(self.rows.masses) // MOST_ROWS_TRIED + 1
+        scales = np.where(rows.sample.is_positive, *rows.class_scales(self.recipe.prevalence))
+        (risks, gains, of_reviews, over_both), masses = values[:, ::step], (step * rows.masses * scales)[::step]
+        sums = masses * np.array([risks, 1 - risks, gains, of_reviews])
+        is_reviewed = over_both >= policy.least_review
+        order = np.argsort(-(gains + policy.bonus * risks)[~is_reviewed])
+        flagged = np.cumsum(np.pad(sums[:, ~is_reviewed][:, order], ((0, 0), (1, 0))), axis=1)
+        reviewed, (positives, negatives, *_) = sums[:, is_reviewed].sum(axis=1, keepdims=True), sums.sum(axis=1)
+        allowed = np.ones(flagged.shape[1], bool)
+        for side, (tp, fp, *_) in zip(self.recipe.criteria_by_side(), (flagged + reviewed, flagged), strict=True):
+            allowed &= side.problem.allows(Confusion(tp, fp, positives - tp, negatives - fp))
+        return float(np.max(flagged[2] + reviewed[3], where=allowed, initial=-np.inf))
 
     def _least_review(self, gains: Floats) -> float:
         limits = self.recipe.review_limits
@@ -112,31 +144,27 @@ class GainRanking:
         best = thresholds.best(criterion.allowed(self.rows.curve_of(gains), thresholds.middles))
         if best is None:
             raise UnattainableError(f"No rule by these amounts meets {' and '.join(map(str, limits))}. Relax it.")
-        return best[1]
+        return best
 
-    def _by_each_ranking(
-        self, policy: ExpectedGain, values: Floats, held_out: Floats | None
-    ) -> Iterator[tuple[float, ExpectedGain]]:
-        rows, sides = self.rows, self.recipe.criteria_by_side()
+    def _least_gain(self, policy: ExpectedGain, values: Floats, held_out: Floats | None) -> float | None:
+        """Where to cut a policy's ranking. None if no place meets the limits."""
+
+        def ranking(values: Floats, if_reviewed: float) -> Floats:
+            risks, gains, _, over_both = values
+            return np.where(over_both < policy.least_review, gains + policy.bonus * risks, if_reviewed)
+
+        rows, is_free = self.rows, values[3] < policy.least_review
         masses = rows.masses * np.where(rows.sample.is_positive, *rows.class_scales(self.recipe.prevalence))
-        is_free = values[2] < policy.least_review
-        for per_positive in (False, True)[: 1 + bool(sides[0].problem.limits)]:
-
-            def ranking(values: Floats, if_reviewed: float, per_positive: bool = per_positive) -> Floats:
-                risks, gains, reviews = values
-                own = gains / np.maximum(risks, 1e-12) if per_positive else gains
-                return np.where(reviews < policy.least_review, own, if_reviewed)
-
-            thresholds = _Thresholds(ranking(values, 0)[is_free], (values[1] * masses)[is_free])
-            allowed = np.ones(len(thresholds.middles), bool)
-            for side, if_reviewed in zip(sides, (1e300, -1e300), strict=True):
-                if side.problem.limits:
-                    held = None if held_out is None else rows.curve_of(ranking(held_out, if_reviewed))
+        thresholds = _Thresholds(ranking(values, 0)[is_free], (values[1] * masses)[is_free])
+        allowed = np.ones(len(thresholds.middles), bool)
+        for side, if_reviewed in zip(self.recipe.criteria_by_side(), (FAR, -FAR), strict=True):
+            if side.problem.limits:
+                held = None if held_out is None else rows.curve_of(ranking(held_out, if_reviewed))
+                try:
                     allowed &= side.allowed(rows.curve_of(ranking(values, if_reviewed)), thresholds.middles, held)
-            if best := thresholds.best(allowed):
-                total, least = best
-                is_bonus = per_positive and least != LEAST_GAIN
-                yield total, replace(policy, bonus=-least) if is_bonus else replace(policy, least=least)
+                except UnattainableError:
+                    return None
+        return thresholds.best(allowed)
 
 
 class _Thresholds:
@@ -152,15 +180,13 @@ class _Thresholds:
         self._totals = np.append(0, np.cumsum(gains[order]))[is_gap]
         self.middles = self._above / 2 + self._below / 2
 
-    def best(self, allowed: Bools) -> tuple[float, float] | None:
-        """The highest total among the gaps that are allowed, and the shortest threshold in its gap."""
+    def best(self, allowed: Bools) -> float | None:
+        """The shortest threshold in the gap that has the highest total, among those that are allowed."""
         if not allowed.any():
             return None
-        holds_zero = (self._below < LEAST_GAIN) & (self._above >= LEAST_GAIN)
-        if (allowed & holds_zero).any():
-            return float(self._totals[holds_zero][0]), LEAST_GAIN
         at = [int(np.argmax(np.where(allowed, self._totals, -np.inf)))]
-        return self._totals[at].item(), shortest_between(self._below[at], self._above[at]).item()
+        holds_zero = self._below[at] < LEAST_GAIN <= self._above[at]
+        return LEAST_GAIN if holds_zero else shortest_between(self._below[at], self._above[at]).item()
 
 
 def learned(rows: LoadedRows, recipe: Recipe, amounts: Amounts) -> GainRanking:

@@ -128,6 +128,7 @@ class Choices(Shown):
             for each in curve.notes
         ]
         unmet = [wording.labels_without_a_cutoff(list(map(str, self.unmet)))] if self.unmet else []
+        notes += [wording.about(str(label), each.why_single) for label, each in self.choices.items() if each.why_single]
         return (*self.curves.notes, *unmet, *dict.fromkeys(notes))
 
     @cached_property

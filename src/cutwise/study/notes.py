@@ -23,7 +23,6 @@ from cutwise.stats.floors import as_floor
 from cutwise.stats.inference import successes_and_failures
 from cutwise.stats.interval import Interval
 from cutwise.stats.money import rests_on_few_rows
-from cutwise.stats.rates import rate_intervals
 from cutwise.study.rows import LoadedRows
 
 if TYPE_CHECKING:
@@ -125,15 +124,13 @@ def _on_capacity(choice: "Choice") -> Iterator[Note]:
 def _on_segments(choice: "Choice") -> Iterator[Note]:
     """The segments that are 10 points or more below the whole, and below it beyond doubt."""
     segments = choice.by
-    # Among many segments, some would fall below their 95% interval by chance alone.
-    decisions = filter(None, (each.decided for each in segments))
-    widened = [rate_intervals(each.curve, each.rule_in, level=1 - 0.05 / len(segments)) for each in decisions]
-    for metric in ("sensitivity", "specificity"):
-        whole, worse = getattr(choice.confusion, metric), []
-        for each, intervals in zip(segments, widened, strict=True):
-            own = intervals.get(metric)
+    for metric in ("sensitivity", "specificity") if segments else ():
+        whole, worse = getattr(choice.here.counts_for(metric), metric), []
+        for each in segments:
+            # Among many segments, some would fall below their 95% interval by chance alone.
+            own = each.interval_for(metric, level=1 - 0.05 / len(segments))
             if own and own.value <= whole - FAR_WORSE and own.high < whole:
-                right, wrong = successes_and_failures(metric, each.confusion)
+                right, wrong = successes_and_failures(metric, each.counts_for(metric))
                 worse.append((each.name, right, right + wrong))
         if worse:
             yield wording.served_far_worse(metric, whole, worse)

@@ -232,7 +232,8 @@ class Recipe:
     @property
     def richness(self) -> str:
         """What an optional rule has beyond one cut-off, in words."""
-        return "a cut-off for each row's amounts" if self.ranks_by_gain else f"a cut-off for each {self.per}"
+        parts = ["each row's amounts" if self.ranks_by_gain else None, self.per and f"each {self.per}"]
+        return f"a {'grey zone' if self.has_grey_zone else 'cut-off'} for {' and '.join(filter(None, parts))}"
 
     @property
     def description(self) -> str:

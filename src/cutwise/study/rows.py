@@ -17,6 +17,7 @@ from cutwise.core.curve import Curve
 from cutwise.core.errors import CutwiseError
 from cutwise.core.sample import Sample, take_sample
 from cutwise.core.segments import BLANK, MOST_SEGMENTS, positions_by_segment, refuse_label_as_segments, segment_of
+from cutwise.core.wording.options import option
 from cutwise.data.curves import collected, curve_like, curves_by, roles_of
 from cutwise.data.frames import as_columns, is_lazy, names_of
 from cutwise.data.segmenting import By, segment_column, segmenting
@@ -278,6 +279,11 @@ def _segments(columns: Columns, per: str | None, label: str) -> tuple[tuple[str,
     if per is None:
         return (BLANK,), np.zeros(len(columns), np.int64)
     refuse_label_as_segments(columns.find(per), label)
+    if columns.is_temporal(per):
+        raise CutwiseError(
+            f"{per!r} holds dates, which will not come back, so a cut-off for each would never be used. To see how "
+            f"the rule does over time, give {option('period', per)}."
+        )
     column = columns.categories(per)
     if len(column.values) > MOST_SEGMENTS:
         raise CutwiseError(f"{per!r} has more than {MOST_SEGMENTS} values, too many to be segments. Group them first.")

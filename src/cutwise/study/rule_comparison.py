@@ -1,5 +1,6 @@
 """Saved rules, judged on the same labelled rows."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
@@ -27,7 +28,7 @@ from cutwise.rule.rule import Rule
 from cutwise.scoring.amounts import Amounts, as_takings
 from cutwise.scoring.backend import InMemory
 from cutwise.shown import Shown
-from cutwise.stats.interval import Interval
+from cutwise.stats.interval import Interval, z_for
 from cutwise.study.new_data import reach_of_total
 
 BURDENS = ("missed", "false_alarms", "reviewed")
@@ -137,35 +138,45 @@ def _refuse_unlike(rules: Mapping[str, Rule], label: str | None) -> None:
 
 @dataclass(frozen=True, eq=False)
 class _Judged:
-    """A rule's `flags`, their `outcome`, and what each row adds to each of its `totals`."""
+    """A rule's `flags` and their `outcome`.
+
+    `stakes` has what each row adds to a total if it is positive, and if not.
+    """
 
     flags: Floats
     outcome: Outcome
-    totals: dict[str, Floats]
+    stakes: dict[str, Floats]
 
     @classmethod
     def of(cls, sample: Sample, rows: InMemory, flags: Floats, amounts: Amounts | None) -> "_Judged":
-        masses, is_positive, sums = sample.masses, sample.is_positive, None
-        burdens = is_positive & (flags == 0), ~is_positive & (flags == FLAG), flags == REVIEW
-        totals = {name: masses * each for name, each in zip(BURDENS, burdens, strict=True)}
-        totals["errors"] = totals["missed"] + totals["false_alarms"]
+        if_positive, sums = np.array([[1.0], [0.0]]), None
+        burdens = if_positive * (flags == 0), (1 - if_positive) * (flags == FLAG), np.ones((2, 1)) * (flags == REVIEW)
+        stakes = dict(zip(BURDENS, burdens, strict=True)) | {"errors": burdens[0] + burdens[1]}
         if amounts:
-            terms = amounts.takings(rows, flags, is_positive * 1.0, masses)
-            totals["money"] = np.nan_to_num(sum(terms[1, cell] for cell in range(4)))
-            sums = as_takings(rows.sums(terms)[1])
+            terms = amounts.takings(rows, flags, if_positive, 1.0)
+            stakes["money"] = np.nan_to_num(sum(terms[1, cell] for cell in range(4)))
+            sums = as_takings(rows.sums(amounts.takings(rows, flags, sample.is_positive * 1.0, sample.masses))[1])
         curve = Curve.of(replace(sample, scores=flags))
-        return cls(flags, Outcome.of(Decided(curve, sums=sums), amounts, None, curve), totals)
+        return cls(flags, Outcome.of(Decided(curve, sums=sums), amounts, None, curve), stakes)
+
+
+def _difference(sample: Sample, stakes: Floats) -> Interval:
+    """The total of some differences in the rows' stakes.
+
+    The few rows that differ may happen to include no costly positive, so the variance has one more row of each class.
+    """
+    by_row, differs = sample.masses * np.where(sample.is_positive, *stakes), stakes.any(axis=0)
+    weighted = (stakes if sample.weights is None else stakes * sample.weights)[:, differs]
+    unseen = z_for(0.95) * math.sqrt(np.square(weighted).sum() / max(differs.sum(), 1))
+    total, reach = float(by_row.sum()), math.hypot(reach_of_total(sample, by_row), unseen)
+    return Interval(total, total - reach, total + reach, methods.WALD)
 
 
 def _challenge(
     sample: Sample, amounts: Amounts | None, first: tuple[str, _Judged], other: tuple[str, _Judged]
 ) -> Challenge:
     (old_name, old), (new_name, new) = first, other
-    differences = {}
-    for name in old.totals:
-        by_row = new.totals[name] - old.totals[name]
-        total, reach = float(by_row.sum()), reach_of_total(sample, by_row)
-        differences[name] = Interval(total, total - reach, total + reach, methods.WALD)
+    differences = {name: _difference(sample, new.stakes[name] - each) for name, each in old.stakes.items()}
     changes = []
     for before, after in ((before, after) for before in DECISIONS for after in DECISIONS if before != after):
         moved = sample.masses * ((old.flags == before) & (new.flags == after))

@@ -74,7 +74,7 @@ def rule_file(choice: "Choice") -> RuleFile:
         expected=expected,
         scores=scores(choice.prevalence),
     )
-    return _counting_unscored(made, outcome.resolved, curve)
+    return _counting_unscored(made, outcome, curve)
 
 
 def _judged(outcome: Outcome, metric: str) -> Confusion:
@@ -97,9 +97,9 @@ def _profiles(choice: "Choice") -> Iterator[tuple[str, Profile]]:
         yield segments.column, Profile(round(float(np.mean(segments.codes == len(segments.levels) - 1)), 4))
 
 
-def _counting_unscored(rule: RuleFile, at: Confusion, curve: Curve) -> RuleFile:
+def _counting_unscored(rule: RuleFile, outcome: Outcome, curve: Curve) -> RuleFile:
     """Rows without a score were left out of the choice, but a check counts them as not flagged. So must the record."""
-    every = curve.with_unscored(at)
+    at, every = outcome.resolved, curve.with_unscored(outcome.resolved)
     if rule.scorer.adds_scores or every == at:
         return rule
     expected = dict(rule.expected)
@@ -107,8 +107,10 @@ def _counting_unscored(rule: RuleFile, at: Confusion, curve: Curve) -> RuleFile:
         cells = next((np.array(each.cells) for each in rule.promises if each.metric == name and each.cells), None)
         if cells is not None:
             expected[name] = (value or 0) + per_row(cells, every) - per_row(cells, at)
+        elif value is not None and name.endswith("_rate"):
+            expected[name] = value * at.total / every.total
         elif value is not None:
-            expected[name] = value * at.total / every.total if name.endswith("_rate") else METRICS[name](every)
+            expected[name] = METRICS[name](curve.with_unscored(_judged(outcome, name)))
 
     def moved(promise: Promise) -> Promise:
         if promise.cases is None:  # A guarantee already counts them.

@@ -1,5 +1,6 @@
 """From a recipe and some rows to a policy: learn a ranking of the rows, and search for where to cut it."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -34,7 +35,9 @@ class Solved:
 def solve(recipe: Recipe, rows: AnyRows, amounts: Amounts | None) -> Solved:
     """The policy that a recipe makes of these rows."""
     if recipe.given:
-        return Solved(_given(recipe, rows.curve))
+        given = _given(recipe, rows.curve)
+        priced = with_mean_amounts(recipe, rows, amounts) if isinstance(rows, LoadedRows) else recipe
+        return Solved(Zones(*_with_break_even(priced, rows.curve, *given.ends)) if given.reviews else given)
     if recipe.is_simple:
         solution = recipe.criterion.solve(rows.curve)
         return Solved(Cutoff(solution.cutoff), solution)
@@ -69,15 +72,24 @@ def _as_rank(cutoff: Any, levels: Sequence[str] | None) -> Any:
     return ranks[meaning(cutoff)]
 
 
-def _cutoffs(recipe: Recipe, curve: Curve, held_out: Curve | None = None) -> tuple[float | None, float | None]:
+def _cutoffs(recipe: Recipe, curve: Curve, held_out: Curve | None = None) -> tuple[float | None, ...]:
     """The ends of a grey zone. Where one cut-off meets the minimums of both sides, the goal places it."""
     low, high = two_cutoffs(curve, recipe, held_out)
     if low != high or (recipe.payoff and recipe.payoff.review is not None):
-        return low, high
+        return _with_break_even(recipe, curve, low, high)
     limits = tuple(each for each in recipe.limits if each not in recipe.review_limits)
     criterion = recipe.with_problem(limits=limits).criterion
     cutoff = criterion.solve(curve).cutoff if held_out is None else criterion.solve_on_ranking(curve, held_out)
     return cutoff, cutoff
+
+
+def _with_break_even(recipe: Recipe, curve: Curve, low: float | None, high: float | None) -> tuple[float | None, ...]:
+    """The ends of a grey zone, and with costs the best single cut-off, moved into the zone."""
+    if recipe.payoff is None or low == high or not curve.has_both_classes:
+        return low, high
+    best = recipe.for_one_cutoff().without_limits().criterion.solve(curve).cutoff
+    even = sorted((low, best, high), key=lambda cutoff: math.inf if cutoff is None else curve.signed(cutoff))[1]
+    return (low, high) if even is None else (low, high, even)
 
 
 def _by_segment(recipe: Recipe, rows: LoadedRows) -> Policy:

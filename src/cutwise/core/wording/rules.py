@@ -40,8 +40,8 @@ def capacity_filled(places: int) -> str:
 
 
 @note
-def tie_filled(rows: int, places: int, drawn: int, tie_break: str | None) -> str:
-    tie = f"{rows:,} rows tie for the last {counted(places, 'place')}"
+def tie_filled(rows: int, places: int, drawn: int, tie_break: str | None, are_reviews: bool = False) -> str:
+    tie = f"{rows:,} rows tie for the last {counted(places, 'review' if are_reviews else 'place')}"
     draw = "a fixed draw that ignores the rows' order"
     if tie_break is None:
         return f"{tie}, filled by {draw}. To decide by a column, give {option('tie_break')}."

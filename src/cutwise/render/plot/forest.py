@@ -38,11 +38,12 @@ def estimates(choice: Choice | TwoByTwo, ax: Axes) -> Axes:
 def segments(outcomes: Sequence[Outcome], ax: Axes) -> Axes:
     largest = sorted(outcomes, key=lambda each: -each.positives)[:MOST_LINES]
     shown = [each for each in outcomes if each in largest]
-    _shares(ax, [(each.name, each.intervals.get("sensitivity")) for each in shown])
+    _shares(ax, [(each.name, each.interval_for("sensitivity")) for each in shown])
     x_label = "Estimate and 95% interval"
     if len(shown) < len(outcomes):
         x_label = f"The {len(shown)} of {len(outcomes)} with most positives"
-    return finish(ax, "Sensitivity by segment", "", x_label, "")
+    subtitle = "Reviewed positives count as found" if any(each.reviewed.tp for each in outcomes) else ""
+    return finish(ax, "Sensitivity by segment", subtitle, x_label, "")
 
 
 def areas(comparison: Comparison, ax: Axes) -> Axes:

@@ -37,6 +37,11 @@ def as_choice(result: Drawable) -> Choice:
     """A bare curve is taken at its balance point."""
     if not isinstance(result, Drawable):
         raise CutwiseError(f"Pass a curve or a choice to draw, not a {type(result).__name__}.")
+    if isinstance(result, Choice) and not result.recipe.is_simple:
+        raise CutwiseError(
+            "This figure marks one cut-off on the score, which does not describe this rule. Draw choice.curve instead, "
+            "or see the rule's own figures in choice.report('page.html')."
+        )
     return result if isinstance(result, Choice) else choose(result)
 
 

@@ -14,7 +14,7 @@ from cutwise.study import Choice
 
 def calibration(result: Drawable, ax: Axes | None = None) -> Axes:
     """The share of positives against the predicted probability. A dot is a pool of rows, sized by their number."""
-    choice = as_choice(result)
+    choice = result if isinstance(result, Choice) else as_choice(result)
     require_probabilities(choice.test or choice.curve)
     ax, pools = axes_or_new(ax), choice.calibration
     assert pools is not None
@@ -40,7 +40,7 @@ def calibration(result: Drawable, ax: Axes | None = None) -> Axes:
 
 def decision_curve(result: Drawable, ax: Axes | None = None) -> Axes:
     """The net benefit of flagging by the score, beside that of flagging everybody and nobody."""
-    choice = as_choice(result)
+    choice = result if isinstance(result, Choice) else as_choice(result)
     require_probabilities(choice.test or choice.curve)
     ax, benefit = axes_or_new(ax), choice.decision_curve
     assert benefit is not None
@@ -50,7 +50,7 @@ def decision_curve(result: Drawable, ax: Axes | None = None) -> Axes:
         (ax.plot(x, benefit.flag_everybody, color=ORANGE, lw=1.2, ls="--")[0], "flag everybody"),
         (ax.axhline(0, **REFERENCE), "flag nobody"),
     ]
-    marked = None if isinstance(result, Curve) else choice
+    marked = None if isinstance(result, Curve) or not choice.recipe.is_simple else choice
     if marked and marked.cutoff is not None and 0 <= marked.cutoff <= 1:
         entries.append((ax.axvline(marked.cutoff, color=INK, lw=1), cutoff_label(marked)))
     most = choice.calibration.prevalence if choice.calibration else 1
