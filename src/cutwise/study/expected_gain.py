@@ -104,9 +104,11 @@ class GainRanking:
         policies = [
             replace(self.policy, least_review=least, bonus=bonus) for least in least_reviews for bonus in bonuses
         ]
-        best = max(policies, key=lambda policy: self._expected_total(policy, values))
-        # The highest bonus ranks by the risk alone, which meets any limits that one cut-off can.
-        for policy in (best, *(each for each in policies if each.bonus == bonuses[-1] and each is not best)):
+        policies.sort(key=lambda policy: -self._expected_total(policy, values))
+        if held_out is not None:
+            # Each try weakens a guarantee. The highest bonus ranks by the risk alone, and so is the safest.
+            policies[1:] = [each for each in policies[1:] if each.bonus == bonuses[-1]]
+        for policy in policies:
             if (least := self._least_gain(policy, values, held_out)) is not None:
                 return replace(policy, least=least)
         limits = " and ".join(map(str, self.recipe.limits))
