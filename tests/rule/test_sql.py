@@ -209,6 +209,24 @@ def test_a_policy(database, options, is_model):
         assert selected(database, rule.sql(dialect, table="t")) == expected
 
 
+@pytest.mark.parametrize("kind", ["score", "model", "zones by segment", "amounts within limits"])
+def test_codes_for_a_missing_value(database, kind):
+    rng = np.random.default_rng(5)
+    columns = {"s": RISKS, "amount": rng.lognormal(3 + LABELS / 2, 0.6).round()}
+    frame = pl.DataFrame({name: np.where(rng.random(900) < 0.05, -999, each) for name, each in columns.items()})
+    frame = frame.with_columns(y=LABELS, shop=rng.choice(["a", "b"], 900))
+    curve = fit(frame, "y", missing=[-999]) if kind == "model" else roc("y", "s", data=frame, missing=[-999])
+    options = {
+        "zones by segment": {"goal": Cost(fp=5, fn=9, review=1), "per": "shop"},
+        "amounts within limits": {"goal": Cost(fp=30, fn="amount", review=6), "at_least": {"precision": 0.8}},
+    }
+    rule = choose(curve, data=frame, **options.get(kind, {})).rule
+    expected = rule.decide(frame).decision.tolist() if kind in options else decided(rule, frame)
+    assert expected.count(None) == (0 if kind == "model" else (frame["s"] == -999).sum())
+    for dialect in dialects_of(database):
+        assert database.run(frame, rule.sql(dialect)) == expected
+
+
 @cache
 def large():
     """Twelve curves and three categories, with amounts, reviews and an offset for each region."""

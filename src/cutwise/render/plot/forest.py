@@ -42,8 +42,8 @@ def segments(outcomes: Sequence[Outcome], ax: Axes) -> Axes:
     x_label = "Estimate and 95% interval"
     if len(shown) < len(outcomes):
         x_label = f"The {len(shown)} of {len(outcomes)} with most positives"
-    subtitle = "Reviewed positives count as found" if any(each.reviewed.tp for each in outcomes) else ""
-    return finish(ax, "Sensitivity by segment", subtitle, x_label, "")
+    title = "Found or reviewed" if any(each.reviewed.tp for each in outcomes) else "Sensitivity"
+    return finish(ax, f"{title} by segment", "", x_label, "")
 
 
 def areas(comparison: Comparison, ax: Axes) -> Axes:
