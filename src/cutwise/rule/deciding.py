@@ -84,7 +84,9 @@ class Deciding:
         capacities, sums = options.capacities(rule), Sums(rule.scorer.features)
         surveyor = self._surveyed(sums)
         totals = sums.rows_of_totals(table)
-        footer = rows_of_footer(rule.scorer.features, table) if rule.scorer.adds_scores and len(table) else NO_ROWS
+        footer = NO_ROWS
+        if rule.scorer.adds_scores and len(table) and self._last:
+            footer = rows_of_footer(rule.scorer.features, table, self._last[1].rows)
         if len(totals) or len(footer):
             self._left_out, self._last = np.union1d(totals, footer), None
             surveyor = self._surveyed(Sums(()))

@@ -50,7 +50,7 @@ class Sums:
         rows, proofs = np.unique(np.concatenate([_sums_in(each) for each in columns]), return_counts=True)
         rows = rows[2 * proofs >= np.count_nonzero(~np.isnan([each[rows] for each in columns]), axis=0)]
         categories = [each for each in self.features if isinstance(each, Category)]
-        return rows[_hold_nothing(categories, table.take(rows))] if len(rows) else NO_ROWS
+        return rows[_hold_nothing(categories, InMemory(table.take(rows)))] if len(rows) else NO_ROWS
 
 
 def _equal(first: Floats | float, second: Floats | float) -> Bools:
@@ -80,10 +80,12 @@ def _closes_a_run(sizes: Floats) -> Bools:
     return _equal(np.cumsum(sizes) - sizes, sizes) & (np.cumsum(sizes > 0) > 2)
 
 
-def _hold_nothing(features: Sequence[Effect], table: Columns) -> Bools:
+def _hold_nothing(features: Sequence[Effect], rows: InMemory) -> Bools:
     """Which rows have no number and no known level in any of these features."""
-    rows, is_empty = InMemory(table), np.ones(len(table), bool)
+    is_empty = np.ones(len(rows.columns), bool)
     for each in features:
+        if not is_empty.any():
+            break
         if isinstance(each, Category):
             is_empty &= each.gaps().on(rows) != 0
         else:
@@ -91,13 +93,13 @@ def _hold_nothing(features: Sequence[Effect], table: Columns) -> Bools:
     return is_empty
 
 
-def rows_of_footer(features: Sequence[Effect], table: Columns) -> Ints:
+def rows_of_footer(features: Sequence[Effect], table: Columns, last_part: InMemory) -> Ints:
     """The last few rows, if they hold nothing that the rule reads, and leave most of their other cells empty too.
 
     Where an earlier row is as empty, such rows are ordinary in this table.
     """
     last = table.parts[-1]
-    is_empty = _hold_nothing(features, last)
+    is_empty = _hold_nothing(features, last_part)
     if is_empty.all() or not is_empty[-1]:
         return NO_ROWS
     filled = np.zeros(len(last), np.int64)
