@@ -37,7 +37,7 @@ MEMBERS = {
     cutwise.Comparison: "studies sentence notes",
     cutwise.RuleComparison: "use",
     cutwise.Fit: "predict by on",
-    cutwise.Check: "verdict sentence more_rows broken_since",
+    cutwise.Check: "verdict sentence next_step more_rows broken_since",
     cutwise.Rule: "of load save reading apply decide sql check",
     CutoffClassifier: "fit predict score_samples predict_proba decision_function",
 }

@@ -3,13 +3,15 @@
 churn.csv is one month's customers with their outcomes, and next_month.csv a later draw from the same population.
 `score` is a model's probability of churn, and `old_score` that of a weaker model, which sees only the tenure
 and the charge. markers.csv is a small clinical study of two skewed blood markers. months.csv follows the same
-customers for six months.
+customers for six months. after_calls.csv is next month's call list, with the outcomes after the calls.
 """
 
 import csv
 from pathlib import Path
 
 import numpy as np
+
+import cutwise
 
 CONTRACTS = {"monthly": 0.0, "one year": -1.1, "two years": -2.0}
 
@@ -56,6 +58,16 @@ def months(subjects, count, rng):
     }
 
 
+def after_calls(folder, rng):
+    """Next month's call list with its outcomes, if a call keeps four in ten of those who would have left."""
+    fitted = cutwise.fit(cutwise.read(folder / "churn.csv"), "churned", ignore=["score", "old_score"])
+    rule = cutwise.choose(fitted, cutwise.Value(tp=174, fp=-60), at_most={"flagged": 300}).rule
+    listed = rule.apply(cutwise.read(folder / "next_month.csv"), capacity=300, holdout=0.25)
+    stays = (listed["act"] == 1).to_numpy() & (rng.random(len(listed)) < 0.4)
+    columns = listed.drop("score", "old_score", "probability").to_dict(as_series=False)
+    return columns | {"churned": np.where(stays, "no", columns["churned"])}
+
+
 def write(name, columns):
     with Path(__file__).with_name(name).open("w", newline="") as file:
         csv.writer(file, lineterminator="\n").writerows([columns, *zip(*columns.values(), strict=True)])
@@ -67,3 +79,4 @@ if __name__ == "__main__":
     write("next_month.csv", customers(2001, 2000, rng))
     write("markers.csv", patients(140, rng))
     write("months.csv", months(300, 6, rng))
+    write("after_calls.csv", after_calls(Path(__file__).parent, rng))

@@ -5,6 +5,7 @@ import os
 import re
 import shlex
 import shutil
+from datetime import date
 from html.parser import HTMLParser
 
 import openpyxl
@@ -48,6 +49,7 @@ def run(tmp_path, monkeypatch, capsys):
 
 
 def assert_as_before(name, text):
+    text = text.replace(date.today().isoformat(), "YYYY-MM-DD")
     path = ROOT / "tests/snapshots" / f"{name}.txt"
     if os.environ.get("UPDATE_SNAPSHOTS"):
         path.write_text(text, "utf-8")

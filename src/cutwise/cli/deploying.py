@@ -8,7 +8,7 @@ from cyclopts import Parameter
 
 from cutwise.cli.console import progress, remark
 from cutwise.cli.inputs import opened
-from cutwise.cli.lists import column_list, numbers
+from cutwise.cli.lists import column_list, numbers, pairs
 from cutwise.cli.options import (
     OUTPUT,
     Cluster,
@@ -50,6 +50,8 @@ def apply(
     review_capacity: int | None = None,
     tie_break: str | None = None,
     rank: bool = False,
+    holdout: float | None = None,
+    cluster: Cluster = None,
     force: bool = False,
     verbose: Annotated[bool, Parameter(name=["--verbose", "-v"], group=OUTPUT)] = False,
     score: Renamed = None,
@@ -69,6 +71,7 @@ def apply(
         review_capacity: Review at most this many, starting with the rows that need a review most.
         rank: Sort the rows from the first to act on, and number them in the column "rank".
         tie_break: Among rows that tie for the last places, take the highest in this column. Else a fixed draw decides.
+        holdout: Hold back this share of the flagged rows at random, as in 0.1, so that check can measure the action.
         force: Decide although a column has plainly changed its meaning since the rule was made.
         verbose: List every column that has blanks or unseen levels, and all that is amiss for each label.
     """
@@ -77,10 +80,19 @@ def apply(
 
     plan_table(output, [rule_file, *files])
     rule = _load(rule_file, score, missing)
-    with progress("Reading") as stage, opened(files, [*rule.inputs, tie_break], reading) as data:
+    with (
+        progress("Reading") as stage,
+        opened(files, [*rule.inputs, tie_break], reading, may_stream=not holdout) as data,
+    ):
         stage("Deciding")
         options = Options(
-            capacity=capacity, review_capacity=review_capacity, tie_break=tie_break, rank=rank, force=force
+            capacity=capacity,
+            review_capacity=review_capacity,
+            tie_break=tie_break,
+            rank=rank,
+            holdout=holdout,
+            cluster=clustering(cluster),
+            force=force,
         )
         if isinstance(data, Sheet):
             (added, counts, order), notes = rule.on_columns(data, options), data.notes
@@ -117,6 +129,8 @@ def check(
     missing: Codes = None,
     period: Column = None,
     by: Names = None,
+    treated: str | None = None,
+    value: Names = None,
     tolerance: float = TOLERANCE,
     output: Output = Output(),
     reading: Reading = Reading(),
@@ -132,6 +146,8 @@ def check(
         weights: A column of sampling weights. By default the rule's, if it is there.
         period: A column of periods or dates. Each gets a verdict, and false alarms do not pile up.
         by: A table of segments for each of these columns; a+b crosses two.
+        treated: The column that says who was acted on, if you drew them at random yourself, as in called or group=mail.
+        value: What one more positive and one action are worth, as in outcome=-234,action=-60. By default, by the rule.
         tolerance: How much worse the errors or the money may get, as a fraction; 0.1 by default.
     """
     plan(output, None, [str(rule_file), *files])
@@ -141,7 +157,10 @@ def check(
     with (
         progress("Checking") as stage,
         opened(
-            files, [label, counts, weights, period, *(by or ()), *rule.inputs], reading, likely=[*(cluster or ()), *own]
+            files,
+            [label, counts, weights, period, *(by or ()), *rule.inputs],
+            reading,
+            likely=[*(cluster or ()), *own, treated, (treated or "").partition("=")[0]],
         ) as data,
     ):
         found = rule.check(
@@ -152,6 +171,8 @@ def check(
             cluster=clustering(cluster),
             period=period,
             by=column_list(by, names_of(data)),
+            treated=treated,
+            value=pairs("--value", value),
             tolerance=tolerance,
         )
         text = deliver(found, output, None, stage)

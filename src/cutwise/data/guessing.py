@@ -68,17 +68,21 @@ def with_subjects(data: Any, roles: Roles, cluster: Clustering, spoken_for: Iter
 
 
 def _subjects_among(data: Any, roles: Roles, candidates: Sequence[str]) -> tuple[str, ...] | None:
-    if not candidates or roles.counts or not has_column(names_of(data), roles.label) or _is_spark(data):
+    if not candidates or roles.counts or _is_spark(data):
         return None
     table, share = _preview(data).random_rows()
     if not len(table):
         return None
     try:
         _, is_positive, is_labelled = read_labels(table, roles.label, roles.positive)
-    except CutwiseError:  # Several classes give no evidence, and a fault is reported from the whole column.
+    except (
+        CutwiseError
+    ):  # No labels or several classes give no evidence, and a fault is reported from the whole column.
         is_positive, is_labelled = np.zeros(len(table), bool), np.ones(len(table), bool)
     outcomes = np.where(is_labelled, is_positive, np.nan)
-    search = SubjectSearch(table, share, table.find(roles.label), outcomes)
+    search = SubjectSearch(
+        table, share, table.find(roles.label) if has_column(table.names, roles.label) else "", outcomes
+    )
     return search.best(set(candidates))
 
 

@@ -1,5 +1,6 @@
 """The report of a backtest, whose section is also in that of its study."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from operator import attrgetter
 from typing import Any
@@ -15,7 +16,7 @@ RATES = {"sensitivity": "sens", "specificity": "spec"}
 
 
 def report(backtest: Backtest) -> Report:
-    headline = f"Chosen on the past, judged on the next {backtest.column}"
+    headline = _verdict(backtest)
     sections = [Section("Each period", _blocks(backtest, opening="brief"))]
     return Report("Backtest", headline, _summary(backtest), sections, main_table="backtest")
 
@@ -34,6 +35,19 @@ def _pooled(backtest: Backtest, metric: str) -> tuple[float | None, float | None
         return sum(rows * METRICS[metric](counts(each)) for rows, each in trials) / total if total else None
 
     return mean(lambda each: each.confusion), mean(lambda each: each.expected.confusion)
+
+
+def _verdict(backtest: Backtest) -> str:
+    trials, periods = backtest.trials, counted(len(backtest.trials), "period")
+    bad = [f"{each.period} ({' and '.join(each.shortfalls)})" for each in trials if each.shortfalls]
+    said = [
+        f"The backtest fell short in {len(bad)} of {periods}: {', '.join(bad)}."
+        if bad
+        else f"The backtest did about as expected in {'its' if len(trials) == 1 else 'all'} {periods}."
+    ]
+    for limit, count in Counter(limit for each in trials for limit in each.missed).items():
+        said.append(f"The limit {limit} was missed in {count} of {periods}.")
+    return " ".join(said)
 
 
 def _summary(backtest: Backtest) -> str:
@@ -67,14 +81,15 @@ def _money(backtest: Backtest) -> str:
 
 
 def _blocks(backtest: Backtest, opening: Any) -> Iterator[Block]:
-    yield Sentence(_summary(backtest), shown=opening)
+    yield Sentence(f"{_verdict(backtest)} {_summary(backtest)}", shown=opening)
     yield lead_in("Each row was judged by a choice that had seen only the periods before it.")
     payoff = backtest.goal if isinstance(backtest.goal, Payoff) else None
     reviews = any(each.outcome.reviewed.flagged for each in backtest.trials)
     columns = [
         Column("period", backtest.column),
+        Column("verdict", "verdict"),
         Column("past_rows", "past rows", "count", shown="full"),
-        Column("rows", "rows", "count"),
+        Column("rows", "rows", "count", shown="full" if reviews else "everywhere"),
         Column("cutoff", "cut-off", "cutoff", shown="everywhere" if _has_one_cutoff(backtest) else "nowhere"),
         Column("flag_rate", "flagged", "share"),
         Column("review_rate", "reviewed", "share", shown="everywhere" if reviews else "nowhere"),
@@ -86,7 +101,9 @@ def _blocks(backtest: Backtest, opening: Any) -> Iterator[Block]:
         ]
     columns.append(Column("precision", "precision", "share", shown="full" if payoff else "everywhere"))
     columns += [Column(payoff.name, payoff.name, "count")] if payoff else []
-    yield Table("backtest", columns, [Row(_cells(each, payoff)) for each in backtest.trials])
+    yield Table(
+        "backtest", columns, [Row(_cells(each, payoff), marked=bool(each.shortfalls)) for each in backtest.trials]
+    )
     if backtest.skipped:
         yield Sentence(
             f"Not tried, for lack of labels or of a past that meets the goal: {listed(backtest.skipped)}.", "aside"
@@ -100,6 +117,7 @@ def _cells(trial: Trial, payoff: Payoff | None) -> list[Cell]:
     money = [trial.outcome.money] if payoff else []
     return [
         trial.period,
+        trial.verdict,
         trial.past_rows,
         trial.rows,
         trial.cutoff,
@@ -123,7 +141,12 @@ def _timelines(backtest: Backtest, payoff: Payoff | None) -> Iterator[Timeline]:
         values, expected = ([getattr(getattr(each, part), name) for each in trials] for part in ("outcome", "expected"))
         ranges = [(found.low, found.high) if (found := each.intervals.get(name)) else None for each in trials]
         yield timeline(
-            f"{name.capitalize()} next period", "share", values, ranges=ranges, references={"expected": expected}
+            f"{name.capitalize()} next period",
+            "share",
+            values,
+            ranges=ranges,
+            references={"expected": expected},
+            alarms=[name in each.shortfalls for each in trials],
         )
     if payoff:
         values, expected = (

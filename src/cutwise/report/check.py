@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import Any
 
-from cutwise.core.text import amount, counted, percent
+from cutwise.core.text import amount, counted
 from cutwise.core.wording.methods import CLOPPER_PEARSON, WALD
 from cutwise.report import words
 from cutwise.report.blocks import (
@@ -22,6 +22,7 @@ from cutwise.report.blocks import (
     lead_in,
 )
 from cutwise.report.closing import closing, warnings
+from cutwise.rule import advice
 from cutwise.rule.checking import Check, Segment
 from cutwise.rule.format import Promise
 from cutwise.rule.judging import Finding, most_to_hold
@@ -34,17 +35,14 @@ SHORT_TITLES = {"sensitivity": "sens", "specificity": "spec", "flag_rate": "flag
 
 
 def report(check: Check) -> Report:
+    opening = [*advice.reasons(check), check.next_step, _the_rule(check)]
     parts = [
-        Section(
-            "The verdict",
-            [Sentence(each) for each in (check.sentence, *_what_broke(check), check.rule.sentence)],
-            shown="brief",
-        ),
+        Section("The verdict", [Sentence(each) for each in (check.sentence, *opening)], shown="brief"),
         warnings(check.notes),
         *sections(check),
         Section("All rows together" if check.periods else "What the rule was chosen for", _promises(check)),
         Section("", [Sentence(words.REVIEWS_FIND, "aside")] if check.rule.policy.reviews and check.findings else []),
-        Section("Then and now", _shift(check)),
+        Section("When the rule was chosen, and in this file", _shift(check)),
         *closing(check.notes),
     ]
     kicker = f"Check of a rule \N{MIDDLE DOT} {counted(check.rows, 'row')}"
@@ -52,7 +50,7 @@ def report(check: Check) -> Report:
     return Report(
         kicker,
         check.sentence,
-        " ".join([*_what_broke(check), check.rule.sentence]),
+        " ".join(opening),
         parts,
         main_table=main_table,
         caption=_tolerance(check),
@@ -84,20 +82,21 @@ def _segments(check: Check, segments: Sequence[Segment], place: int) -> Table:
     return Table(f"by_{column}" if place else "segments", columns, list(map(row, segments)))
 
 
-def _what_broke(check: Check) -> Iterator[str]:
-    broken = [each for each in check.periods if each.verdict == "broken"]
-    findings, when = (broken[-1].findings, f" in {broken[-1].name}") if broken else (check.findings, "")
-    for each in findings if check.verdict == "broken" else ():
-        if each.is_past_its_limit and (broken or each.verdict == "broken"):
-            show = percent if each.promise.is_share else amount
-            yield f"{words.capitalised(each.promise.title)} was {show(each.then)}, and is {show(each.observed)}{when}."
+def _the_rule(check: Check) -> str:
+    rule = check.rule
+    return (
+        f"{rule.sentence} It was made on {rule.made}, from {counted(rule.scores.rows, 'row')}."
+        if rule.made
+        else rule.sentence
+    )
 
 
 def _tolerance(check: Check) -> str:
     return (
-        f"The limit is {100 * check.tolerance:g}% worse than then, in errors or money. Broken means surely past it. "
-        f"Holds means surely less than {100 * most_to_hold(check.tolerance):.0f}% worse, so a figure a little past "
-        "its limit may hold. Both allow for chance in the figure then."
+        f"An alert level allows {100 * check.tolerance:g}% more errors or lost money, or is a guaranteed minimum. A "
+        "figure "
+        "is broken if it is past that level beyond chance. It holds if it is not past that level, and is surely less "
+        f"than {100 * most_to_hold(check.tolerance):.0f}% worse."
     )
 
 
@@ -113,7 +112,10 @@ def _promises(check: Check) -> Iterator[Block]:
 
     columns = [
         Column("figure", "all rows" if check.periods else ""),
-        *(Column(key, title, None) for key, title in (("then", "then"), ("limit", "limit"), ("observed", "now"))),
+        *(
+            Column(key, title, None)
+            for key, title in (("then", "at first"), ("limit", "alert at"), ("observed", "now"))
+        ),
         Column("cases", "cases", "count"),
         Column("", "range", None, interval="bounds"),
         Column("verdict", "verdict", shown="nowhere" if check.periods else "everywhere"),
@@ -129,11 +131,11 @@ def _then_and_now(finding: Finding) -> Timeline:
     return Timeline(
         words.capitalised(finding.promise.title),
         "",
-        ["then", "now"],
+        ["at first", "now"],
         _kind(finding.promise),
         [finding.then, finding.observed],
         ranges=[None, (finding.low, finding.high)],
-        references={"limit": [finding.limit] * 2},
+        references={"alert level": [finding.limit] * 2},
         alarms=[False, finding.verdict == "broken"],
     )
 
@@ -143,14 +145,14 @@ def _periods(check: Check) -> Iterator[Block]:
         return
     promises = check.rule.promises if check.findings else ()
     yield lead_in(
-        "A period is broken by its own rows or together with those just before it. The tests allow for there being "
+        "A period is broken by its own rows or together with those next to it. The tests allow for there being "
         "many looks, so each is stricter than a single check's."
     )
     shown = {each.metric for each in promises}
     others = [
         name
         for name in ("flag_rate", "prevalence", "precision")
-        if name not in shown and (promises or name == "flag_rate")
+        if name not in shown and (check.confusion or name == "flag_rate")
     ]
     verdict = Column("verdict", "verdict", shown="everywhere" if promises else "nowhere")
     columns = [Column("period", "period"), verdict]
@@ -168,12 +170,16 @@ def _periods(check: Check) -> Iterator[Block]:
 
     def row(each: Period) -> Row:
         figures = [*_observed(each, len(promises)), *(_other(each, name) for name in others)]
-        return Row([each.name, each.verdict or "", *figures, each.rows], marked=each.verdict == "broken")
+        return Row([each.name, _verdict_of(each), *figures, each.rows], marked=each.verdict == "broken")
 
     yield Table("periods", [*columns, Column("rows", "rows", "count")], list(map(row, check.periods)))
     if promises:
         yield lead_in(f"{_tolerance(check)} A period is marked where it is broken and this figure is past its limit.")
     yield from (Figure("timeline", each) for each in _timelines(check))
+
+
+def _verdict_of(period: Period) -> str:
+    return "past alert" if period.verdict == "too early" and period.is_bad else period.verdict or ""
 
 
 def _other(period: Period, name: str) -> float | None:
@@ -201,7 +207,7 @@ def _timelines(check: Check) -> Iterator[Timeline]:
             _kind(whole.promise),
             [each.observed if each else None for each in found],
             ranges=[(each.low, each.high) if each else None for each in found],
-            references={"then": [whole.then] * count, "limit": [whole.limit] * count},
+            references={"at first": [whole.then] * count, "alert level": [whole.limit] * count},
             alarms=[
                 period.verdict == "broken" and each is not None and each.is_past_its_limit
                 for period, each in zip(check.periods, found, strict=True)
@@ -214,7 +220,7 @@ def _timelines(check: Check) -> Iterator[Timeline]:
     ):
         values = [_other(each, name) for each in check.periods]
         if any(each is not None for each in values):
-            yield Timeline(title, "Period", names, "share", values, references={"then": [then] * count})
+            yield Timeline(title, "Period", names, "share", values, references={"at first": [then] * count})
 
 
 def _shift(check: Check) -> Iterator[Block]:
@@ -223,10 +229,12 @@ def _shift(check: Check) -> Iterator[Block]:
         Row(["share flagged", shift.flag_rate_then, shift.flag_rate_now], kind="share"),
         Row(["median score", shift.median_then, shift.median_now], kind="coefficient"),
     ]
-    if check.findings:
+    if check.has_only_unflagged and not shift.flag_rate_now:
+        return
+    if check.confusion:
         rows.append(Row(["prevalence", shift.prevalence_then, shift.prevalence_now], kind="share"))
         rows.append(Row(["precision", shift.precision_then, shift.precision_now], kind="share"))
-    yield Table("shift", [Column("figure", ""), Column("then", "then", None), Column("now", "now", None)], rows)
+    yield Table("shift", [Column("figure", ""), Column("then", "at first", None), Column("now", "now", None)], rows)
     yield Sentence(f"The scores' stability index is {shift.stability_index:.3f}; over 0.25 is a large shift.")
     if check.moves:
         yield Sentence(_moved_most(check))
@@ -256,6 +264,7 @@ def metrics(check: Check) -> dict[str, Any]:
         "rows": check.rows,
         **verdict,
         **vars(check.shift),
+        "campaign_effect": check.campaign and check.campaign.effect.value,
         **(check.confusion.to_dict() if check.confusion else {}),
     }
     return found | {

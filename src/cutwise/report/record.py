@@ -241,13 +241,19 @@ def of_check(check: Check) -> dict[str, Any]:
     return {
         "verdict": check.verdict,
         "summary": check.sentence,
+        "next_step": check.next_step,
         "more_rows": check.more_rows,
+        **{
+            name: getattr(check, name)
+            for name in ("auc", "are_own_rows", "has_only_unflagged", "looks_like_a_campaign")
+        },
         "rule": {
             "score": rule.scorer.column,
             "operator": rule.scorer.operator,
             "cutoff": rule.cutoff,
             "policy": rule.policy.condition(rule.scorer),
             "labels": rule.labels,
+            "made": rule.made and rule.made.isoformat(),
         },
         "rows": {"used": check.rows, "left_out": check.left_out},
         "findings": check.findings,
@@ -257,6 +263,7 @@ def of_check(check: Check) -> dict[str, Any]:
         "moves": check.moves,
         "broken_since": check.broken_since,
         "periods": check.periods,
+        **({"campaign": check.campaign} if check.campaign else {}),
         **({"segments": list(map(_checked_segment, check.segments))} if check.segments else {}),
         "notes": check.notes,
     }
@@ -273,7 +280,7 @@ def of_checks(found: Checks) -> dict[str, Any]:
 
 
 def of_backtest(backtest: Backtest) -> dict[str, Any]:
-    named = ("period", "past_rows", "rows", "cutoff", "cutoffs", "intervals")
+    named = ("period", "past_rows", "rows", "cutoff", "cutoffs", "intervals", "verdict", "missed", "shortfalls")
     trials = [
         {name: getattr(each, name) for name in named}
         | {"expected": figures(each.expected), "confusion": figures(each.outcome)}

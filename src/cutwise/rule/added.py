@@ -11,6 +11,9 @@ from cutwise.rule.format import RuleFile
 from cutwise.scoring.scorers import free_name
 
 RANK = "rank"
+HELD_OUT = "held_out"
+ACT = "act"
+WHOLE_NUMBERS = ("flagged", RANK, HELD_OUT, ACT)
 
 
 @dataclass(frozen=True)
@@ -23,16 +26,26 @@ class AddedNames:
     ranks: str | None
 
     @classmethod
-    def of(cls, rule: RuleFile, names: Sequence[str], label: str | None = None, *, rank: bool = False) -> "AddedNames":
+    def of(
+        cls,
+        rule: RuleFile,
+        names: Sequence[str],
+        label: str | None = None,
+        *,
+        rank: bool = False,
+        holdout: bool = False,
+    ) -> "AddedNames":
         """Those for a table that has these `names`. A rule among several has its `label`."""
         if rank and label is not None:
             raise CutwiseError(
                 f"Each label would put the rows in its own order, so many labels take no {option('rank')}."
             )
+        if holdout and label is not None:
+            raise CutwiseError(f"A control group is for one action, so many labels take no {option('holdout')}.")
         suffix = "" if label is None else f"_{label}"
         decisions = ("decision" if rule.policy.reviews else "flagged") + suffix
         for name in names:
-            if has_column([name], decisions) or (rank and has_column([name], RANK)):
+            if has_column([decisions, *[RANK] * rank, *[HELD_OUT, ACT] * holdout], name):
                 raise CutwiseError(
                     f"The table already has a column {name!r}, which will not be overwritten. Rename it."
                 )

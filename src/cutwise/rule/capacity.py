@@ -12,6 +12,7 @@ from cutwise.core.arrays import Array, Floats, Ints
 from cutwise.core.columns import NO_ROWS, Columns
 from cutwise.core.errors import CutwiseError
 from cutwise.core.wording.options import option
+from cutwise.data.subjects import Clustering
 from cutwise.rule.format import RuleFile
 from cutwise.rule.policies import FLAG, REVIEW
 from cutwise.scoring.backend import Backend, Values
@@ -44,13 +45,23 @@ class Capacity:
 
 @dataclass(frozen=True, kw_only=True)
 class Options:
-    """How a rule is applied: the arguments of `Rule.decide`, and whether to `rank` the rows."""
+    """How a rule is applied: the arguments of `Rule.apply`."""
 
     capacity: int | None = None
     review_capacity: int | None = None
     tie_break: str | None = None
     rank: bool = False
+    holdout: float | None = None
+    cluster: Clustering = None
     force: bool = False
+
+    def __post_init__(self) -> None:
+        if self.holdout is not None and not 0 < self.holdout < 1:
+            raise CutwiseError(f"{option('holdout')} is a share between 0 and 1, such as 0.1, and not {self.holdout}.")
+        if self.holdout is None and self.cluster is not None:
+            raise CutwiseError(
+                f"{option('cluster')} has no effect here without {option('holdout')}. Give both or neither."
+            )
 
     def capacities(self, rule: RuleFile) -> list[Capacity]:
         """That of the flags comes first, as the rows that it leaves over may go to review."""

@@ -1,7 +1,8 @@
 """Whether a rule still does on new rows what it was chosen for."""
 
+import math
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any
 
 from cutwise.core.columns import Subset, has_column
@@ -9,16 +10,17 @@ from cutwise.core.errors import CutwiseError
 from cutwise.core.metrics import Confusion
 from cutwise.core.sample import Roles
 from cutwise.core.segments import positions_by_segment
-from cutwise.core.text import counted
 from cutwise.core.wording import rules as wording
 from cutwise.core.wording.note import Note
 from cutwise.data.curves import collected
 from cutwise.data.frames import names_of
 from cutwise.data.segmenting import By, groupings, segment_column, segmenting
+from cutwise.rule import advice, diagnosis
+from cutwise.rule.campaign import Campaign
 from cutwise.rule.evidence import Evidence
-from cutwise.rule.format import RuleFile
+from cutwise.rule.format import Area, RuleFile
 from cutwise.rule.judging import Finding, Verdict, breaking_risk, deciding, judge, worst
-from cutwise.rule.monitoring import Period, monitor, onset
+from cutwise.rule.monitoring import Period, latest_run, monitor
 from cutwise.rule.observing import Observed, table_of
 from cutwise.rule.outcome import Decided, Outcome
 from cutwise.rule.shift import Move, Shift, moved_amounts, moves_of, shift_of, terms_of_moves
@@ -26,6 +28,8 @@ from cutwise.rule.survey import Countable, Surveyor
 from cutwise.scoring.scorers import log_odds
 from cutwise.shown import Shown
 from cutwise.stats.money import rests_on_few_rows
+
+SMALL_DECAY = 0.02
 
 
 @dataclass(frozen=True)
@@ -44,11 +48,15 @@ class Check(Shown):
     """How a rule did on new rows. Without labels there are no findings, and the verdict is None.
 
     Attributes:
-        findings: For each promise, its figure `then`, the `limit` of the tolerance, what is `observed`, a `verdict`.
+        findings: For each promise, its figure `then`, its alert level or `limit`, what is `observed`, a `verdict`.
         shift: The share flagged, the median score, the prevalence and the precision, then and now.
         moves: A model's features, from the one that has moved its scores most.
         periods: With a column of periods, each one's `name`, `findings` and `verdict`.
         segments: With `by`, each one's `name`, `rows` and `outcome`. The promises are for all rows, not for these.
+        auc: For a broken rule, the AUC of the rows on which it is broken.
+        has_only_unflagged: Whether only rows that were not flagged have outcomes, so that only their NPV is judged.
+        looks_like_a_campaign: Whether it is broken although only the flagged rows' outcomes have changed.
+        campaign: With a control group, the `effect` of the action. The rule is then judged on the untreated rows.
     """
 
     rule: RuleFile
@@ -62,56 +70,55 @@ class Check(Shown):
     periods: tuple[Period, ...]
     has_uneven_labels: bool
     notes: tuple[Note, ...]
+    _: KW_ONLY
     segments: tuple[Segment, ...] = ()
+    auc: Area | None = None
+    are_own_rows: bool = False
+    has_only_unflagged: bool = False
+    looks_like_a_campaign: bool = False
+    campaign: Campaign | None = None
+
+    @property
+    def latest_findings(self) -> tuple[Finding, ...]:
+        """Those that the verdict is about: the latest period's, or else those of all the rows."""
+        run = latest_run(self.periods)
+        return run[-1].findings if run else self.findings
 
     @property
     def verdict(self) -> Verdict | None:
-        """The worst of the findings: "broken", "too early" or "holds". By period, it is the latest clear one."""
-        clear = [each.verdict for each in self.periods if each.verdict in ("holds", "broken")]
-        if clear:
-            return clear[-1]
-        overall = worst(self.findings)
-        # The periods have spent all the risk of a false alarm.
-        return "too early" if self.periods and overall == "broken" else overall
+        """The worst of the findings: "broken", "too early" or "holds". By period, it is the latest period's."""
+        return "too early" if self.campaign and not self.campaign.seems_random else worst(self.latest_findings)
 
     @property
     def broken_since(self) -> str | None:
         """The period from which the rule has been broken, if it is."""
-        first = onset(self.periods)
-        return first.name if first else None
+        return latest_run(self.periods)[0].name if self.periods and self.verdict == "broken" else None
 
     @property
     def more_rows(self) -> int | None:
         """About how many more labelled rows would give a verdict. None if there is one, or no telling."""
-        if self.verdict != "too early" or self.periods:
+        if self.verdict != "too early":
             return None
-        open_findings = [each for each in deciding(self.findings) if each.verdict == "too early"]
+        open_findings = [each for each in deciding(self.latest_findings) if each.verdict == "too early"]
         failing = [each.more_rows for each in open_findings if each.more_rows and each.is_past_its_limit]
         needed = [each.more_rows or 0 for each in open_findings]
-        return min(failing) if failing else max(needed) if all(needed) else None
+        return min(failing) if failing else max(needed) if needed and all(needed) else None
+
+    @property
+    def has_decayed(self) -> bool:
+        """Whether a broken rule's AUC has fallen by enough to matter, and beyond chance."""
+        then, now = self.rule.auc, self.auc
+        return bool(then and now and then.value - now.value > max(math.hypot(then.margin, now.margin), SMALL_DECAY))
 
     @property
     def sentence(self) -> str:
         """The verdict in words."""
-        rows = counted(self.rows, "row")
-        if self.verdict is None:
-            return (
-                f"These {rows} have no labels in a column {self.rule.labels.column!r}, so there is no verdict: "
-                "a shift in the scores alone does not show a broken rule."
-            )
-        if self.verdict == "too early" and self.has_uneven_labels:
-            return f"Too early to tell from {rows}: the verdict depends on the labels that are still missing."
-        if self.verdict == "too early":
-            more = f"about {counted(self.more_rows, 'more labelled row')}" if self.more_rows else "many more rows"
-            return f"Too early to tell from {rows}: if the figures stay as they are, {more} would settle it."
-        if self.broken_since:
-            return f"The rule is broken, and has been since {self.broken_since}."
-        clear = [each for each in self.periods if each.verdict in ("holds", "broken")]
-        if not clear:
-            return f"The rule {'holds' if self.verdict == 'holds' else 'is broken'} on these {rows}."
-        broken = [each.name for each in clear if each.verdict == "broken"]
-        earlier = f", though it was broken in {', '.join(broken)}" if broken else ""
-        return f"The rule holds as of {clear[-1].name}{earlier}."
+        return advice.headline(self)
+
+    @property
+    def next_step(self) -> str:
+        """What to do: keep the rule, wait for more rows, choose the cut-off again, or refit the model."""
+        return advice.next_step(self)
 
 
 def segments_of(rule: RuleFile, roles: Roles, source: Any, by: By) -> Iterator[Segment]:
@@ -138,17 +145,25 @@ def check(
     latest: Countable | None,
     tolerance: float,
     rules: int = 1,
+    campaign: Campaign | None = None,
 ) -> Check:
     """A rule among several `rules` has its share of the risk of a false alarm. `latest` is the last period."""
     if not observed.scored.subject.rows:
         raise CutwiseError("None of the rows can be scored, so there is nothing to check.")
     is_sampled = _is_sampled(rule, observed)
     prevalence = rule.prevalence if is_sampled else None
-    evidence = Evidence.of(rule, observed, prevalence)
-    at = evidence.estimate if evidence else None
-    risk = breaking_risk(rule) / rules
+    evidence, risk = Evidence.of(rule, observed, prevalence), breaking_risk(rule) / rules
+    has_only_unflagged = bool(evidence and diagnosis.has_only_unflagged(rule, observed, evidence))
+    rule = diagnosis.promising_npv(rule) if has_only_unflagged else rule
+
+    def usable(found: Evidence | None) -> Evidence | None:
+        return found.of_the_labelled_decisions if found and has_only_unflagged else found
+
+    evidence = usable(evidence)
+    at = evidence.estimate if evidence and not has_only_unflagged else None
+    evidences = {name: usable(Evidence.of(rule, each, prevalence)) for name, each in periods.items()}
     by_period = [
-        (name, (each.decided or each.scored).subject.rows, each.flag_rate, Evidence.of(rule, each, prevalence))
+        (name, (each.decided or each.scored).subject.rows, each.flag_rate, evidences[name])
         for name, each in periods.items()
     ]
     subject = (observed.decided or observed.scored).subject
@@ -156,7 +171,7 @@ def check(
     changes = _changes(surveyor)
     if latest and not changes:  # A column that changed of late may not yet have changed in most rows.
         changes = list(map(wording.in_the_last_period, _changes(_surveyed(rule, latest))))
-    return Check(
+    found = Check(
         rule,
         subject.rows,
         subject.left_out.total,
@@ -172,6 +187,19 @@ def check(
             *changes,
             *_notes(rule, observed, periods, evidence, is_sampled),
         ),
+        are_own_rows=diagnosis.are_own_rows(rule, observed),
+        has_only_unflagged=has_only_unflagged,
+        campaign=campaign,
+    )
+    if found.verdict != "broken" or has_only_unflagged or evidence is None:
+        return found
+    run = [each.name for each in latest_run(found.periods)]
+    recent = evidence.pooling(list(filter(None, map(evidences.get, run)))) if run else evidence
+    auc = diagnosis.mean_auc([each.ranking() for each in [periods[name] for name in run] or [observed]])
+    return replace(
+        found,
+        auc=auc,
+        looks_like_a_campaign=not (is_sampled or campaign) and diagnosis.only_the_flagged_changed(rule, recent),
     )
 
 

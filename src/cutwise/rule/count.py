@@ -10,6 +10,7 @@ from cutwise.core.wording.note import Note
 from cutwise.rule.added import AddedNames
 from cutwise.rule.capacity import Filled
 from cutwise.rule.format import RuleFile
+from cutwise.rule.holdout import smallest_effect
 from cutwise.rule.policies import REVIEW
 from cutwise.rule.survey import Gaps, Survey, Surveyor
 from cutwise.scoring.backend import Values
@@ -44,6 +45,7 @@ class Count:
     footer: tuple[str, ...] = ()
     renamed: str | None = None
     """The name given to a model's probabilities, if the table already has a column of their usual name."""
+    held_out: int | None = None
 
     @classmethod
     def of(
@@ -101,6 +103,10 @@ class Count:
     def sentences(self, *, verbose: bool = False) -> Iterator[Note]:
         """All that `apply` prints."""
         yield wording.flagged(self.flagged, self.rows)
+        if self.held_out is not None:
+            acted, rate = self.flagged - self.held_out, self.rule.expected.get("precision")
+            effect = smallest_effect(rate, acted, self.held_out) if rate and acted and self.held_out else None
+            yield wording.held_out(acted, self.held_out, rate, effect)
         if self.rule.policy.reviews:
             yield wording.reviewed(self.reviewed, self.rows, self.rule.expected.get("review_rate"))
         scored = self.rows - self.undecided

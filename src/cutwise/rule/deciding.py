@@ -9,11 +9,15 @@ import numpy as np
 
 from cutwise.core.arrays import Array, Bools, Floats, Ints, joined
 from cutwise.core.columns import NO_ROWS, Columns
+from cutwise.core.sample import Roles
 from cutwise.data.frames import as_columns
-from cutwise.rule.added import RANK, AddedNames
+from cutwise.data.guessing import with_subjects
+from cutwise.data.subjects import present_subjects
+from cutwise.rule.added import ACT, HELD_OUT, RANK, AddedNames
 from cutwise.rule.capacity import Capacity, Contenders, Filled, Options
 from cutwise.rule.count import Count, is_stray
 from cutwise.rule.format import RuleFile
+from cutwise.rule.holdout import lots
 from cutwise.rule.policies import DECISIONS, FAR, FLAG, REVIEW
 from cutwise.rule.survey import Surveyor
 from cutwise.rule.totals import Sums, rows_of_footer
@@ -92,12 +96,14 @@ class Deciding:
             surveyor = self._surveyed(Sums(()))
         if not options.force:
             surveyor.survey.refuse_changes()
+        self._held = self._drawn(options.holdout) if options.holdout else NO_ROWS
         filled, final = tuple(map(self._fill, capacities)), None
-        if filled and rule.policy.reviews:
+        if filled and (rule.policy.reviews or options.holdout):
             counts = ([np.sum(each.flags == code) for code in (FLAG, REVIEW)] for _, each in self._scored())
             final = np.sum(list(counts), axis=0).tolist()
         places = (tuple(table.place(int(row), rule.scorer.inputs[0]) for row in rows) for rows in (totals, footer))
         self.count = Count.of(surveyor, table.names, filled, final, *places)
+        self.count = replace(self.count, held_out=len(self._held)) if options.holdout else self.count
 
     def _surveyed(self, sums: Sums) -> Surveyor:
         surveyor = Surveyor(self._rule)
@@ -107,13 +113,35 @@ class Deciding:
             sums.add(rows)
         return surveyor
 
+    def _drawn(self, share: float) -> Ints:
+        """The flagged rows that are held back."""
+        rule, table, cluster = self._rule, self._table, self._options.cluster
+        flagged = joined([start + np.flatnonzero(each.flags == FLAG) for start, each in self._scored()])
+        roles = Roles(rule.labels.column, rule.scorer.column, rule.labels.classes)
+        named = present_subjects(rule.cluster, table.names) if cluster is None else cluster
+        subjects = with_subjects(table, roles, named, rule.inputs).cluster
+        return flagged[lots(table, flagged, subjects, rule.inputs) < share]
+
     def _fill(self, capacity: Capacity) -> Filled:
-        contenders, wanted = Contenders(capacity), 0
+        """Rows that are held back take no place. Those that rank below the last place are not flagged after all."""
+        contenders, wanted, of_held = Contenders(capacity), 0, []
         for start, (rows, measure, flags, _) in self._scored():
             own = np.flatnonzero(flags == capacity.decision)
-            contenders.add(start + own, capacity.priority(self._rule, rows, measure)[own])
-            wanted += len(own)
-        self._winners[capacity], tie = contenders.winners(self._table)
+            priorities, is_held = capacity.priority(self._rule, rows, measure)[own], np.isin(start + own, self._held)
+            contenders.add(start + own[~is_held], priorities[~is_held])
+            of_held.append(priorities[is_held])
+            wanted += int(np.count_nonzero(~is_held))
+        winners, tie = contenders.winners(self._table)
+        if capacity.decision == FLAG and len(self._held):
+            if wanted > capacity.places:
+                last = contenders.priorities[np.isin(contenders.rows, winners)].min(initial=np.inf)
+                share_of_tie = tie.places / tie.rows if tie else 1
+                tied = np.flatnonzero(joined(of_held) == last)
+                tied = tied[np.argsort(lots(self._table, self._held[tied], None, self._rule.inputs), kind="stable")]
+                kept = [*np.flatnonzero(joined(of_held) > last), *tied[: round(share_of_tie * len(tied))]]
+                self._held = self._held[np.sort(kept).astype(np.int64)]
+            winners = np.union1d(winners, self._held)
+        self._winners[capacity] = winners
         return Filled(capacity, wanted, tie)
 
     def _scored(self) -> Iterator[tuple[int, _Scored]]:
@@ -164,14 +192,15 @@ class Deciding:
     def added(self, names: AddedNames) -> Iterator[dict[str, Array]]:
         """The columns to add to each part, with NaN or None for a row without a score."""
         ranks = np.argsort(self.order) + 1.0 if names.ranks else np.empty(0)
+        start = 0
         for each in self.parts():
-            decisions, (own, ranks) = (
-                each.decision if self._rule.policy.reviews else each.flags,
-                np.split(ranks, [len(each.flags)]),
-            )
-            yield names.given(
-                each.scores, each.gains, decisions, np.where(each.undecided, np.nan, own) if names.ranks else None
-            )
+            rows, start = start + np.arange(len(each.flags)), start + len(each.flags)
+            decisions, blank = each.decision if self._rule.policy.reviews else each.flags, 0 * each.flags
+            added = names.given(each.scores, each.gains, decisions, ranks[rows] + blank if names.ranks else None)
+            if self._options.holdout:
+                is_held = np.isin(rows, self._held)
+                added |= {HELD_OUT: is_held + blank, ACT: ((each.flags == FLAG) & ~is_held) + blank}
+            yield added
 
 
 def is_record(data: Any, rule: RuleFile) -> bool:

@@ -24,6 +24,7 @@ class Evidence:
 
     `efficiency` has, for each figure, what a unit of mass is worth in independent rows. With a `prevalence`, the rows
     are a sample that stands for such a population. `segments` has the masses of any that are promised for.
+    `counts` are the masses without their weights.
     """
 
     masses: Floats
@@ -32,6 +33,7 @@ class Evidence:
     efficiency: dict[str, float]
     rows: int
     segments: dict[str, Floats]
+    counts: Floats
 
     @classmethod
     def of(cls, rule: RuleFile, observed: Observed, prevalence: float | None) -> "Evidence | None":
@@ -45,7 +47,15 @@ class Evidence:
         at = _resolved(known, prevalence)
         efficiency = efficiencies(decided, at, next((each.cells for each in rule.promises if each.cells), None))
         masses = np.column_stack([known, unlabelled])
-        return cls(masses, prevalence, observed.takings, efficiency, decided.subject.rows, observed.segments)
+        return cls(
+            masses,
+            prevalence,
+            observed.takings,
+            efficiency,
+            decided.subject.rows,
+            observed.segments,
+            masses if observed.counts is None else observed.counts,
+        )
 
     def pooling(self, parts: Sequence["Evidence"]) -> "Evidence":
         """Some of this one's periods together. They may share subjects, so each row is worth what it is here."""
@@ -53,9 +63,20 @@ class Evidence:
             self,
             masses=np.sum([each.masses for each in parts], axis=0),
             takings=None if self.takings is None else np.array([each.takings for each in parts]).sum(axis=0),
+            counts=np.sum([each.counts for each in parts], axis=0),
             rows=sum(each.rows for each in parts),
             segments={name: np.sum([each.segments[name] for each in parts], axis=0) for name in self.segments},
         )
+
+    @property
+    def unweighted(self) -> "Evidence":
+        return self if self.counts is self.masses else replace(self, masses=self.counts, prevalence=None)
+
+    @property
+    def of_the_labelled_decisions(self) -> "Evidence":
+        """The evidence without the rows of any decision that has no labels at all."""
+        has_labels = self.masses[:, :2].any(axis=1, keepdims=True)
+        return replace(self, masses=self.masses * has_labels, prevalence=None)
 
     def on_segment(self, name: str) -> "Evidence":
         return replace(self, masses=self.segments[name])

@@ -1,5 +1,6 @@
 """What a rule file holds."""
 
+from datetime import date
 from typing import Annotated, Literal
 
 from msgspec import Meta
@@ -102,10 +103,17 @@ class Sampled(Stored, frozen=True):
     scores: Scores
 
 
+class Area(Stored, frozen=True):
+    """An AUC, and how far its 95% interval reaches either way."""
+
+    value: float
+    margin: float
+
+
 class RuleFile(Record, frozen=True, kw_only=False):
     """A rule: a scorer and a policy, with their record, and a profile of each column that the scorer reads.
 
-    The record is of a population with this `prevalence`.
+    The record is of a population with this `prevalence`. `command` would make the rule again on other rows.
     """
 
     format: int
@@ -116,6 +124,9 @@ class RuleFile(Record, frozen=True, kw_only=False):
     sampled: Sampled | None = None
     amounts: Amounts | None = None
     cluster: tuple[str, ...] | None = None
+    made: date | None = None
+    auc: Area | None = None
+    command: str | None = None
 
     def __post_init__(self) -> None:
         for promise in self.promises:
@@ -149,7 +160,17 @@ class RuleFile(Record, frozen=True, kw_only=False):
         """The other columns that a check reads, if the table has them."""
         amounts = [each.column for each in self.pricing.features] if self.pricing else []
         return [
-            each for each in (self.labels.column, self.counts, self.weights, *(self.cluster or ()), *amounts) if each
+            each
+            for each in (
+                self.labels.column,
+                self.counts,
+                self.weights,
+                *(self.cluster or ()),
+                *amounts,
+                "held_out",
+                "act",
+            )
+            if each
         ]
 
     @property

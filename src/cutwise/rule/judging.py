@@ -7,7 +7,7 @@ the fall in its successes. Money's is its loss as a fraction of what it was. Bot
 import math
 from bisect import bisect_left
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -30,6 +30,7 @@ TOLERANCE = 0.1
 ROOM_TO_HOLD = 1.5 / 1.1
 """A rule holds if it is surely not this many times worse again than the tolerance. No sample could show much less."""
 RISK = 0.05
+SLIGHT = 1e-12
 MOST_FORESEEN = 10**9
 
 
@@ -49,7 +50,7 @@ def breaking_risk(rule: RuleFile) -> float:
 
 @dataclass(frozen=True)
 class Finding:
-    """One promise against new rows: what it was `then`, the `limit` that the tolerance sets, and what is `observed`.
+    """One promise against new rows: what it was `then`, its alert level or `limit`, and what is `observed`.
 
     `low` and `high` bound the true figure. `more_rows` would settle a verdict of too early, if nothing else changed.
     """
@@ -66,8 +67,18 @@ class Finding:
 
     @property
     def is_past_its_limit(self) -> bool:
-        margin = (self.observed or 0) - self.limit
-        return margin < 0 if self.promise.operator == ">=" else margin > 0
+        if self.observed is None:
+            return False
+        return (
+            self.observed < self.limit - SLIGHT
+            if self.promise.operator == ">="
+            else self.observed > self.limit + SLIGHT
+        )
+
+    def is_surely_worse_than(self, other: "Finding") -> bool:
+        if other.observed is None:
+            return False
+        return self.high < other.observed if self.promise.operator == ">=" else self.low > other.observed
 
 
 @dataclass(frozen=True)
@@ -84,23 +95,31 @@ _Reader: TypeAlias = Callable[[Confusion, float, float], _Reading]
 """Takes the counts, their efficiency, and the risk of calling the figure worse than it is."""
 
 
-def judge(rule: RuleFile, promise: Promise, evidence: Evidence, tolerance: float, risk: float) -> Finding:
-    """With uneven labels, a verdict stands only if it would whatever the missing ones are."""
-    then = (
-        promise.bound
-        if promise.cases is None
-        else rule.expected[promise.metric]
-        if promise.then is None
-        else promise.then
-    )
-    assert then is not None
-    metric, efficiency, is_floor = promise.metric, evidence.efficiency[promise.metric], promise.operator == ">="
+def _narrowed(promise: Promise, evidence: Evidence) -> tuple[str, Evidence]:
+    """The share that a promise comes to, and the evidence on it."""
+    metric = promise.metric
     if promise.segment is not None:
         evidence = evidence.on_segment(promise.segment)
     if metric in ("precision", "npv", "accuracy"):
-        evidence = evidence.of_own_decisions(metric)
+        return metric, evidence.of_own_decisions(metric)
     if metric in ("flag_rate", "review_rate"):
-        metric, evidence = "flag_rate", evidence.on_decisions(int(metric == "review_rate"))
+        return "flag_rate", evidence.on_decisions(int(metric == "review_rate"))
+    return metric, evidence
+
+
+def judge(
+    rule: RuleFile, promise: Promise, evidence: Evidence, tolerance: float, risk: float, *, foresee: bool = True
+) -> Finding:
+    """With uneven labels, a verdict stands only if it would whatever the missing ones are.
+
+    A guaranteed minimum is its own alert level. With `foresee`, the finding says how many more rows would settle it.
+    """
+    is_guaranteed, is_floor = promise.cases is None, promise.operator == ">="
+    then = promise.bound if is_guaranteed else rule.expected[promise.metric] if promise.then is None else promise.then
+    assert then is not None
+    efficiency, allowed = evidence.efficiency[promise.metric], 0 if is_guaranteed else tolerance
+    counted = _narrowed(promise, evidence.unweighted)[1].at
+    metric, evidence = _narrowed(promise, evidence)
     amounts, scatter = None if promise.is_share else np.array(promise.cells), 0.0
     if amounts is None:
         reader, scale = _of_share(rule, promise, metric, then)
@@ -109,30 +128,39 @@ def judge(rule: RuleFile, promise: Promise, evidence: Evidence, tolerance: float
             amounts, scatter = cell_amounts(evidence.takings, evidence.at, amounts)
         reader, scale = _of_money(rule, promise, then, amounts, scatter)
 
+    limit = then - allowed * scale if is_floor else then + allowed * scale
+    observed = _observed(metric, amounts, evidence.estimate)
+    cases = round(sum(successes_and_failures(metric, counted)) if promise.is_share else counted.total)
+
     def readings(growth: float) -> list[_Reading]:
         # A side without labels has no efficiency of its own.
         return [reader(at, growth * (efficiency or evidence.efficiency["accuracy"]), risk) for at in evidence.extremes]
 
-    def verdict(growth: float) -> Verdict:
-        found = readings(growth)
-        if all(each.least > tolerance for each in found):
-            return "broken"
-        as_promised = (each.low >= promise.bound if is_floor else each.high <= promise.bound for each in found)
-        return (
-            "holds" if all(each.most < most_to_hold(tolerance) for each in found) or all(as_promised) else "too early"
-        )
+    now = readings(1)
+    found = Finding(
+        promise,
+        then,
+        limit,
+        observed,
+        cases,
+        min(each.low for each in now),
+        max(each.high for each in now),
+        "too early",
+    )
 
-    more_rows = None
-    if verdict(1) == "too early" and not evidence.is_uneven:
-        more = bisect_left(
-            range(MOST_FORESEEN), True, key=lambda more: verdict(1 + more / evidence.rows) != "too early"
-        )
-        more_rows = more if more < MOST_FORESEEN else None
-    mass = sum(successes_and_failures(metric, evidence.at)) if promise.is_share else evidence.at.total
-    low, high = min(each.low for each in readings(1)), max(each.high for each in readings(1))
-    limit = then - tolerance * scale if is_floor else then + tolerance * scale
-    observed = _observed(metric, amounts, evidence.estimate)
-    return Finding(promise, then, limit, observed, round(mass * efficiency), low, high, verdict(1), more_rows)
+    def verdict(read: list[_Reading]) -> Verdict:
+        if all(each.least > allowed for each in read):
+            return "broken"
+        as_promised = all(each.low >= promise.bound if is_floor else each.high <= promise.bound for each in read)
+        is_close = all(each.most < most_to_hold(tolerance) for each in read)
+        return "holds" if (is_close or as_promised) and not found.is_past_its_limit else "too early"
+
+    if verdict(now) != "too early" or evidence.is_uneven or not foresee:
+        return replace(found, verdict=verdict(now))
+    more = bisect_left(
+        range(MOST_FORESEEN), True, key=lambda more: verdict(readings(1 + more / evidence.rows)) != "too early"
+    )
+    return replace(found, more_rows=more if more < MOST_FORESEEN else None)
 
 
 def _observed(metric: str, amounts: Floats | None, at: Confusion | None) -> float | None:
@@ -209,7 +237,11 @@ def deciding(findings: tuple[Finding, ...]) -> list[Finding]:
             and promise.metric in ("sensitivity", "specificity")
         )
 
-    return [each for each in findings if each.verdict != "too early" or not may_stay_open(each.promise)]
+    return [
+        each
+        for each in findings
+        if each.verdict != "too early" or each.is_past_its_limit or not may_stay_open(each.promise)
+    ]
 
 
 def worst(findings: tuple[Finding, ...]) -> Verdict | None:

@@ -87,6 +87,8 @@ class Rules(Deployable):
         cluster: Clustering = None,
         period: str | None = None,
         by: By = (),
+        treated: str | None = None,
+        value: Mapping[str, float] | None = None,
         tolerance: float = TOLERANCE,
     ) -> Checks:
         """Each label's check: on a table that has the scores and the labels, or on a matrix of each.
@@ -100,7 +102,7 @@ class Rules(Deployable):
             data = self._by_name(data, self.inputs) | self._by_name(labels, names)
         source, options = (
             data if is_lazy(data) else self._columns(data),
-            (counts, weights, cluster, period, by, tolerance),
+            (counts, weights, cluster, period, by, tolerance, treated, value),
         )
         rules = {name: each for name, each in self.parts.items() if each.terms.policy != Cutoff(None)}
         checks = {name: each.check_among(len(rules), source, None, *options) for name, each in rules.items()}

@@ -1,19 +1,28 @@
-"""A verdict for each period, such that looking at every one does not pile up false alarms."""
+"""A verdict for each period, such that looking at every one does not pile up false alarms.
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+Each period is tested by itself, and then together with more and more of the periods before it, which shows a change
+that one period cannot. All these tests are stricter than a single check. They overlap so much that one fixed risk for
+each keeps false alarms under 5% over 24 periods; benchmarks/checking.py measures that.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import takewhile
 
 from cutwise.core.metrics import Confusion
 from cutwise.rule.evidence import Evidence
 from cutwise.rule.format import RuleFile
 from cutwise.rule.judging import Finding, Verdict, breaking_risk, judge, worst
 
-HALF_SPENT_AFTER = 12
+STRICTER = 8
+"""How many times smaller the risk of each test is than that of a single check."""
+RUN_LENGTHS = (2, 3, 4, 6, 9, 12, 18, 24, 36, 54, 80, 120, 200)
 
 
 @dataclass(frozen=True)
 class Period:
-    """One period's rows and findings. If it is broken, the evidence for that goes back to the period `since`."""
+    """One period's rows and findings. Its `verdict` may draw on the periods next to it."""
 
     name: str
     rows: int
@@ -21,12 +30,11 @@ class Period:
     confusion: Confusion | None
     findings: tuple[Finding, ...]
     verdict: Verdict | None
-    since: str | None = None
 
-
-def share_of_risk(look: int) -> float:
-    """What the first, second, ... look may spend. The shares of any number of looks add up to less than 1."""
-    return HALF_SPENT_AFTER / ((look + HALF_SPENT_AFTER - 1) * (look + HALF_SPENT_AFTER))
+    @property
+    def is_bad(self) -> bool:
+        """Whether it is broken, or has a figure past its alert level that may yet be chance."""
+        return self.verdict == "broken" or any(each.is_past_its_limit for each in self.findings)
 
 
 def monitor(
@@ -34,38 +42,60 @@ def monitor(
     periods: Sequence[tuple[str, int, float | None, Evidence | None]],
     whole: Evidence | None,
     tolerance: float,
-) -> Iterator[Period]:
-    """Each look tests its own period, and the last 2, 4, 8, ... together, which shows a change that one cannot."""
+) -> list[Period]:
+    """The verdict on each period, given its name, rows, share flagged and evidence."""
+    labelled = {name: evidence for name, _, _, evidence in periods if evidence}
+    risk = breaking_risk(rule) / STRICTER
+    by_promise = [
+        _over_time(list(labelled.values()), whole, partial(judge, rule, promise, tolerance=tolerance, risk=risk))
+        for promise in rule.promises
+        if whole
+    ]
+    findings = dict(zip(labelled, zip(*by_promise, strict=True), strict=False))
+    return [
+        Period(name, rows, flag_rate, evidence.estimate if evidence else None, found, worst(found))
+        for name, rows, flag_rate, evidence in periods
+        for found in [findings.get(name, ())]
+    ]
 
-    def findings(evidence: Evidence, risk: float) -> tuple[Finding, ...]:
-        return tuple(judge(rule, promise, evidence, tolerance, risk) for promise in rule.promises)
 
-    looks: list[tuple[str, Evidence]] = []
-    for name, rows, flag_rate, evidence in periods:
-        if evidence is None or whole is None:
-            yield Period(name, rows, flag_rate, None, (), None)
-            continue
-        looks.append((name, evidence))
-        lengths = [2**power for power in range(1, len(looks).bit_length())]
-        risk = breaking_risk(rule) * share_of_risk(len(looks))
-        own = findings(evidence, risk / 2 if lengths else risk)
-        verdict, since = worst(own), None
-        if verdict == "broken":
-            since = name
-        for length in lengths if verdict == "too early" else ():
-            pooled = worst(findings(whole.pooling([each for _, each in looks[-length:]]), risk / 2 / len(lengths)))
-            if pooled == "broken":
-                verdict, since = pooled, looks[-length][0]
+def _over_time(periods: Sequence[Evidence], whole: Evidence, judged: Callable[..., Finding]) -> list[Finding]:
+    """One promise's finding in each period. A broken run marks those of its periods that are past the alert level."""
+    found = [judged(each, foresee=each is periods[-1]) for each in periods]
+    for last, own in enumerate(found.copy()):
+        later = own
+        starts = {max(last + 1 - length, 0) for length in RUN_LENGTHS} - {last}
+        for start in sorted(starts, reverse=True) if own.verdict == "too early" else ():
+            # One very bad period would drag down every run that held it, although the rule has since recovered.
+            if any(each.is_surely_worse_than(later) for each in found[start:last]):
                 break
-        yield Period(name, rows, flag_rate, evidence.estimate, own, verdict, since)
+            later = judged(whole.pooling(periods[start : last + 1]), foresee=False)
+            if later.verdict == "broken" and own.is_past_its_limit:
+                _mark_broken(found, start, last, later)
+                break
+            if later.verdict == "holds" and not own.is_past_its_limit and own.observed is not None:
+                found[last] = replace(own, verdict="holds", more_rows=None)
+                break
+    return found
 
 
-def onset(periods: Sequence[Period]) -> Period | None:
-    """The period from which the rule has been broken, if the last one with a clear verdict is."""
-    clear = [each for each in periods if each.verdict in ("holds", "broken")]
-    run = clear[max((place + 1 for place, each in enumerate(clear) if each.verdict == "holds"), default=0) :]
-    if not run:
-        return None
-    start = [each.name for each in periods].index(run[0].since or run[0].name)
-    last_held = max((place for place, each in enumerate(periods) if each.verdict == "holds"), default=-1)
-    return periods[max(start, last_held + 1)]
+def _mark_broken(found: list[Finding], start: int, last: int, run: Finding) -> None:
+    """Mark the periods in or just before a broken run that are more like that run than like the rule at first."""
+
+    def is_like_the_run(period: Finding) -> bool:
+        figure, bad = period.observed or 0, run.observed or 0
+        return period.is_past_its_limit and abs(figure - bad) < abs(figure - period.then)
+
+    while start and is_like_the_run(found[start - 1]):
+        start -= 1
+    for at in range(start, last + 1):
+        if at == last or is_like_the_run(found[at]):
+            found[at] = replace(found[at], verdict="broken", more_rows=None)
+
+
+def latest_run(periods: Sequence[Period]) -> list[Period]:
+    """The last period that has a verdict. If it is bad, so are those just before it that are bad in the same way."""
+    judged = [each for each in periods if each.verdict]
+    if not judged or not judged[-1].is_bad:
+        return judged[-1:]
+    return list(takewhile(lambda each: each.is_bad and each.verdict == judged[-1].verdict, reversed(judged)))[::-1]

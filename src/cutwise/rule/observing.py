@@ -1,7 +1,7 @@
 """What a rule did on new rows, gathered for a check."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Protocol
@@ -53,7 +53,7 @@ class Observed:
 
     The masses are those of all rows, of the `decidable`, the `flagged` and the `reviewed`. Where the money does not
     follow from the counts, `takings` has its sums. `segments` has the masses of `Evidence` for any that are promised
-    for.
+    for, and with weights `counts` has them for all rows unweighted. `ranking` makes the labelled rows' ROC curve.
     """
 
     scored: Curve
@@ -64,6 +64,8 @@ class Observed:
     reviewed: float
     takings: Floats | None
     segments: dict[str, Floats]
+    counts: Floats | None
+    ranking: Callable[[], Curve]
 
     @classmethod
     def of(
@@ -74,6 +76,7 @@ class Observed:
         flags: Values,
         scored: Curve,
         decided: Curve | None,
+        ranking: Callable[[], Curve],
         labelled: Countable | None = None,
     ) -> "Observed":
         decided = decided if decided and decided.subject.rows else None
@@ -92,42 +95,49 @@ class Observed:
             terms = {name: rows.where(met, masses) for name, met in terms.items()}
         pricing = rule.pricing if decided and rule.pricing and not rule.pricing.is_plain else None
         segments = [each.segment for each in rule.promises if each.segment is not None and decided]
-        if labelled and (pricing or segments):
+        if labelled and (pricing or segments or roles.weights):
             is_positive = labelled.kept(labelled.look_up(_IsPositive(roles.label, roles.positive)))
             terms |= pricing.takings(rows, filled, is_positive, masses) if pricing else {}
-            terms |= _by_segment(rule, rows, segments, filled, is_positive, masses)
+            parts: dict[str | None, Values] = {name: masses * _is_in(rule, rows, name) for name in segments}
+            if roles.weights:
+                parts[None] = rows.number(roles.counts, lenient=False) if roles.counts else 1.0
+            terms |= _by_decision(rows, parts, filled, is_positive)
         _, sums = rows.sums(terms)
         takings = as_takings(sums) if pricing else None
-        of_each = {
-            name: np.array([[sums.get((name, zone, kind), 0) for kind in range(3)] for zone in range(3)])
-            for name in segments
-        }
-        return cls(
-            scored, decided, sums["mass"], sums["decidable"], sums["flagged"], sums["reviewed"], takings, of_each
-        )
+
+        def table(name: str | None) -> Floats:
+            return np.array([[sums.get((name, zone, kind), 0) for kind in range(3)] for zone in range(3)])
+
+        mass, decidable, flagged, reviewed = (sums[name] for name in ("mass", "decidable", "flagged", "reviewed"))
+        of_segments, counts = {name: table(name) for name in segments}, table(None) if roles.weights else None
+        return cls(scored, decided, mass, decidable, flagged, reviewed, takings, of_segments, counts, ranking)
 
     @property
     def flag_rate(self) -> float | None:
         return self.flagged / self.decidable if self.decidable else None
 
 
-def _by_segment(
-    rule: RuleFile, rows: Countable, segments: Sequence[str], flags: Values, is_positive: Values, masses: Values
-) -> dict[tuple[str, int, int], Values]:
-    terms: dict[tuple[str, int, int], Values] = {}
+def _is_in(rule: RuleFile, rows: Countable, segment: str) -> Values:
+    (category,) = rule.policy.features
+    assert isinstance(category, Category)
+    return Category(category.column, {level: float(level == segment) for level in category.levels}, 0, 0).on(rows)
+
+
+def _by_decision(
+    rows: Countable, parts: Mapping[str | None, Values], flags: Values, is_positive: Values
+) -> dict[Any, Values]:
+    """For each part's masses, those that are flagged, reviewed or neither, and positive, negative or unlabelled."""
     flagged, passed = (rows.reaches(flags, each) for each in (FLAG, REVIEW))
-    for name in segments:
-        (category,) = rule.policy.features
-        assert isinstance(category, Category)
-        marks = {level: float(level == name) for level in category.levels}
-        own = rows.kept(masses * Category(category.column, marks, 0, 0).on(rows))
-        kinds = (is_positive, 1 - is_positive, rows.fill(is_positive * 0.0, 1))
-        terms |= {
-            (name, zone, kind): own * side * each
-            for zone, side in enumerate((flagged, passed - flagged, 1 - passed))
-            for kind, each in enumerate(kinds)
-        }
-    return terms
+    zones, kinds = (
+        (flagged, passed - flagged, 1 - passed),
+        (is_positive, 1 - is_positive, rows.fill(is_positive * 0.0, 1)),
+    )
+    return {
+        (name, zone, kind): masses * side * each
+        for name, masses in parts.items()
+        for zone, side in enumerate(zones)
+        for kind, each in enumerate(kinds)
+    }
 
 
 def roles_in(
@@ -208,10 +218,14 @@ class InMemoryTable:
         masses = {name: self.columns.numbers(name) for name in (roles.counts, roles.weights) if name}
         unlabelled = replace(gather({roles.label: np.zeros(len(scores), bool), **masses}), notes=self.columns.notes)
         scored = Curve.of(take_sample(unlabelled, replace(roles, positive=True, width=width, cluster=None), scores))
+
+        def ranking() -> Curve:
+            return Curve.of(take_sample(self.labelled, replace(roles, width=width), scores))
+
         if not has_column(self.labelled.names, roles.label):
-            return Observed.of(rule, roles, rows, flags, scored, None)
+            return Observed.of(rule, roles, rows, flags, scored, None, ranking)
         sample = take_sample(self.labelled, replace(roles, lower_is_positive=False), rows.fill(flags, UNSCORED))
-        return Observed.of(rule, roles, rows, flags, scored, Curve.of(sample), InMemory(self.labelled))
+        return Observed.of(rule, roles, rows, flags, scored, Curve.of(sample), ranking, InMemory(self.labelled))
 
 
 def beside(columns: Columns, roles: Roles, labels: Any, index: Any) -> Columns:

@@ -15,13 +15,15 @@ from cutwise.core.columns import Columns
 from cutwise.core.errors import CutwiseError
 from cutwise.core.sample import missing_codes
 from cutwise.core.text import Displayed, Grid, amount, listed, percent
+from cutwise.core.wording.options import option
 from cutwise.data.files.output import replacing
-from cutwise.data.frames import as_columns, gather, is_lazy
+from cutwise.data.frames import as_columns, gather, is_lazy, names_of
 from cutwise.data.periods import periods_of
 from cutwise.data.segmenting import By
 from cutwise.data.subjects import Clustering
 from cutwise.rule import checking, deciding, observing
-from cutwise.rule.added import RANK, AddedNames
+from cutwise.rule.added import WHOLE_NUMBERS, AddedNames
+from cutwise.rule.campaign import WEIGHT, has_a_control_group, untouched_rows
 from cutwise.rule.capacity import Options
 from cutwise.rule.checking import Check
 from cutwise.rule.count import Count
@@ -76,17 +78,27 @@ class Deployable(Displayed, ABC):
         review_capacity: int | None = None,
         tie_break: str | None = None,
         rank: bool = False,
+        holdout: float | None = None,
+        cluster: Clustering = None,
         force: bool = False,
     ) -> Any:
         """The dataframe with the decisions added, and a model's `probability`. The options are those of `decide`.
 
-        With `rank`, the rows are sorted from the first to act on, and numbered in a column "rank".
+        With `rank`, the rows are sorted from the first to act on, and numbered in a column "rank". With `holdout`,
+        that share of the flagged rows is held back at random, and the columns "held_out" and "act" say which. All the
+        rows of a subject are treated alike; `cluster` names the subjects if the rule's own columns do not.
         A lazy frame stays lazy, once it has been surveyed. A file from `read` comes back as a Polars frame.
         Undecided rows, ties, and blanks or levels that are new to the rule raise a `CutwiseWarning`. On Spark, without
         a capacity, no job starts and there are no warnings: a column that has changed fails the job that you run.
         """
         options = Options(
-            capacity=capacity, review_capacity=review_capacity, tie_break=tie_break, rank=rank, force=force
+            capacity=capacity,
+            review_capacity=review_capacity,
+            tie_break=tie_break,
+            rank=rank,
+            holdout=holdout,
+            cluster=cluster,
+            force=force,
         )
         if is_lazy(data):
             frame, counts = self.on_lazy(data, options)
@@ -96,7 +108,7 @@ class Deployable(Displayed, ABC):
             found, counts, order = self.on_columns(as_columns(data), options)
             parts = list(found)
             added = {name: joined([part[name] for part in parts]) for name in parts[0]}
-            whole = [name for name in added if name.startswith(("flagged", RANK))]
+            whole = [name for name in added if name.startswith(WHOLE_NUMBERS)]
             frame = deciding.with_columns(data.to_polars() if isinstance(data, Columns) else data, added, whole)  # type: ignore[attr-defined]
             frame = frame if order is None else deciding.in_order(frame, order)
         for count in counts.values():
@@ -109,7 +121,7 @@ class Deployable(Displayed, ABC):
         """The columns to add to each part of a table, each rule's count, and any order in which to put the rows."""
         added, counts, order = [], {}, None
         for label, rule in self.parts.items():
-            names = AddedNames.of(rule.terms, columns.names, label, rank=options.rank)
+            names = AddedNames.of(rule.terms, columns.names, label, rank=options.rank, holdout=bool(options.holdout))
             at_work = Deciding(rule.terms, columns, options)
             added.append(at_work.added(names))
             counts[label], order = at_work.count, at_work.order if options.rank else None
@@ -208,6 +220,8 @@ class Rule(Deployable):
         cluster: Clustering = None,
         period: str | None = None,
         by: By = (),
+        treated: str | None = None,
+        value: Mapping[str, float] | None = None,
         tolerance: float = TOLERANCE,
     ) -> Check:
         """Whether the rule still does what it was chosen for, on new rows: a table, or scores.
@@ -217,8 +231,12 @@ class Rule(Deployable):
         those that the rule was chosen with. `period` names one of periods or dates, each of which gets a verdict.
         `by` names columns whose segments to report on, as in `Study`.
         The rule is broken if its errors or its money are surely worse by more than the fraction `tolerance`.
+
+        If the table has the columns that `apply` adds with a `holdout`, the check measures the action too. So it does
+        if `treated` names the column of your own random draw, as in "called" or "group=mail". `value` says what one
+        more positive and one action are worth, as in {"outcome": -234, "action": -60}.
         """
-        return self.check_among(1, data, labels, counts, weights, cluster, period, by, tolerance)
+        return self.check_among(1, data, labels, counts, weights, cluster, period, by, tolerance, treated, value)
 
     def check_among(
         self,
@@ -231,6 +249,8 @@ class Rule(Deployable):
         period: str | None,
         by: By,
         tolerance: float,
+        treated: str | None = None,
+        value: Mapping[str, float] | None = None,
     ) -> Check:
         """The check of one of so many `rules`, which share the risk of a false alarm."""
         check_tolerance(tolerance)
@@ -238,8 +258,17 @@ class Rule(Deployable):
         if are_apart and (period is not None or by or is_lazy(data)):
             raise CutwiseError("These rows cannot be matched to labels by their order. Join them, and name the column.")
         source = data if is_lazy(data) else self._columns(data)
-        table = observing.table_of(source)
         roles = observing.roles_in(rule, source, None if are_apart else labels, counts, weights, cluster)
+        campaign, every_row = None, source
+        if rules == 1 and not are_apart and (treated is not None or has_a_control_group(names_of(source))):
+            source, roles, campaign = untouched_rows(rule, source, roles, treated, period, value)
+        elif treated is not None or value is not None:
+            raise CutwiseError(
+                f"{option('treated')} and {option('value')} measure an action, which takes one label's rule and a "
+                "table "
+                "with the labels and a control group."
+            )
+        table = observing.table_of(source)
         segments = tuple(checking.segments_of(rule, roles, source, by))
         stream = None if are_apart or is_lazy(source) else observing.stream_of(source, rule, roles, period)
         if stream is not None:
@@ -254,7 +283,12 @@ class Rule(Deployable):
             for at, name in enumerate(found.names):
                 latest = observing.table_of(found.rows(at, at + 1))
                 periods[name] = latest.observed(rule, roles)
-        checked = checking.check(rule, table.rows, observed, periods, latest.rows if latest else None, tolerance, rules)
+        rows, last_rows = table.rows, latest.rows if latest else None
+        if (
+            roles.weights == WEIGHT
+        ):  # The action has changed no score or feature, so those are surveyed in all the rows.
+            rows, last_rows = observing.table_of(every_row).rows, None
+        checked = checking.check(rule, rows, observed, periods, last_rows, tolerance, rules, campaign)
         return dataclasses.replace(checked, segments=segments)
 
     def _columns(self, data: Any) -> Columns:

@@ -70,7 +70,7 @@ def shift_of(rule: RuleFile, observed: Observed, at: Confusion | None, *, is_sam
     stability = float(((after - before) * np.log(after / before)).sum())
     prevalence = rule.sampled_prevalence if is_sampled else rule.prevalence
     prevalences = prevalence, at.positives / at.total if at else None
-    flagged = observed.decided.at(FLAG) if observed.decided and rule.policy.reviews else at
+    flagged = observed.decided.at(FLAG) if observed.decided and at and rule.policy.reviews else at
     precisions = rule.expected.get("precision"), flagged.precision if flagged else None
     return Shift(then.flag_rate, observed.flag_rate or 0, then.median, now.median, stability, *prevalences, *precisions)
 

@@ -7,27 +7,41 @@ from typing import TYPE_CHECKING, Any
 
 from cutwise.core.errors import CutwiseError
 from cutwise.core.goals import Goal
-from cutwise.core.metrics import Confusion
+from cutwise.core.metrics import REVIEWS, Confusion
 from cutwise.core.sample import require_both_classes
 from cutwise.data.periods import Periods, periods_of
+from cutwise.rule.judging import TOLERANCE
 from cutwise.rule.outcome import Outcome
 from cutwise.shown import Shown
-from cutwise.stats.interval import Interval
+from cutwise.stats.floors import as_floor
+from cutwise.stats.interval import Interval, z_for
 
 if TYPE_CHECKING:
     from cutwise.study.choice import Choice
 
 MOST_REFITS = 12
+SURELY = 0.995
+"""Many periods and several figures are looked at, so each needs this confidence."""
+FAR_SHORT = 0.05
 
 
 @dataclass(frozen=True)
 class Trial:
-    """The `cutoffs` that were chosen on all rows before a period, what was `expected` of them, and their `outcome`."""
+    """The `cutoffs` that were chosen on all rows before a period, what was `expected` of them, and their `outcome`.
+
+    `missed` has the limits that the period did not meet, and `shortfalls` the figures that fell short beyond chance.
+    """
 
     past_rows: int
     cutoffs: dict[str, Any]
     expected: Outcome
     outcome: Outcome
+    missed: tuple[str, ...]
+    shortfalls: tuple[str, ...]
+
+    @property
+    def verdict(self) -> str:
+        return "bad" if self.shortfalls else "missed" if self.missed else "fine"
 
     @property
     def confusion(self) -> Confusion:
@@ -103,4 +117,30 @@ def _trials(choice: "Choice", periods: Periods, first: int, progress: Callable[[
             following = chosen.rows.like(periods.rows(place, place + 1))
             if following.curve.subject.rows:
                 outcome = chosen.outcome_on(following, periods.names[place])
-                yield Trial(past.curve.subject.rows, chosen.cutoffs, chosen.expected or chosen.here, outcome)
+                expected = chosen.expected or chosen.here
+                missed, shortfalls = _missed(choice, outcome), _shortfalls(choice, expected, outcome)
+                yield Trial(
+                    past.curve.subject.rows, chosen.cutoffs, expected, outcome, tuple(missed), tuple(shortfalls)
+                )
+
+
+def _missed(choice: "Choice", outcome: Outcome) -> Iterator[str]:
+    """A limit on a count is for all the rows, and so says nothing of one period."""
+    for limit in (each for each in choice.limits if each.metric.scale != "count"):
+        figure = limit.metric(outcome.reviewed if limit.metric.name in REVIEWS else outcome.counts_for(limit.metric))
+        if figure is not None and (figure < limit.bound if limit.is_floor else figure > limit.bound):
+            yield str(limit)
+
+
+def _shortfalls(choice: "Choice", expected: Outcome, outcome: Outcome) -> Iterator[str]:
+    """The figures that are surely under their minimum, or well short of what was expected, and beyond chance."""
+    minimums = {floor.metric.name: floor.bound for floor in filter(None, map(as_floor, choice.limits))}
+    for name in dict.fromkeys(["sensitivity", "specificity", *minimums]):
+        found, hoped = outcome.interval_for(name, SURELY), getattr(expected.counts_for(name), name) or 0
+        if found and (found.high < minimums.get(name, 0) or (found.high < hoped and found.value <= hoped - FAR_SHORT)):
+            yield name
+    if (money := outcome.money_interval) and outcome.amounts and expected.money is not None:
+        hoped = expected.money * outcome.total / expected.total
+        reach = (money.high - money.value) * z_for(SURELY) / z_for(0.95)
+        if outcome.amounts.sign * (hoped - money.value) > max(reach, TOLERANCE * abs(hoped)):
+            yield outcome.amounts.kind

@@ -1,7 +1,7 @@
 """What the user asked for, kept so that it can be solved again on other rows."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import product
@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from cutwise.core.errors import CutwiseError
-from cutwise.core.goals import Crossing, Goal, GoalLike, Limit, Payoff, find_goal, find_limits
+from cutwise.core.goals import Crossing, Custom, Goal, GoalLike, Limit, Payoff, find_goal, find_limits
 from cutwise.core.metrics import METRICS, MISSES, REVIEWS, Metric, find_metric
 from cutwise.core.search import Problem
 from cutwise.core.text import exactly
@@ -228,6 +228,29 @@ class Recipe:
                 yield " and ".join(map(str, raised)), self.with_problem(limits=others + raised), factor, None
         if ceilings:
             yield "no limit", self.with_problem(limits=others), math.inf, None
+
+    def as_options(self) -> list[str]:
+        """The command's options for choosing in this way. Any given cut-offs are left out."""
+
+        def listed(limits: Iterable[Limit]) -> str:
+            return ",".join(f"{each.metric.name}={exactly(each.bound)}" for each in limits)
+
+        others, payoff = [each for each in self.limits if each not in self.sides], self.payoff
+        options = {
+            payoff.name if payoff else "goal": payoff.terms.replace(", ", ",") if payoff else self.goal.name,
+            **{side: listed(each for each in self.sides if each.metric.name in names) for side, names in SIDES.items()},
+            "at_least": listed(each for each in others if each.is_floor),
+            "at_most": listed(each for each in others if not each.is_floor),
+            "confidence": self.criterion.confidence,
+            "step": self.criterion.step,
+            "prevalence": self.prevalence,
+            "per": self.per,
+            "equal": self.equal and self.equal.name,
+        }
+        if isinstance(self.goal, Custom) or self.goal == find_goal("balance"):
+            del options["goal"]
+        words = [word for name, each in options.items() if each for word in (f"--{name.replace('_', '-')}", str(each))]
+        return words + ["--smooth"] * self.criterion.smooth
 
     @property
     def richness(self) -> str:

@@ -1,7 +1,9 @@
 """What a choice puts into a rule file."""
 
 import math
+import shlex
 from collections.abc import Iterator
+from datetime import date
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
@@ -11,7 +13,8 @@ from cutwise.core.curve import Curve
 from cutwise.core.goals import Best
 from cutwise.core.metrics import METRICS, MISSES, Confusion
 from cutwise.core.segments import BLANK
-from cutwise.rule.format import FORMAT, Labels, Promise, RuleFile, Sampled, Scores
+from cutwise.core.text import exactly
+from cutwise.rule.format import FORMAT, Area, Labels, Promise, RuleFile, Sampled, Scores
 from cutwise.rule.judging import RISK
 from cutwise.rule.outcome import Outcome
 from cutwise.rule.policies import Cutoff, Zones
@@ -73,8 +76,34 @@ def rule_file(choice: "Choice") -> RuleFile:
         promises=(*promises, *_of_segments(choice)),
         expected=expected,
         scores=scores(choice.prevalence),
+        made=date.today(),
+        auc=Area(round(choice.auc.value, 4), round((choice.auc.high - choice.auc.low) / 2, 4))
+        if curve.has_both_classes
+        else None,
+        command=_command(choice),
     )
     return _counting_unscored(made, outcome, curve)
+
+
+def _command(choice: "Choice") -> str:
+    """The command that would make the same choice on another file."""
+    subject = choice.curve.subject
+    words = ["cutwise", "fit" if choice.fit else "choose", "FILE", "--label", subject.label]
+    words += ["--positive", str(subject.classes.positive)]
+    if choice.fit:
+        words += [word for name in choice.fit.model.inputs for word in ("--feature", name)]
+        words += ["--curved"] * choice.fit.curved
+    else:
+        words += ["--score", subject.score, *["--lower-is-positive"] * subject.lower_is_positive]
+    lists = {"levels": subject.levels, "missing": tuple(map(exactly, subject.codes))}
+    words += [f"--{name}={','.join(each)}" for name, each in lists.items() if each]
+    words += [
+        word
+        for name in ("counts", "weights")
+        if getattr(subject, name)
+        for word in (f"--{name}", getattr(subject, name))
+    ]
+    return shlex.join([*words, *choice.recipe.as_options()])
 
 
 def _judged(outcome: Outcome, metric: str) -> Confusion:

@@ -197,3 +197,16 @@ def reviews_count_as_right(is_free: bool) -> str:
 def reviews_filled(places: int, others: int, flagged: int) -> str:
     decided = f'{flagged:,} of them get "yes" and the rest "no"' if flagged else 'they get "no"'
     return f"The review capacity of {places:,} leaves {counted(others, 'row')} without a review, and {decided}."
+
+
+@note
+def held_out(acted: int, held: int, rate: float | None, effect: float | None) -> str:
+    said = f'Act on the {acted:,} with "act" = 1, and leave the {held:,} with "held_out" = 1 alone.'
+    if effect is None:
+        return f"{said} These are too few to measure an effect."
+    return (
+        f"{said} About {percent(rate, 0)} of them are expected to be positive, and groups of this size can show a "
+        "change "
+        f"of about {100 * effect:.2g} points in that share. To see a smaller one, hold back more or check several "
+        "lists together."
+    )

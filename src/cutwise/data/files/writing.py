@@ -114,7 +114,7 @@ def _added_column(name: str, values: Array) -> pl.Series:
     if values.dtype == object:
         return pl.Series(values.tolist(), dtype=pl.String)
     column = pl.Series(np.asarray(values, np.float64), nan_to_null=True)
-    return column.cast(pl.Int64) if name.startswith(("flagged", "rank")) else column
+    return column.cast(pl.Int64) if name.startswith(("flagged", "rank", "held_out", "act")) else column
 
 
 def _exact_types(sheet: Sheet) -> list[pl.DataType]:

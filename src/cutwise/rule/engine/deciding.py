@@ -7,8 +7,9 @@ from typing import Any
 import narwhals as nw
 import numpy as np
 
-from cutwise.core.errors import CutwiseWarning
+from cutwise.core.errors import CutwiseError, CutwiseWarning
 from cutwise.core.wording import rules as wording
+from cutwise.core.wording.options import option
 from cutwise.data.engine import spark
 from cutwise.data.engine.changes import changed_between_passes
 from cutwise.data.engine.rows import Lazy, category, fetch, names_in, number, type_of
@@ -30,6 +31,12 @@ class LazyDecisions:
 
     @classmethod
     def of(cls, rule: RuleFile, data: Any, options: Options, label: str | None = None) -> "LazyDecisions":
+        if options.holdout:
+            raise CutwiseError(
+                f"An engine cannot repeat the draw of {option('holdout')}. Apply the rule without it, collect the "
+                "flagged "
+                "rows' original columns, and apply it again to those."
+            )
         rows, scorer, policy = InEngine(nw.from_native(data)), rule.scorer, rule.policy
         names, capacities = names_in(rows.frame), options.capacities(rule)
         added = AddedNames.of(rule, names, label, rank=options.rank)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import narwhals as nw
@@ -58,7 +58,16 @@ class LazyTable:
 
         scored = curve(SCORE, nw.lit(False), positive=True, width=width, cluster=None)
         decided = curve(DECISION, nw.col(LABEL), lower_is_positive=False) if is_labelled else None
-        return Observed.of(rule, roles, rows, flags, scored, decided, rows if is_labelled else None)
+        return Observed.of(
+            rule,
+            roles,
+            rows,
+            flags,
+            scored,
+            decided,
+            partial(curve, SCORE, nw.col(LABEL), width=width),
+            rows if is_labelled else None,
+        )
 
 
 def _condensed(frame: Lazy, rule: RuleFile, width: Width) -> Lazy:

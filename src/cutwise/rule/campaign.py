@@ -1,0 +1,245 @@
+"""Rows of which some were acted on and others held back at random: what the action did, and how the rule can be judged.
+
+The action changes outcomes, so the rule is judged on the rows that were left alone. Each held-back row then stands for
+itself and for its share of the rows like it that were acted on.
+"""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from cutwise.core.arrays import Bools, Floats, Ints
+from cutwise.core.columns import Columns, Subset, has_column
+from cutwise.core.errors import CutwiseError
+from cutwise.core.labels import meaning
+from cutwise.core.sample import Roles, Sample, take_sample
+from cutwise.core.text import listed
+from cutwise.core.widths import Width
+from cutwise.core.wording import methods
+from cutwise.core.wording.options import option
+from cutwise.data.curves import collected
+from cutwise.data.frames import names_of
+from cutwise.data.periods import periods_of
+from cutwise.data.signs import CLEAR_Z
+from cutwise.rule.added import ACT, HELD_OUT
+from cutwise.rule.deciding import measured
+from cutwise.rule.format import RuleFile
+from cutwise.scoring.backend import InMemory
+from cutwise.stats.interval import Interval, wilson, z_for
+
+WEIGHT = "cutwise: weight"
+
+
+@dataclass(frozen=True)
+class Campaign:
+    """What an action did among the `treated` rows, by comparison with the `controls`.
+
+    Attributes:
+        rate_treated: The share of positives among the treated, and `rate_controls` that among rows like them.
+        effect: The first less the second, with a 95% interval.
+        outcomes: The change in the number of positives. It is negative where the action prevented them.
+        money: What that change is worth at `outcome_value` each, with `action_value` for each row that was treated.
+        seems_random: Whether the two groups have alike scores. If not, the difference need not be the action's doing.
+    """
+
+    treated: float
+    controls: float
+    rate_treated: float
+    rate_controls: float
+    effect: Interval
+    outcomes: Interval
+    money: Interval | None
+    outcome_value: float | None
+    action_value: float | None
+    seems_random: bool
+
+
+@dataclass(frozen=True, eq=False)
+class _Weighted(Subset):
+    """Some rows, with one more column that has their `weights`."""
+
+    weights: Floats = field(kw_only=True)
+
+    @property
+    def names(self) -> Sequence[str]:
+        return [*self.whole.names, WEIGHT]
+
+    def find(self, name: str) -> str:
+        return name if name == WEIGHT else super().find(name)
+
+    def numbers(self, name: str, *, lenient: bool = False) -> Floats:
+        return self.weights if name == WEIGHT else super().numbers(name, lenient=lenient)
+
+    def scores(self, name: str) -> tuple[Floats, Width]:
+        return (self.weights, "float64") if name == WEIGHT else super().scores(name)
+
+
+def has_a_control_group(names: Sequence[str]) -> bool:
+    """Whether a table has the columns that `apply` adds with a holdout."""
+    return has_column(names, HELD_OUT) and has_column(names, ACT)
+
+
+def untouched_rows(
+    rule: RuleFile,
+    source: Any,
+    roles: Roles,
+    treated: str | None,
+    period: str | None,
+    values: Mapping[str, float] | None,
+) -> tuple[Any, Roles, Campaign | None]:
+    """The rows on which to judge a rule, how to take them, and what the action did. A lazy frame is loaded for this."""
+    if not has_column(names_of(source), roles.label):
+        return source, roles, None
+    table = collected(source, names_of(source))
+    experiment = Experiment.of(rule, table, treated, period)
+    if experiment is None:
+        return source, roles, None
+    return *experiment.untouched(roles), experiment.campaign(rule, roles, values)
+
+
+@dataclass(frozen=True, eq=False)
+class Experiment:
+    """A `table` in which some rows were `treated`. Those of one of the `strata` all had the same chance of that."""
+
+    table: Columns
+    treated: Bools
+    strata: Ints
+
+    @classmethod
+    def of(cls, rule: RuleFile, table: Columns, treated: str | None, period: str | None) -> "Experiment | None":
+        """From the user's column, as in "called" or "group=mail", or else from those of `apply`."""
+        if treated is None:
+            is_treated, is_held = (table.numbers(name) == 1 for name in (ACT, HELD_OUT))
+            strata = (is_treated | is_held).astype(np.int64)
+            if not (is_treated.any() and is_held.any()):
+                return None
+        else:
+            is_treated, rows = _marked(table, treated), InMemory(table)
+            flags = rule.policy.flags(rule.scorer, rows, measured(rule, table, rows))
+            strata = (2 * np.nan_to_num(flags)).astype(np.int64)
+        if not _all_have_controls(is_treated, strata):
+            raise CutwiseError(
+                f"By {treated!r}, all the rows with one of the rule's decisions were treated, so none shows what would "
+                f"have happened without the action. Next time hold some back, with apply {option('holdout', 0.1)}."
+            )
+        if period is not None:
+            # The share that is held back may differ by period, and so may the outcomes.
+            periods, by_period = periods_of(table, period), strata.copy()
+            for place in range(len(periods.names)):
+                by_period[periods.rows(place, place + 1).rows] += 3 * (place + 1)
+            strata = by_period if _all_have_controls(is_treated, by_period) else strata
+        return cls(table, is_treated, strata)
+
+    def untouched(self, roles: Roles) -> tuple[Columns, Roles]:
+        """The rows that were not treated, weighted to stand for all the rows."""
+        own = self.table.numbers(roles.weights) if roles.weights else np.ones(len(self.table))
+        masses = np.nan_to_num(own * (self.table.numbers(roles.counts) if roles.counts else 1))
+        rows = np.flatnonzero(~self.treated)
+        every, left = (np.bincount(self.strata, each)[self.strata[rows]] for each in (masses, masses * ~self.treated))
+        weights = own[rows] * np.divide(every, left, out=np.ones(len(rows)), where=left > 0)
+        return _Weighted(self.table, rows, self.table.notes, weights=weights), replace(roles, weights=WEIGHT)
+
+    def campaign(self, rule: RuleFile, roles: Roles, values: Mapping[str, float] | None) -> Campaign | None:
+        """None if either group has no labels yet."""
+        sample = take_sample(self.table, roles, np.nan_to_num(rule.scorer.measure(InMemory(self.table))))
+        kept = np.arange(len(self.table))[slice(None) if sample.kept is None else sample.kept]
+        treated, strata, masses = self.treated[kept], self.strata[kept], sample.masses
+        of_treated, of_controls = (np.bincount(strata, masses * each)[strata] for each in (treated, ~treated))
+        is_compared = (of_treated > 0) & (of_controls > 0)
+        if not is_compared.any():
+            return None
+        own = masses * (treated & is_compared)
+        others = masses * (~treated & is_compared) * of_treated / np.where(is_compared, of_controls, 1)
+        (rate, low, high), (base, base_low, base_high) = _rate(sample, own), _rate(sample, others)
+        change, down, up = (
+            rate - base,
+            math.hypot(rate - low, base_high - base),
+            math.hypot(high - rate, base - base_low),
+        )
+        effect, size = Interval(change, change - down, change + up, methods.MOVER), float(own.sum())
+        outcome, action = _values(
+            rule, values, InMemory(Subset(self.table, kept)), own, (own + others) * sample.is_positive
+        )
+        money = None if outcome is None or action is None else _scaled(effect, size * outcome, size * action)
+        controls = float(masses @ (others > 0))
+        return Campaign(
+            size,
+            controls,
+            rate,
+            base,
+            effect,
+            _scaled(effect, size),
+            money,
+            outcome,
+            action,
+            _are_alike(sample, own, others),
+        )
+
+
+def _marked(table: Columns, treated: str) -> Bools:
+    column, _, level = (treated, "", "") if has_column(table.names, treated) else treated.partition("=")
+    values = table.categories(column)
+    if level:
+        marked = np.array([meaning(value) == meaning(level) for value in values.values])[values.codes]
+    elif set(map(meaning, values.values)) <= {"0", "1", ""}:
+        marked = np.array([meaning(value) == "1" for value in values.values])[values.codes]
+    else:
+        raise CutwiseError(
+            f"Say which value of {column!r} means treated, as in {option('treated', f'{column}={values.values[0]}')}."
+        )
+    if not marked.any():
+        raise CutwiseError(f"No row is treated by {treated!r}. Its values are {listed(values.values)}.")
+    return marked
+
+
+def _all_have_controls(treated: Bools, strata: Ints) -> bool:
+    return bool(np.isin(strata[treated], strata[~treated]).all())
+
+
+def _rate(sample: Sample, masses: Floats) -> tuple[float, float, float]:
+    """The share of positives among rows of these masses, with Wilson's bounds on its effective number of rows."""
+    counts, total = 1 if sample.counts is None else sample.counts, masses.sum()
+    rate = float(masses @ sample.is_positive / total)
+    size = total**2 / np.sum(masses**2 / counts)
+    if sample.subjects is not None and 0 < rate < 1:
+        by_subject = np.bincount(sample.subjects, masses * (sample.is_positive - rate) / total)
+        size = min(size, rate * (1 - rate) / max(float(by_subject @ by_subject), 1e-300))
+    low, high = wilson(rate, size, z_for(0.95))
+    return rate, float(low), float(high)
+
+
+def _are_alike(sample: Sample, first: Floats, second: Floats) -> bool:
+    """Whether the mean rank of the scores is the same in two groups with these masses, but for chance."""
+    ranks = np.unique(sample.scores, return_inverse=True)[1]
+    means = [np.average(ranks, weights=each) for each in (first, second)]
+    influence = first / first.sum() * (ranks - means[0]) - second / second.sum() * (ranks - means[1])
+    squares = influence**2 / (1 if sample.counts is None else sample.counts)
+    variance = (squares if sample.subjects is None else np.bincount(sample.subjects, influence) ** 2).sum()
+    return bool(abs(means[0] - means[1]) <= CLEAR_Z * math.sqrt(variance))
+
+
+def _values(
+    rule: RuleFile, given: Mapping[str, float] | None, rows: InMemory, treated: Floats, positives: Floats
+) -> tuple[float | None, float | None]:
+    """What one more positive and one action are worth: as the user says, or else by the rule's amounts.
+
+    By those, an action costs what a false alarm does, and a positive that it prevents is worth that and a find's gain.
+    """
+    if given is not None:
+        if set(given) != {"outcome", "action"}:
+            raise CutwiseError(f"Give both values, as in {option('value', {'outcome': -234, 'action': -60})}.")
+        return given["outcome"], given["action"]
+    if rule.pricing is None:
+        return None, None
+    gain, loss, _ = (each + np.zeros(len(treated)) for each in rule.pricing.stakes(rows))
+    return -float(np.average(gain + loss, weights=positives if positives.any() else treated)), -float(
+        np.average(loss, weights=treated)
+    )
+
+
+def _scaled(interval: Interval, times: float, plus: float = 0) -> Interval:
+    low, high = sorted(each * times + plus for each in (interval.low, interval.high))
+    return Interval(interval.value * times + plus, low, high, interval.method)
