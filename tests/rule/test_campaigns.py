@@ -161,7 +161,7 @@ def test_the_command_goes_round_the_loop(tmp_path, monkeypatch, capsys):
     after_calls(pl.read_csv("list.csv"), pl.col("act") == 1).write_csv("outcomes.csv")
     options = ["--period", "month", "--value", "outcome=-500,action=-20", "--report", "page.html"]
     assert main(["check", "rule.json", "outcomes.csv", *options]) == 0
-    assert "is worth -500 and each action -20" in " ".join(capsys.readouterr().out.split())
+    assert "costs 500 and each action costs 20" in " ".join(capsys.readouterr().out.split())
 
 
 def test_a_backtest_marks_the_bad_periods_and_counts_missed_minimums():

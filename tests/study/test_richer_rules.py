@@ -284,3 +284,9 @@ def test_a_grey_zone_holds_on_its_own_rows_although_some_have_no_score():
     found = choice.rule.check(rows)
     assert found.verdict == "holds"
     assert found.findings[0].then == pytest.approx(found.findings[0].observed, abs=0.01)
+
+
+def test_test_rows_in_an_unseen_segment_are_counted():
+    later = table(1).with_columns(pl.col("region").replace({"N": "new", "S": "s"}))
+    notes = {each.code: each.fields for each in RULES["segments"](CURVE).tested(later).notes}
+    assert notes["unseen_segments"] == {"segments": ["new"], "rows": (later["region"] == "new").sum()}

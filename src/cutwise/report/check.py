@@ -35,7 +35,7 @@ SHORT_TITLES = {"sensitivity": "sens", "specificity": "spec", "flag_rate": "flag
 
 
 def report(check: Check) -> Report:
-    opening = [*advice.reasons(check), check.next_step, _the_rule(check)]
+    opening = [*advice.reasons(check), check.next_step, *_the_rule(check)]
     parts = [
         Section("The verdict", [Sentence(each) for each in (check.sentence, *opening)], shown="brief"),
         warnings(check.notes),
@@ -82,13 +82,11 @@ def _segments(check: Check, segments: Sequence[Segment], place: int) -> Table:
     return Table(f"by_{column}" if place else "segments", columns, list(map(row, segments)))
 
 
-def _the_rule(check: Check) -> str:
+def _the_rule(check: Check) -> Iterator[str]:
     rule = check.rule
-    return (
-        f"{rule.sentence} It was made on {rule.made}, from {counted(rule.scores.rows, 'row')}."
-        if rule.made
-        else rule.sentence
-    )
+    yield rule.sentence
+    if rule.made:
+        yield f"The rule was made on {rule.made}, from {counted(rule.scores.rows, 'row')}."
 
 
 def _tolerance(check: Check) -> str:
@@ -121,6 +119,10 @@ def _promises(check: Check) -> Iterator[Block]:
         Column("verdict", "verdict", shown="nowhere" if check.periods else "everywhere"),
     ]
     yield Table("promises", columns, [row(each) for each in check.findings])
+    if check.campaign:
+        yield Sentence(
+            "The figures are from the rows that were not acted on, weighted to stand for all the rows.", "aside"
+        )
     if check.findings:
         yield Sentence(_tolerance(check), "aside", shown="brief" if check.periods else "everywhere")
     if not check.periods:

@@ -21,7 +21,7 @@ def headline(check: "Check") -> str:
             f"These {rows} have no labels in a column {check.rule.labels.column!r}, so there is no verdict: "
             "a shift in the scores alone does not show a broken rule."
         )
-    where = f"in {_span(run)}" if run else f"on these {rows}"
+    where = f"in {_span(run)}" if run else f"on the {rows} not acted on" if check.campaign else f"on these {rows}"
     if check.verdict == "broken":
         if check.looks_like_a_campaign:
             return (
@@ -53,7 +53,12 @@ def _span(run: Sequence[Period]) -> str:
 def reasons(check: "Check") -> Iterator[str]:
     """The figures behind the verdict, and any earlier periods that were broken."""
     run = latest_run(check.periods)
-    yield from _of_the_campaign(check, check.campaign) if check.campaign else ()
+    if check.campaign and not check.campaign.seems_random:
+        yield (
+            "The rows that were acted on have clearly other scores than those held back. Neither the action's effect "
+            "nor the rule can be judged fairly on these rows."
+        )
+        return
     for finding in check.latest_findings:
         if check.has_only_unflagged and finding.promise.metric == "npv" and finding.observed is not None:
             yield _among_the_unflagged(check, finding, finding.observed)
@@ -67,17 +72,11 @@ def reasons(check: "Check") -> Iterator[str]:
             )
     if earlier := [each.name for each in check.periods if each.verdict == "broken" and each not in run]:
         yield f"Earlier, the rule was broken in {', '.join(earlier)}."
+    yield from _of_the_campaign(check, check.campaign) if check.campaign else ()
 
 
 def _of_the_campaign(check: "Check", found: Campaign) -> Iterator[str]:
     labels, change = check.rule.labels, found.outcomes
-    if not found.seems_random:
-        yield (
-            "The rows that were acted on have clearly other scores than those held back, so they were not drawn at "
-            "random. "
-            "Neither the action's effect nor the rule can be judged fairly on these rows."
-        )
-        return
     sign, verb = (-1, "prevented") if change.value <= 0 else (1, "added")
     low, high = map(amount, sorted((sign * change.low, sign * change.high)))
     unsure = " That could be chance." if change.low <= 0 <= change.high else ""
@@ -88,15 +87,17 @@ def _of_the_campaign(check: "Check", found: Campaign) -> Iterator[str]:
         "and "
         f"{percent(found.rate_controls)} of the {amount(found.controls)} held back.{unsure}"
     )
-    if money := found.money:
+    if (money := found.money) and found.outcome_value is not None and found.action_value is not None:
+        case, action = (
+            f"{'earns' if each > 0 else 'costs'} {amount(abs(each))}"
+            for each in (found.outcome_value, found.action_value)
+        )
         yield (
             f"The action's net value is {amount(money.value)} (95% interval {amount(money.low)} to "
             f"{amount(money.high)}), if "
-            f"each such case is worth {amount(found.outcome_value)} and each action {amount(found.action_value)}. For "
-            "other "
-            f"values, give {option('value', {'outcome': 10, 'action': -1})}."
+            f"each such case {case} and each action {action}. For other values, give "
+            f"{option('value', {'outcome': 10, 'action': -1})}."
         )
-    yield "The rule itself is judged on the rows that were not acted on, weighted to stand for all the rows."
 
 
 def _among_the_unflagged(check: "Check", finding: Finding, npv: float) -> str:

@@ -19,6 +19,7 @@ from cutwise.core.wording.rules import total_rests_on_few_rows
 from cutwise.data.signs import MOST_CODES, special_codes
 from cutwise.rule.policies import Cutoff, Zones
 from cutwise.scoring.effects import measurements
+from cutwise.scoring.levels import level_key
 from cutwise.stats.floors import as_floor
 from cutwise.stats.inference import successes_and_failures
 from cutwise.stats.interval import Interval
@@ -150,6 +151,13 @@ def _on_test_rows(choice: "Choice") -> Iterator[Note]:
         yield from _on_a_shortfall(
             (choice.expected or choice.here).confusion, choice.intervals, choice.on_test.intervals
         )
+    known = {each.name for each in choice.own_segments}
+    if known and isinstance(choice.test_rows, LoadedRows):
+        parts = choice.test_rows.by_segment().items()
+        if new := {
+            name: rows.sample.subject.rows for name, rows in parts if level_key(name) not in map(level_key, known)
+        }:
+            yield wording.unseen_segments(list(new), sum(new.values()))
     yield from (wording.about("Test rows", note) for note in test.notes)
 
 

@@ -192,3 +192,8 @@ def one_cutoff_is_better(richer: str, own: str, single: str) -> str:
 @note
 def only_one_cutoff_meets_the_limits(richer: str) -> str:
     return f"The rule is one cut-off, because no rule with {richer} meets the limits."
+
+
+@note
+def unseen_segments(segments: Sequence[str], rows: int) -> str:
+    return f"The rule has not seen {listed(segments)}, and so treats {counted(rows, 'test row')} as an average segment."
