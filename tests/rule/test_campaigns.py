@@ -176,3 +176,33 @@ def test_a_backtest_marks_the_bad_periods_and_counts_missed_minimums():
         f"fell short in 1 of 3 periods: 4 (sensitivity and cost). The limit sensitivity >= 0.8 was missed in {missed} "
         "of" in " ".join(found.text().split())
     )
+
+
+def test_rows_that_are_alike_get_separate_lots_and_a_repeated_row_changes_no_other():
+    graded = RULE.apply(LATER.select(pl.col("s").round()), holdout=0.2).filter(flagged=1, s=1)
+    assert graded["held_out"].mean() == pytest.approx(0.2, abs=0.02)
+    repeated = RULE.apply(pl.concat([LATER, LATER[:1]]).with_row_index(), holdout=0.2)
+    assert repeated["held_out"][:-1].equals(RULE.apply(LATER, holdout=0.2)["held_out"])
+
+
+def test_a_call_list_alone_gives_the_effect_and_no_false_alarm():
+    listed = after_calls(FOR_VALUE.apply(LATER, holdout=0.25), pl.col("act") == 1)
+    found = FOR_VALUE.check(listed.filter(flagged=1).with_columns(pl.col("act", "held_out").cast(bool).cast(str)))
+    assert found.only == "flagged"
+    assert found.campaign.effect.value == pytest.approx(FOR_VALUE.check(listed).campaign.effect.value)
+    assert found.findings[0].observed == pytest.approx(listed.filter(held_out=1)["y"].mean())
+    assert FOR_VALUE.check(LATER.with_columns(pl.col("s") + 99)).verdict == "broken"
+
+
+def test_choosing_again_uses_only_the_outcomes_that_no_action_touched(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    after_calls(RULE.apply(LATER, holdout=0.3), pl.col("act") == 1, kept=0.9).write_csv("list.csv")
+    assert main(["choose", "list.csv", "--label", "y", "--score", "s", "--save", "again.json"]) == 0
+    again = Rule.load("again.json")
+    assert (again.cutoff, again.terms.weights) == (pytest.approx(0.75, abs=0.07), None)
+
+
+@pytest.mark.parametrize("marks", [[0, 1], ["train", "test"]])
+def test_a_column_of_the_same_name_that_means_something_else_drops_no_row(marks):
+    table = LATER.with_columns(held_out=pl.Series(marks * 5000), flagged=pl.col("s") > 1)
+    assert RULE.check(table).rows == len(LATER)

@@ -119,10 +119,6 @@ def _promises(check: Check) -> Iterator[Block]:
         Column("verdict", "verdict", shown="nowhere" if check.periods else "everywhere"),
     ]
     yield Table("promises", columns, [row(each) for each in check.findings])
-    if check.campaign:
-        yield Sentence(
-            "The figures are from the rows that were not acted on, weighted to stand for all the rows.", "aside"
-        )
     if check.findings:
         yield Sentence(_tolerance(check), "aside", shown="brief" if check.periods else "everywhere")
     if not check.periods:
@@ -231,7 +227,7 @@ def _shift(check: Check) -> Iterator[Block]:
         Row(["share flagged", shift.flag_rate_then, shift.flag_rate_now], kind="share"),
         Row(["median score", shift.median_then, shift.median_now], kind="coefficient"),
     ]
-    if check.has_only_unflagged and not shift.flag_rate_now:
+    if check.only and shift.flag_rate_now in (0, 1):
         return
     if check.confusion:
         rows.append(Row(["prevalence", shift.prevalence_then, shift.prevalence_now], kind="share"))

@@ -243,10 +243,7 @@ def of_check(check: Check) -> dict[str, Any]:
         "summary": check.sentence,
         "next_step": check.next_step,
         "more_rows": check.more_rows,
-        **{
-            name: getattr(check, name)
-            for name in ("auc", "are_own_rows", "has_only_unflagged", "looks_like_a_campaign")
-        },
+        **{name: getattr(check, name) for name in ("auc", "are_own_rows", "only", "looks_like_a_campaign")},
         "rule": {
             "score": rule.scorer.column,
             "operator": rule.scorer.operator,

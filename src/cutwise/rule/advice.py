@@ -22,25 +22,23 @@ def headline(check: "Check") -> str:
             "a shift in the scores alone does not show a broken rule."
         )
     where = f"in {_span(run)}" if run else f"on the {rows} not acted on" if check.campaign else f"on these {rows}"
+    if check.looks_like_a_campaign:
+        return (
+            f"The rule is broken {where}, unless you acted on its flags: only the flagged rows' outcomes have "
+            "changed, which is also what a working campaign looks like. A control group tells the two apart."
+        )
     if check.verdict == "broken":
-        if check.looks_like_a_campaign:
-            return (
-                f"The rule is broken {where}, unless you acted on its flags: only the flagged rows' outcomes have "
-                "changed, which is also what a working campaign looks like. A control group tells the two apart."
-            )
         return f"The rule is broken {where}."
     if check.verdict == "holds":
-        part = ", as far as the rows that it did not flag can show" if check.has_only_unflagged else ""
-        return f"The rule holds {where}{part}."
-    if check.campaign and not check.campaign.seems_random:
+        return f"The rule holds {where}{f', as far as the {check.only} rows can show' if check.only else ''}."
+    if _is_not_random(check):
         return "Too early to tell: the control group was not drawn at random."
     if check.has_uneven_labels:
         return f"Too early to tell {where}: the verdict depends on the labels that are still missing."
-    if past := [each.promise.title for each in check.latest_findings if each.is_past_its_limit]:
+    if past := [each.promise for each in check.latest_findings if each.is_past_its_limit]:
+        one = past[0].title if past[0].segment is None else "one segment's figure"
         figures = (
-            f"{past[0]} is past its alert level"
-            if len(past) == 1
-            else f"{len(past)} figures are past their alert levels"
+            f"{one} is past its alert level" if len(past) == 1 else f"{len(past)} figures are past their alert levels"
         )
         return f"Too early to tell: {figures} {where}, but chance cannot yet be ruled out."
     return f"Too early to tell {where}: no figure is past its alert level, but there are too few rows to be sure."
@@ -50,62 +48,73 @@ def _span(run: Sequence[Period]) -> str:
     return run[0].name if len(run) == 1 else f"{run[0].name} to {run[-1].name}"
 
 
+def _is_not_random(check: "Check") -> bool:
+    return bool(check.campaign and not check.campaign.seems_random)
+
+
 def reasons(check: "Check") -> Iterator[str]:
-    """The figures behind the verdict, and any earlier periods that were broken."""
-    run = latest_run(check.periods)
-    if check.campaign and not check.campaign.seems_random:
+    """The figures behind the verdict, any earlier periods that were broken, and what any action did."""
+    if _is_not_random(check):
         yield (
             "The rows that were acted on have clearly other scores than those held back. Neither the action's effect "
             "nor the rule can be judged fairly on these rows."
         )
         return
-    for finding in check.latest_findings:
-        if check.has_only_unflagged and finding.promise.metric == "npv" and finding.observed is not None:
-            yield _among_the_unflagged(check, finding, finding.observed)
-        elif finding.is_past_its_limit:
-            show, title = percent if finding.promise.is_share else amount, finding.promise.title
-            then = "is guaranteed to be" if finding.promise.cases is None else "was"
-            yield (
-                f"{title[0].upper()}{title[1:]} is {show(finding.observed)}{f' in {run[-1].name}' if run else ''}. It "
-                f"{then} "
-                f"{show(finding.then)}{'' if finding.promise.cases is None else ' when the rule was chosen'}."
-            )
+    run = latest_run(check.periods)
+    for finding in (each for each in check.latest_findings if check.only or each.is_past_its_limit):
+        yield _on_one_side(check, finding) if check.only else _change(finding, f" in {run[-1].name}" if run else "")
     if earlier := [each.name for each in check.periods if each.verdict == "broken" and each not in run]:
         yield f"Earlier, the rule was broken in {', '.join(earlier)}."
+    if run and run[-1] is not check.periods[-1]:
+        yield f"The rows after {run[-1].name} have no outcomes yet."
     yield from _of_the_campaign(check, check.campaign) if check.campaign else ()
 
 
+def _change(finding: Finding, when: str) -> str:
+    show, title = percent if finding.promise.is_share else amount, finding.promise.title
+    now, then = f"{title[0].upper()}{title[1:]} is {show(finding.observed)}{when}.", show(finding.then)
+    if finding.promise.cases is None:
+        return f"{now} Its guaranteed minimum is {then}."
+    return f"{now} It was {then} when the rule was chosen."
+
+
+def _on_one_side(check: "Check", finding: Finding) -> str:
+    labels, is_flagged = check.rule.labels, check.only == "flagged"
+    now, then = (each if is_flagged or each is None else 1 - each for each in (finding.observed, finding.then))
+    which = "were flagged have outcomes" if is_flagged else "were not flagged have outcomes, as with approved loans"
+    return (
+        f"Only the rows that {which}. Of those, {percent(now)} have {labels.column} = {labels.positive}, against "
+        f"{percent(then)} when the rule was chosen. Sensitivity, specificity and the rule's money cannot be judged "
+        "without the other rows' outcomes."
+    )
+
+
 def _of_the_campaign(check: "Check", found: Campaign) -> Iterator[str]:
-    labels, change = check.rule.labels, found.outcomes
+    sought, change = f"{check.rule.labels.column} = {check.rule.labels.positive}", found.outcomes
     sign, verb = (-1, "prevented") if change.value <= 0 else (1, "added")
-    low, high = map(amount, sorted((sign * change.low, sign * change.high)))
+    low, high = sorted(round(sign * each) for each in (change.low, change.high))
     unsure = " That could be chance." if change.low <= 0 <= change.high else ""
     yield (
-        f"The action {verb} about {amount(abs(change.value))} cases of {labels.column} = {labels.positive} (95% "
-        "interval "
-        f"{low} to {high}). They are {percent(found.rate_treated)} of the {counted(found.treated, 'row')} acted on, "
-        "and "
-        f"{percent(found.rate_controls)} of the {amount(found.controls)} held back.{unsure}"
+        f"The action {verb} about {counted(round(abs(change.value)), 'case')} of {sought} (95% interval {low:,} to "
+        f"{high:,}).{unsure} The share with {sought} is {percent(found.rate_treated)} among the "
+        f"{counted(found.treated, 'row')} acted on, and {percent(found.rate_controls)} among the {found.controls:,} "
+        "held back."
     )
-    if (money := found.money) and found.outcome_value is not None and found.action_value is not None:
-        case, action = (
-            f"{'earns' if each > 0 else 'costs'} {amount(abs(each))}"
-            for each in (found.outcome_value, found.action_value)
-        )
+    if found.unlabelled:
         yield (
-            f"The action's net value is {amount(money.value)} (95% interval {amount(money.low)} to "
-            f"{amount(money.high)}), if "
-            f"each such case {case} and each action {action}. For other values, give "
-            f"{option('value', {'outcome': 10, 'action': -1})}."
+            f"That leaves out {counted(found.unlabelled, 'row')} of the two groups without an outcome. If those "
+            "differ from the rest, the effect is wrong, so check again when they are in."
         )
-
-
-def _among_the_unflagged(check: "Check", finding: Finding, npv: float) -> str:
-    labels = check.rule.labels
-    return (
-        f"Only the rows that were not flagged have outcomes, as with approved loans. Of those, {percent(1 - npv)} have "
-        f"{labels.column} = {labels.positive}, against {percent(1 - finding.then)} when the rule was chosen. "
-        "Sensitivity, specificity and the money cannot be judged without the outcomes of flagged rows."
+    if found.money is None or found.outcome_value is None or found.action_value is None:
+        example = option("value", {"outcome": 10, "action": -1})
+        yield f"For the money, say what a case and an action are worth, as in {example}."
+        return
+    case, action = (
+        f"{'earns' if each > 0 else 'costs'} {amount(abs(each))}" for each in (found.outcome_value, found.action_value)
+    )
+    yield (
+        f"The action's net value is {amount(found.money.value)} (95% interval {amount(found.money.low)} to "
+        f"{amount(found.money.high)}), if each such case {case} and each action {action}."
     )
 
 
@@ -117,31 +126,49 @@ def next_step(check: "Check") -> str:
         return (
             "These seem to be the rows that the rule was chosen on, so they are no test of it. Check it on later rows."
         )
-    if check.campaign and not check.campaign.seems_random:
+    if _is_not_random(check):
         return f"Next time let chance decide who is held back, with apply {option('holdout', 0.1)}."
-    if check.verdict == "holds":
-        return "Keep using the rule."
-    if check.verdict == "too early":
-        more = f"about {counted(check.more_rows, 'more labelled row')}" if check.more_rows else "more labelled rows"
-        return (
-            f"Keep the rule for now, and check again with {'the missing labels' if check.has_uneven_labels else more}."
-        )
     if check.looks_like_a_campaign:
         return (
             f"If you acted on the flags, hold back a random tenth next time, with apply {option('holdout', 0.1)}, and "
             f"check those rows. If you did not, {_mend(check)}"
         )
-    mend = _mend(check)
-    return mend[0].upper() + mend[1:]
+    if check.verdict == "broken":
+        return _mend(check)[0].upper() + _mend(check)[1:]
+    if (found := check.campaign) and found.money and found.money.high < 0 and not found.unlabelled:
+        return (
+            "The action loses money on this list, whatever the rule's verdict. Change the action, or choose the "
+            "cut-off "
+            "again with the smaller value that the action really has."
+        )
+    return "Keep using the rule." if check.verdict == "holds" else _wait(check)
+
+
+def _wait(check: "Check") -> str:
+    if check.has_uneven_labels:
+        return "Keep the rule for now, and check again with the missing labels."
+    if check.more_rows:
+        return f"Keep the rule for now, and check again with about {counted(check.more_rows, 'more labelled row')}."
+    if any(not each.low <= each.limit <= each.high for each in check.latest_findings if each.is_past_its_limit):
+        return (
+            f"The doubt comes from the {counted(check.rule.scores.rows, 'row')} that the rule was chosen on, so more "
+            f"new rows will not settle it. To be sure, choose the cut-off again {_on_recent_rows(check)}"
+        )
+    return "Keep the rule for now, and check again with more labelled rows."
+
+
+def _on_recent_rows(check: "Check") -> str:
+    if check.only:
+        return "on recent rows, with outcomes for a random sample of the other rows too."
+    return f"on recent rows: {check.rule.command}" if check.rule.command else "on recent rows."
 
 
 def _mend(check: "Check") -> str:
-    rule, then, now = check.rule, check.rule.auc, check.auc
-    again = f"on recent rows: {rule.command}" if rule.command else "on recent rows."
+    then, now, again = check.rule.auc, check.auc, _on_recent_rows(check)
     if then is None or now is None:
         return f"choose the cut-off again {again}"
     aucs = f"its AUC is {now.value:.3f}, and was {then.value:.3f}"
     if not check.has_decayed:
         return f"choose the cut-off again, as the score still ranks the rows about as well ({aucs}). Do so {again}"
     refit = f"refit the model, because the ranking itself has decayed: {aucs}."
-    return f"{refit} Do so {again}" if rule.scorer.adds_scores else refit
+    return f"{refit} Do so {again}" if check.rule.scorer.adds_scores else refit

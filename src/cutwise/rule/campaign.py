@@ -20,6 +20,7 @@ from cutwise.core.text import listed
 from cutwise.core.widths import Width
 from cutwise.core.wording import methods
 from cutwise.core.wording.options import option
+from cutwise.core.wording.rules import untouched_rows_only
 from cutwise.data.curves import collected
 from cutwise.data.frames import names_of
 from cutwise.data.periods import periods_of
@@ -38,6 +39,7 @@ class Campaign:
     """What an action did among the `treated` rows, by comparison with the `controls`.
 
     Attributes:
+        unlabelled: The rows of the two groups that have no outcome yet, and are left out.
         rate_treated: The share of positives among the treated, and `rate_controls` that among rows like them.
         effect: The first less the second, with a 95% interval.
         outcomes: The change in the number of positives. It is negative where the action prevented them.
@@ -45,8 +47,9 @@ class Campaign:
         seems_random: Whether the two groups have alike scores. If not, the difference need not be the action's doing.
     """
 
-    treated: float
-    controls: float
+    treated: int
+    controls: int
+    unlabelled: int
     rate_treated: float
     rate_controls: float
     effect: Interval
@@ -79,7 +82,7 @@ class _Weighted(Subset):
 
 def has_a_control_group(names: Sequence[str]) -> bool:
     """Whether a table has the columns that `apply` adds with a holdout."""
-    return has_column(names, HELD_OUT) and has_column(names, ACT)
+    return has_column(names, HELD_OUT) and any(has_column(names, name) for name in (ACT, "flagged"))
 
 
 def untouched_rows(
@@ -94,10 +97,15 @@ def untouched_rows(
     if not has_column(names_of(source), roles.label):
         return source, roles, None
     table = collected(source, names_of(source))
-    experiment = Experiment.of(rule, table, treated, period)
+    experiment = Experiment.of_holdout(table) if treated is None else Experiment.of_own_draw(rule, table, treated)
     if experiment is None:
         return source, roles, None
-    return *experiment.untouched(roles), experiment.campaign(rule, roles, values)
+    experiment = experiment.by_period(period) if period else experiment
+    return (
+        experiment.untouched(roles.counts, roles.weights),
+        replace(roles, weights=WEIGHT),
+        experiment.campaign(rule, roles, values),
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,38 +117,55 @@ class Experiment:
     strata: Ints
 
     @classmethod
-    def of(cls, rule: RuleFile, table: Columns, treated: str | None, period: str | None) -> "Experiment | None":
-        """From the user's column, as in "called" or "group=mail", or else from those of `apply`."""
-        if treated is None:
-            is_treated, is_held = (table.numbers(name) == 1 for name in (ACT, HELD_OUT))
-            strata = (is_treated | is_held).astype(np.int64)
-            if not (is_treated.any() and is_held.any()):
-                return None
-        else:
-            is_treated, rows = _marked(table, treated), InMemory(table)
-            flags = rule.policy.flags(rule.scorer, rows, measured(rule, table, rows))
-            strata = (2 * np.nan_to_num(flags)).astype(np.int64)
+    def of_holdout(cls, table: Columns) -> "Experiment | None":
+        """From the columns that `apply` added. None if no row was held back, or if the columns mean something else."""
+        try:
+            marks = {name: _marked(table, name) for name in (HELD_OUT, ACT, "flagged") if has_column(table.names, name)}
+        except CutwiseError:
+            return None
+        is_held = marks[HELD_OUT]
+        is_treated = marks[ACT] if ACT in marks else marks["flagged"] & ~is_held
+        if (is_held & (is_treated | ~marks.get("flagged", is_held))).any():
+            return None
+        if is_held.any() and not is_treated.any():
+            raise CutwiseError(
+                "The table has rows that were held back, but none that were acted on, so the share of flagged rows "
+                "would be too low. Give the whole list, with a blank outcome where you have none."
+            )
+        return cls(table, is_treated, (is_treated | is_held).astype(np.int64)) if is_held.any() else None
+
+    @classmethod
+    def of_own_draw(cls, rule: RuleFile, table: Columns, treated: str) -> "Experiment":
+        """From the user's column, as in "called" or "group=mail"."""
+        is_treated, rows = _marked(table, treated), InMemory(table)
+        if not is_treated.any():
+            raise CutwiseError(f"No row is treated by {treated!r}. Check the column and its value.")
+        flags = rule.policy.flags(rule.scorer, rows, measured(rule, table, rows))
+        strata = (2 * np.nan_to_num(flags)).astype(np.int64)
         if not _all_have_controls(is_treated, strata):
             raise CutwiseError(
                 f"By {treated!r}, all the rows with one of the rule's decisions were treated, so none shows what would "
                 f"have happened without the action. Next time hold some back, with apply {option('holdout', 0.1)}."
             )
-        if period is not None:
-            # The share that is held back may differ by period, and so may the outcomes.
-            periods, by_period = periods_of(table, period), strata.copy()
-            for place in range(len(periods.names)):
-                by_period[periods.rows(place, place + 1).rows] += 3 * (place + 1)
-            strata = by_period if _all_have_controls(is_treated, by_period) else strata
         return cls(table, is_treated, strata)
 
-    def untouched(self, roles: Roles) -> tuple[Columns, Roles]:
-        """The rows that were not treated, weighted to stand for all the rows."""
-        own = self.table.numbers(roles.weights) if roles.weights else np.ones(len(self.table))
-        masses = np.nan_to_num(own * (self.table.numbers(roles.counts) if roles.counts else 1))
-        rows = np.flatnonzero(~self.treated)
+    def by_period(self, period: str) -> "Experiment":
+        """The same with strata for each period too, since the share held back and the outcomes may differ by period."""
+        periods, strata = periods_of(self.table, period), self.strata.copy()
+        for place in range(len(periods.names)):
+            strata[periods.rows(place, place + 1).rows] += 3 * (place + 1)
+        return replace(self, strata=strata) if _all_have_controls(self.treated, strata) else self
+
+    def untouched(self, counts: str | None, weights: str | None) -> Columns:
+        """The rows that were not treated, with a column of weights that makes them stand for all the rows."""
+        own = self.table.numbers(weights) if weights else np.ones(len(self.table))
+        copies = np.nan_to_num(self.table.numbers(counts)) if counts else np.ones(len(self.table))
+        masses, rows = np.nan_to_num(own * copies), np.flatnonzero(~self.treated)
         every, left = (np.bincount(self.strata, each)[self.strata[rows]] for each in (masses, masses * ~self.treated))
-        weights = own[rows] * np.divide(every, left, out=np.ones(len(rows)), where=left > 0)
-        return _Weighted(self.table, rows, self.table.notes, weights=weights), replace(roles, weights=WEIGHT)
+        notes = (*self.table.notes, untouched_rows_only(int(copies @ self.treated)))
+        return _Weighted(
+            self.table, rows, notes, weights=own[rows] * np.divide(every, left, out=np.ones(len(rows)), where=left > 0)
+        )
 
     def campaign(self, rule: RuleFile, roles: Roles, values: Mapping[str, float] | None) -> Campaign | None:
         """None if either group has no labels yet."""
@@ -163,36 +188,42 @@ class Experiment:
         outcome, action = _values(
             rule, values, InMemory(Subset(self.table, kept)), own, (own + others) * sample.is_positive
         )
-        money = None if outcome is None or action is None else _scaled(effect, size * outcome, size * action)
-        controls = float(masses @ (others > 0))
+        # The rule's amounts are taken for those of preventing positives, which this action plainly does not do.
+        outcome, action = (None, None) if values is None and effect.low > 0 else (outcome, action)
+        copies = np.ones(len(own), np.int64) if sample.counts is None else sample.counts
+        is_unlabelled = np.isin(self.strata, self.strata[self.treated]) & np.isin(
+            np.arange(len(self.table)), kept, invert=True
+        )
         return Campaign(
-            size,
-            controls,
-            rate,
-            base,
-            effect,
-            _scaled(effect, size),
-            money,
-            outcome,
-            action,
-            _are_alike(sample, own, others),
+            treated=int(copies @ (own > 0)),
+            controls=int(copies @ (others > 0)),
+            unlabelled=int(is_unlabelled.sum()),
+            rate_treated=rate,
+            rate_controls=base,
+            effect=effect,
+            outcomes=_scaled(effect, size),
+            money=None if outcome is None or action is None else _scaled(effect, size * outcome, size * action),
+            outcome_value=outcome,
+            action_value=action,
+            seems_random=_are_alike(sample, own, others),
         )
 
 
 def _marked(table: Columns, treated: str) -> Bools:
-    column, _, level = (treated, "", "") if has_column(table.names, treated) else treated.partition("=")
-    values = table.categories(column)
-    if level:
-        marked = np.array([meaning(value) == meaning(level) for value in values.values])[values.codes]
-    elif set(map(meaning, values.values)) <= {"0", "1", ""}:
-        marked = np.array([meaning(value) == "1" for value in values.values])[values.codes]
-    else:
+    """The rows that say yes in a column, or that have a value in it, as in "group=mail"."""
+    name, _, level = (treated, "", "") if has_column(table.names, treated) else treated.partition("=")
+    column = table.categories(name)
+    meanings = list(map(meaning, column.values))
+    groups = [value for value, meant in zip(column.values, meanings, strict=True) if meant]
+    if len(set(meanings) - {""}) > 2:
         raise CutwiseError(
-            f"Say which value of {column!r} means treated, as in {option('treated', f'{column}={values.values[0]}')}."
+            f"{name!r} has more than two groups: {listed(groups)}. Keep the rows of one action and of the controls."
         )
-    if not marked.any():
-        raise CutwiseError(f"No row is treated by {treated!r}. Its values are {listed(values.values)}.")
-    return marked
+    if not level and not set(meanings) <= {"0", "1", ""}:
+        raise CutwiseError(
+            f"Say which value of {name!r} means treated, as in {option('treated', f'{name}={groups[0]}')}."
+        )
+    return np.array([each == meaning(level or 1) for each in meanings])[column.codes]
 
 
 def _all_have_controls(treated: Bools, strata: Ints) -> bool:

@@ -16,7 +16,7 @@ from cutwise.data.curves import collected
 from cutwise.data.frames import names_of
 from cutwise.data.segmenting import By, groupings, segment_column, segmenting
 from cutwise.rule import advice, diagnosis
-from cutwise.rule.campaign import Campaign
+from cutwise.rule.campaign import WEIGHT, Campaign
 from cutwise.rule.evidence import Evidence
 from cutwise.rule.format import Area, RuleFile
 from cutwise.rule.judging import Finding, Verdict, breaking_risk, deciding, judge, worst
@@ -54,7 +54,7 @@ class Check(Shown):
         periods: With a column of periods, each one's `name`, `findings` and `verdict`.
         segments: With `by`, each one's `name`, `rows` and `outcome`. The promises are for all rows, not for these.
         auc: For a broken rule, the AUC of the rows on which it is broken.
-        has_only_unflagged: Whether only rows that were not flagged have outcomes, so that only their NPV is judged.
+        only: "flagged" or "unflagged", if only those rows have outcomes. Then just their precision or NPV is judged.
         looks_like_a_campaign: Whether it is broken although only the flagged rows' outcomes have changed.
         campaign: With a control group, the `effect` of the action. The rule is then judged on the untreated rows.
     """
@@ -74,7 +74,7 @@ class Check(Shown):
     segments: tuple[Segment, ...] = ()
     auc: Area | None = None
     are_own_rows: bool = False
-    has_only_unflagged: bool = False
+    only: diagnosis.Side | None = None
     looks_like_a_campaign: bool = False
     campaign: Campaign | None = None
 
@@ -153,14 +153,15 @@ def check(
     is_sampled = _is_sampled(rule, observed)
     prevalence = rule.prevalence if is_sampled else None
     evidence, risk = Evidence.of(rule, observed, prevalence), breaking_risk(rule) / rules
-    has_only_unflagged = bool(evidence and diagnosis.has_only_unflagged(rule, observed, evidence))
-    rule = diagnosis.promising_npv(rule) if has_only_unflagged else rule
+    is_a_list = observed.scored.subject.weights == WEIGHT
+    only = diagnosis.only_side(rule, observed, evidence, is_a_list=is_a_list) if evidence else None
+    rule = diagnosis.promising_for(rule, only) if only else rule
 
     def usable(found: Evidence | None) -> Evidence | None:
-        return found.of_the_labelled_decisions if found and has_only_unflagged else found
+        return found.of_the_labelled_decisions if found and only else found
 
     evidence = usable(evidence)
-    at = evidence.estimate if evidence and not has_only_unflagged else None
+    at = evidence.estimate if evidence and not only else None
     evidences = {name: usable(Evidence.of(rule, each, prevalence)) for name, each in periods.items()}
     by_period = [
         (name, (each.decided or each.scored).subject.rows, each.flag_rate, evidences[name])
@@ -188,10 +189,10 @@ def check(
             *_notes(rule, observed, periods, evidence, is_sampled),
         ),
         are_own_rows=diagnosis.are_own_rows(rule, observed),
-        has_only_unflagged=has_only_unflagged,
+        only=only,
         campaign=campaign,
     )
-    if found.verdict != "broken" or has_only_unflagged or evidence is None:
+    if found.verdict != "broken" or only or evidence is None:
         return found
     run = [each.name for each in latest_run(found.periods)]
     recent = evidence.pooling(list(filter(None, map(evidences.get, run)))) if run else evidence
@@ -199,7 +200,7 @@ def check(
     return replace(
         found,
         auc=auc,
-        looks_like_a_campaign=not (is_sampled or campaign) and diagnosis.only_the_flagged_changed(rule, recent),
+        looks_like_a_campaign=not (is_sampled or is_a_list) and diagnosis.only_the_flagged_changed(rule, recent),
     )
 
 

@@ -46,6 +46,7 @@ class Count:
     renamed: str | None = None
     """The name given to a model's probabilities, if the table already has a column of their usual name."""
     held_out: int | None = None
+    drawn_by: tuple[str, ...] = ()
 
     @classmethod
     def of(
@@ -103,10 +104,10 @@ class Count:
     def sentences(self, *, verbose: bool = False) -> Iterator[Note]:
         """All that `apply` prints."""
         yield wording.flagged(self.flagged, self.rows)
-        if self.held_out is not None:
+        if self.held_out is not None and self.flagged:
             acted, rate = self.flagged - self.held_out, self.rule.expected.get("precision")
             effect = smallest_effect(rate, acted, self.held_out) if rate and acted and self.held_out else None
-            yield wording.held_out(acted, self.held_out, rate, effect)
+            yield wording.held_out(acted, self.held_out, self.drawn_by, rate, effect)
         if self.rule.policy.reviews:
             yield wording.reviewed(self.reviewed, self.rows, self.rule.expected.get("review_rate"))
         scored = self.rows - self.undecided

@@ -17,7 +17,7 @@ from cutwise.rule.added import ACT, HELD_OUT, RANK, AddedNames
 from cutwise.rule.capacity import Capacity, Contenders, Filled, Options
 from cutwise.rule.count import Count, is_stray
 from cutwise.rule.format import RuleFile
-from cutwise.rule.holdout import lots
+from cutwise.rule.holdout import identifier, lots
 from cutwise.rule.policies import DECISIONS, FAR, FLAG, REVIEW
 from cutwise.rule.survey import Surveyor
 from cutwise.rule.totals import Sums, rows_of_footer
@@ -103,7 +103,9 @@ class Deciding:
             final = np.sum(list(counts), axis=0).tolist()
         places = (tuple(table.place(int(row), rule.scorer.inputs[0]) for row in rows) for rows in (totals, footer))
         self.count = Count.of(surveyor, table.names, filled, final, *places)
-        self.count = replace(self.count, held_out=len(self._held)) if options.holdout else self.count
+        self.count = (
+            replace(self.count, held_out=len(self._held), drawn_by=self._key) if options.holdout else self.count
+        )
 
     def _surveyed(self, sums: Sums) -> Surveyor:
         surveyor = Surveyor(self._rule)
@@ -113,14 +115,18 @@ class Deciding:
             sums.add(rows)
         return surveyor
 
-    def _drawn(self, share: float) -> Ints:
-        """The flagged rows that are held back."""
+    @cached_property
+    def _key(self) -> tuple[str, ...]:
+        """The columns that say whom a row is about."""
         rule, table, cluster = self._rule, self._table, self._options.cluster
-        flagged = joined([start + np.flatnonzero(each.flags == FLAG) for start, each in self._scored()])
         roles = Roles(rule.labels.column, rule.scorer.column, rule.labels.classes)
         named = present_subjects(rule.cluster, table.names) if cluster is None else cluster
-        subjects = with_subjects(table, roles, named, rule.inputs).cluster
-        return flagged[lots(table, flagged, subjects, rule.inputs) < share]
+        return with_subjects(table, roles, named, rule.inputs).cluster or identifier(table, rule.inputs)
+
+    def _drawn(self, share: float) -> Ints:
+        """The flagged rows that are held back."""
+        flagged = joined([start + np.flatnonzero(each.flags == FLAG) for start, each in self._scored()])
+        return flagged[lots(self._table, flagged, self._key) < share]
 
     def _fill(self, capacity: Capacity) -> Filled:
         """Rows that are held back take no place. Those that rank below the last place are not flagged after all."""
@@ -137,7 +143,7 @@ class Deciding:
                 last = contenders.priorities[np.isin(contenders.rows, winners)].min(initial=np.inf)
                 share_of_tie = tie.places / tie.rows if tie else 1
                 tied = np.flatnonzero(joined(of_held) == last)
-                tied = tied[np.argsort(lots(self._table, self._held[tied], None, self._rule.inputs), kind="stable")]
+                tied = tied[np.argsort(lots(self._table, self._held[tied], ()), kind="stable")]
                 kept = [*np.flatnonzero(joined(of_held) > last), *tied[: round(share_of_tie * len(tied))]]
                 self._held = self._held[np.sort(kept).astype(np.int64)]
             winners = np.union1d(winners, self._held)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import Literal, TypeAlias
 
 import msgspec
 import numpy as np
@@ -9,9 +10,11 @@ import numpy as np
 from cutwise.core.arrays import Floats
 from cutwise.core.curve import Curve
 from cutwise.rule.evidence import Evidence
-from cutwise.rule.format import Area, Promise, RuleFile
+from cutwise.rule.format import Area, Promise, Promised, RuleFile
 from cutwise.rule.observing import Observed
 from cutwise.stats.auc import auc_interval
+
+Side: TypeAlias = Literal["flagged", "unflagged"]
 
 CLEAR_Z = 3
 FAINT_Z = 2.5
@@ -52,28 +55,48 @@ def _independent_rows(rule: RuleFile) -> float:
     return min([*sizes, rule.scores.rows])
 
 
-def has_only_unflagged(rule: RuleFile, observed: Observed, evidence: Evidence) -> bool:
-    """Whether the flagged rows have no labels, or are missing altogether, as declined loans are.
+def only_side(rule: RuleFile, observed: Observed, evidence: Evidence, *, is_a_list: bool) -> Side | None:
+    """The one side of the cut-off that has outcomes, as approved loans do, or a call list without the other customers.
 
-    Missing rows differ from scores that have collapsed, in that the other rows' scores still reach up to the cut-off.
+    Missing rows differ from scores that have all moved, in that the scores which are left still reach the cut-off.
+    A table that `is_a_list` with a control group is known to have had flagged rows.
     """
-    (flagged, _, others), then = evidence.masses, rule.scores
-    if flagged[:2].any() or not others[:2].any() or rule.expected.get("npv") is None:
-        return False
+    (flagged, reviewed, others), then = evidence.masses, rule.scores
+
+    def share_past(flag_rate: float) -> tuple[float, float]:
+        """The share of the rows that pass the mark nearest to this share flagged: at first, and now."""
+        at = int(np.argmin(np.abs(np.array(then.flag_rates) - flag_rate)))
+        return then.flag_rates[at], observed.scored.at(then.marks[at]).flag_rate
+
+    if flagged[:2].any() and not (reviewed.any() or others.any()) and rule.expected.get("precision"):
+        before, now = share_past(then.flag_rate / 2)
+        reach_the_cutoff = 1 - now >= (1 - before / then.flag_rate) / 2 > 0
+        return (
+            "flagged"
+            if (1 - then.flag_rate) * evidence.rows >= FEWEST_MISSING and (is_a_list or reach_the_cutoff)
+            else None
+        )
+    if is_a_list or flagged[:2].any() or not others[:2].any() or rule.expected.get("npv") is None:
+        return None
     if flagged[2]:
-        return bool(flagged[2] * others[:2].sum() / others.sum() >= FEWEST_MISSING)
-    if then.flag_rate * evidence.rows < FEWEST_MISSING:
-        return False
-    halfway = np.argmin(np.abs(np.array(then.flag_rates) - (1 + then.flag_rate) / 2))
-    expected = (then.flag_rates[halfway] - then.flag_rate) / (1 - then.flag_rate)
-    return bool(observed.scored.at(then.marks[halfway]).flag_rate >= expected / 2 > 0)
+        return "unflagged" if flagged[2] * others[:2].sum() / others.sum() >= FEWEST_MISSING else None
+    before, now = share_past((1 + then.flag_rate) / 2)
+    reach_the_cutoff = now * (1 - then.flag_rate) >= (before - then.flag_rate) / 2 > 0
+    return "unflagged" if then.flag_rate * evidence.rows >= FEWEST_MISSING and reach_the_cutoff else None
 
 
-def promising_npv(rule: RuleFile) -> RuleFile:
-    """The rule with just the one promise that its unflagged rows can test."""
-    cases = max(_independent_rows(rule) * (1 - rule.scores.flag_rate - (rule.expected.get("review_rate") or 0)), 1)
-    own = [each for each in rule.promises if each.metric == "npv" and each.segment is None]
-    return msgspec.structs.replace(rule, promises=(*own, Promise("npv", ">=", 1, None, cases))[:1])
+def promising_for(rule: RuleFile, side: Side) -> RuleFile:
+    """The rule with just the one promise that the rows on one side of its cut-off can test."""
+    metric: Promised = "precision" if side == "flagged" else "npv"
+    share = (
+        rule.scores.flag_rate
+        if side == "flagged"
+        else 1 - rule.scores.flag_rate - (rule.expected.get("review_rate") or 0)
+    )
+    own = [each for each in rule.promises if each.metric == metric and each.segment is None]
+    return msgspec.structs.replace(
+        rule, promises=(*own, Promise(metric, ">=", 1, None, max(_independent_rows(rule) * share, 1)))[:1]
+    )
 
 
 def only_the_flagged_changed(rule: RuleFile, evidence: Evidence) -> bool:

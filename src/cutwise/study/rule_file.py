@@ -14,6 +14,7 @@ from cutwise.core.goals import Best
 from cutwise.core.metrics import METRICS, MISSES, Confusion
 from cutwise.core.segments import BLANK
 from cutwise.core.text import exactly
+from cutwise.rule.campaign import WEIGHT
 from cutwise.rule.format import FORMAT, Area, Labels, Promise, RuleFile, Sampled, Scores
 from cutwise.rule.judging import RISK
 from cutwise.rule.outcome import Outcome
@@ -71,7 +72,7 @@ def rule_file(choice: "Choice") -> RuleFile:
         cluster=subject.cluster if curve.clusters else None,
         labels=Labels(subject.label, subject.classes.positive, subject.classes.negative, subject.classes.rest),
         counts=subject.counts,
-        weights=subject.weights,
+        weights=None if subject.weights == WEIGHT else subject.weights,
         goal=words if choice.prevalence is None else f"{words}, at a prevalence of {choice.prevalence:g}",
         promises=(*promises, *_of_segments(choice)),
         expected=expected,
@@ -100,7 +101,7 @@ def _command(choice: "Choice") -> str:
     words += [
         word
         for name in ("counts", "weights")
-        if getattr(subject, name)
+        if getattr(subject, name) not in (None, WEIGHT)
         for word in (f"--{name}", getattr(subject, name))
     ]
     return shlex.join([*words, *choice.recipe.as_options()])

@@ -200,13 +200,24 @@ def reviews_filled(places: int, others: int, flagged: int) -> str:
 
 
 @note
-def held_out(acted: int, held: int, rate: float | None, effect: float | None) -> str:
-    said = f'Act on the {acted:,} with "act" = 1, and leave the {held:,} with "held_out" = 1 alone.'
+def held_out(acted: int, held: int, drawn_by: Sequence[str], rate: float | None, effect: float | None) -> str:
+    said = (
+        f'Act on the {acted:,} with "act" = 1, and leave the {held:,} with "held_out" = 1 alone. They were drawn by '
+        f"{' and '.join(drawn_by) or 'row, as no column identifies the rows'}."
+    )
     if effect is None:
         return f"{said} These are too few to measure an effect."
     return (
-        f"{said} About {percent(rate, 0)} of them are expected to be positive, and groups of this size can show a "
-        "change "
-        f"of about {100 * effect:.2g} points in that share. To see a smaller one, hold back more or check several "
-        "lists together."
+        f"{said} If about {percent(rate, 0)} of such rows are positive, groups of this size can show a change of about "
+        f"{100 * effect:.2g} points in that share. To see a smaller change, hold back more or check several lists "
+        "together."
+    )
+
+
+@note
+def untouched_rows_only(acted: int) -> str:
+    return (
+        f"An action may have changed the outcomes of {counted(acted, 'row')}, so the rule's figures leave those out. "
+        "The "
+        "rows that were held back are weighted to stand for them."
     )
