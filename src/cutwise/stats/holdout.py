@@ -54,7 +54,9 @@ def excess(
     halving = _by_subjects(tally, clusters) if clusters else _by_rows(tally)
     if halving is None:
         return None
-    steps, shares = tally.steps, halving(np.random.default_rng(0), repeats)
+    # One seed for every table would give every table the same chance error, which is a bias.
+    seed = np.flatnonzero(tally.steps[0]).sum()
+    steps, shares = tally.steps, halving(np.random.default_rng(seed), repeats)
     shares = np.concatenate([shares, 1 - shares])
     shares *= steps[:2].sum(axis=1, keepdims=True) / (steps[:2] * shares).sum(axis=2, keepdims=True)
     halves = steps * np.tile(shares, (len(steps) // 2, 1))
