@@ -139,11 +139,6 @@ class Payoff(Goal):
         return self.review is None and not any(isinstance(each, str) for each in vars(self).values())
 
     @property
-    def by_cell(self) -> Floats:
-        """The amounts for tp, fp, fn and tn, if they are numbers."""
-        return np.array([self.tp, self.fp, self.fn, self.tn], np.float64)
-
-    @property
     def terms(self) -> str:
         amounts = self.amounts.items()
         return ", ".join(f"{outcome}={each if isinstance(each, str) else exactly(each)}" for outcome, each in amounts)

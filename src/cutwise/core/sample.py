@@ -213,6 +213,16 @@ class Sample:
         counts, weights = (1.0 if each is None else each for each in (self.counts, self.weights))
         return np.asarray(np.ones(len(self.is_positive)) * counts * weights)
 
+    def places_among(self, rows: int) -> Ints:
+        """The position of each row in the table of so many rows that it was taken from."""
+        return np.arange(rows) if self.kept is None else np.arange(rows)[self.kept]
+
+    def variance_of_sum(self, deviations: Floats) -> float:
+        """The variance of a sum over the rows, from each row's deviation. A subject's rows deviate together."""
+        if self.subjects is not None:
+            return float(np.sum(np.bincount(self.subjects, deviations) ** 2))
+        return float(np.sum(deviations**2 / (1 if self.counts is None else self.counts)))
+
     def where(self, rows: Array) -> "Sample":
         """Some of the rows, by mask or by position, as a sample that is no longer tied to its table."""
         counts, weights, subjects = (

@@ -200,7 +200,7 @@ def _one_row_each(columns: Columns, roles: Roles, placeholder: Floats) -> Sample
     if sample.subject.rows > MOST_COUNTED_ROWS and sample.counts is not None:
         raise CutwiseError(f"The counts add up to more than {MOST_COUNTED_ROWS:,} rows. Fit on a sample of them.")
     repeats = np.repeat(np.arange(len(sample.scores)), 1 if sample.counts is None else sample.counts)
-    places = np.arange(len(columns))[... if sample.kept is None else sample.kept][repeats]
+    places = sample.places_among(len(columns))[repeats]
     subject = sample.subject
     sample = replace(sample.where(repeats), subject=subject, counts=None, kept=places, dropped=sample.dropped)
     positives = int(sample.is_positive.sum())

@@ -151,7 +151,7 @@ def _rough(share: float) -> str:
 
 def _certainty(choice: Choice) -> Iterator[str]:
     intervals = choice.intervals
-    at = (choice.expected or choice.here).confusion
+    at = choice.best_estimate.confusion
     if choice.cutoff is not None:
         yield (
             f"On new cases like these, expect to find about {_rough(at.sensitivity)} of those with "

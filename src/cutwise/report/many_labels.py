@@ -98,7 +98,7 @@ def _overall(found: Choices) -> Iterator[str]:
     yield f"{name}: {here} here{later}."
     singles = [each.single for each in found.choices.values()]
     if found.expected and singles != list(found.choices.values()):
-        expected = metric.show(found.overall([each.expected or each.here for each in singles]))
+        expected = metric.show(found.overall([each.best_estimate for each in singles]))
         yield f"With just one cut-off for each label, expect {expected}."
     if found.test:
         yield f"On the test rows it is {metric.show(found.overall(found.test))}."

@@ -104,7 +104,7 @@ def _finding(choice: Choice) -> str:
 
 def _worth(choice: Choice) -> Iterator[str]:
     single = choice.single
-    own, other = (each.expected or each.here for each in (choice, single))
+    own, other = (each.best_estimate for each in (choice, single))
     where = "On as many new rows, expect" if choice.expected else "These rows give"
     against = f"with one cut-off ({exactly(single.cutoff)})"
     if single is choice:

@@ -170,7 +170,7 @@ class Experiment:
     def campaign(self, rule: RuleFile, roles: Roles, values: Mapping[str, float] | None) -> Campaign | None:
         """None if either group has no labels yet."""
         sample = take_sample(self.table, roles, np.nan_to_num(rule.scorer.measure(InMemory(self.table))))
-        kept = np.arange(len(self.table))[slice(None) if sample.kept is None else sample.kept]
+        kept = sample.places_among(len(self.table))
         treated, strata, masses = self.treated[kept], self.strata[kept], sample.masses
         of_treated, of_controls = (np.bincount(strata, masses * each)[strata] for each in (treated, ~treated))
         is_compared = (of_treated > 0) & (of_controls > 0)
@@ -247,9 +247,7 @@ def _are_alike(sample: Sample, first: Floats, second: Floats) -> bool:
     ranks = np.unique(sample.scores, return_inverse=True)[1]
     means = [np.average(ranks, weights=each) for each in (first, second)]
     influence = first / first.sum() * (ranks - means[0]) - second / second.sum() * (ranks - means[1])
-    squares = influence**2 / (1 if sample.counts is None else sample.counts)
-    variance = (squares if sample.subjects is None else np.bincount(sample.subjects, influence) ** 2).sum()
-    return bool(abs(means[0] - means[1]) <= CLEAR_Z * math.sqrt(variance))
+    return bool(abs(means[0] - means[1]) <= CLEAR_Z * math.sqrt(sample.variance_of_sum(influence)))
 
 
 def _values(

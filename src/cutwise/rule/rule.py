@@ -265,8 +265,7 @@ class Rule(Deployable):
         elif treated is not None or value is not None:
             raise CutwiseError(
                 f"{option('treated')} and {option('value')} measure an action, which takes one label's rule and a "
-                "table "
-                "with the labels and a control group."
+                "table with the labels and a control group."
             )
         table = observing.table_of(source)
         segments = tuple(checking.segments_of(rule, roles, source, by))
@@ -284,9 +283,8 @@ class Rule(Deployable):
                 latest = observing.table_of(found.rows(at, at + 1))
                 periods[name] = latest.observed(rule, roles)
         rows, last_rows = table.rows, latest.rows if latest else None
-        if (
-            roles.weights == WEIGHT
-        ):  # The action has changed no score or feature, so those are surveyed in all the rows.
+        # An action changes no score or feature, so those are surveyed in all the rows.
+        if roles.weights == WEIGHT:
             rows, last_rows = observing.table_of(every_row).rows, None
         checked = checking.check(rule, rows, observed, periods, last_rows, tolerance, rules, campaign)
         return dataclasses.replace(checked, segments=segments)

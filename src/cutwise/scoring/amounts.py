@@ -110,6 +110,11 @@ class Amounts(Stored, frozen=True):
         """The amounts of tp, fp, fn, tn and a review, where none comes from a column."""
         return [float(each) for each in (self.tp, self.fp, self.fn, self.tn, self.review or 0)]
 
+    def by_row(self, rows: InMemory, flags: Floats, is_positive: Floats, masses: Floats | float) -> Floats:
+        """What each row's decision costs or earns, times its mass."""
+        terms = self.takings(rows, flags, is_positive, masses)
+        return np.asarray(np.nan_to_num(sum(terms[1, cell] for cell in range(4))))
+
     def takings(
         self, rows: Backend, flags: Values, is_positive: Values, masses: Values
     ) -> dict[tuple[int, int], Values]:

@@ -117,7 +117,7 @@ def _trials(choice: "Choice", periods: Periods, first: int, progress: Callable[[
             following = chosen.rows.like(periods.rows(place, place + 1))
             if following.curve.subject.rows:
                 outcome = chosen.outcome_on(following, periods.names[place])
-                expected = chosen.expected or chosen.here
+                expected = chosen.best_estimate
                 missed, shortfalls = _missed(choice, outcome), _shortfalls(choice, expected, outcome)
                 yield Trial(
                     past.curve.subject.rows, chosen.cutoffs, expected, outcome, tuple(missed), tuple(shortfalls)

@@ -1,10 +1,10 @@
 """A chosen rule, with all that is worth knowing about it."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -22,8 +22,6 @@ from cutwise.core.wording import choosing as wording
 from cutwise.core.wording import methods
 from cutwise.core.wording.note import Note
 from cutwise.criterion import Criterion
-from cutwise.data.frames import names_of
-from cutwise.data.segmenting import By, groupings
 from cutwise.model.fit import Fit
 from cutwise.rule.outcome import Outcome, Zone
 from cutwise.rule.policies import Cutoff, ExpectedGain, Policy
@@ -31,7 +29,7 @@ from cutwise.rule.rule import Rule
 from cutwise.scoring.amounts import Amounts
 from cutwise.shown import Shown
 from cutwise.stats.auc import AucMethod, Band, auc_interval, roc_band
-from cutwise.stats.calibration import Calibration, DecisionCurve, calibration, decision_curve, require_probabilities
+from cutwise.stats.calibration import Calibration, DecisionCurve, calibration, decision_curve
 from cutwise.stats.floors import as_floor, supported_bound
 from cutwise.stats.interval import Interval
 from cutwise.stats.location import NearlyAsGood, locate, nearly_as_good
@@ -40,12 +38,14 @@ from cutwise.stats.rates import rate_intervals
 from cutwise.stats.smoothing import smoothed
 from cutwise.study import expected_gain, new_data
 from cutwise.study.backtest import Backtest
-from cutwise.study.backtest import backtest as backtested
 from cutwise.study.notes import notes_on
 from cutwise.study.recipe import Recipe
 from cutwise.study.rows import AnyRows, LoadedRows, Rows
 from cutwise.study.rule_file import rule_file
 from cutwise.study.solving import Solved, solve
+
+if TYPE_CHECKING:
+    from cutwise.study.study import Study
 
 COMMON_GOALS = ("balance", "youden", "f1", "accuracy")
 MOST_TABLE_ROWS = 101
@@ -103,7 +103,7 @@ class Choice(Displayed, Shown):
             return replace(single, why_single=wording.only_one_cutoff_meets_the_limits(recipe.richness))
         if not richer._is_clearly_worse:
             return richer
-        figures = (richer.show(richer.figure(each.expected or each.here)) for each in (richer, richer.single))
+        figures = (richer.show(richer.figure(each.best_estimate)) for each in (richer, richer.single))
         return replace(richer.single, why_single=wording.one_cutoff_is_better(recipe.richness, *figures))
 
     @staticmethod
@@ -206,6 +206,11 @@ class Choice(Displayed, Shown):
         return new_data.expected_outcome(self.recipe, self.rows, self.solved, self.here)
 
     @property
+    def best_estimate(self) -> Outcome:
+        """The outcome that is `expected` on new rows, or that of these rows where there is no such estimate."""
+        return self.expected or self.here
+
+    @property
     def money_interval(self) -> Interval | None:
         """A 95% interval for the total cost or value, widened to include the same one around the `expected` total."""
         own, expected = self.here.money_interval, self.expected
@@ -250,7 +255,7 @@ class Choice(Displayed, Shown):
             return None
         apparent, expected = (
             self._gain(self.here, single.here),
-            self._gain(self.expected or self.here, single.expected or single.here),
+            self._gain(self.best_estimate, single.best_estimate),
         )
         return Interval(
             expected, min(expected, apparent) - self._margin, max(expected, apparent) + self._margin, methods.WALD
@@ -340,6 +345,8 @@ class Choice(Displayed, Shown):
 
     def tested(self, data: Any) -> "Study":
         """The same with `on_test`: what the rule gives on another labelled table."""
+        from cutwise.study.study import Study
+
         return Study(self, test=data)
 
     @property
@@ -522,79 +529,3 @@ class Choice(Displayed, Shown):
         for name in ("expected", "advantage", "boundary", "cutoffs", "gap", "by", "on_test", "notes", "rule"):
             getattr(self, name)
         return vars(self) | {"rows": self.rows.origin, "groups": (), "test_rows": None}
-
-
-class Study(Choice):
-    """A `Choice` with more detail, which prints as the command does. It has every member of the choice.
-
-    Args:
-        choice: From `choose`.
-        by: The columns whose segments to report on, a table for each; "a+b" crosses two. Or curves from `roc_by`.
-        test: The table, or the curve, of rows that played no part in the choice.
-        period: The column of periods or dates over which to backtest the choice.
-        data: The table of a curve from `roc`, if `by` or `period` names columns and `choose` was not given it.
-        backtest: One that `backtest` has already made.
-        auc_method: "delong" for the interval that pROC gives.
-        partial: A `partial_auc` to show with the rest.
-        with_band: Draw a confidence band around the ROC curve.
-        with_calibration: Show calibration and net benefit in every output, not only on the page.
-    """
-
-    choice: Choice
-
-    def __init__(
-        self,
-        choice: Choice,
-        *,
-        by: By | Mapping[str, Curve] | None = None,
-        test: Any = None,
-        period: str | None = None,
-        data: Any = None,
-        backtest: Backtest | None = None,
-        auc_method: AucMethod = "newcombe",
-        partial: PartialAuc | None = None,
-        with_band: bool = False,
-        with_calibration: bool = False,
-    ) -> None:
-        if not isinstance(choice, Choice):
-            raise CutwiseError(f"Pass a choice, as in Study(choose(curve)), not a {type(choice).__name__}.")
-        rows = choice.rows if data is None or isinstance(choice.rows, LoadedRows) else Rows(choice.curve, data)
-        super().__init__(
-            choice.recipe,
-            rows,
-            choice.solved,
-            choice.amounts,
-            why_single=choice.why_single,
-            groups=tuple(_groups(choice, rows, by)) if by else choice.groups,
-            test_rows=choice.test_rows if test is None else _rows_like(choice, test),
-            backtest=backtested(choice, period, data=data) if period else backtest or choice.backtest,
-            auc_method=auc_method,
-            partial=partial,
-            with_band=with_band,
-            with_calibration=with_calibration,
-        )
-        self.choice = choice
-        if with_calibration:
-            require_probabilities(self._calibrated)
-
-    __repr__ = Shown.__repr__
-    _repr_html_ = Shown._repr_html_
-
-
-def _groups(choice: Choice, rows: AnyRows, by: By | Mapping[str, Curve]) -> Iterator[tuple[str, AnyRows]]:
-    if isinstance(by, Mapping):
-        yield from ((name, _rows_like(choice, curve)) for name, curve in by.items())
-        return
-    for columns in groupings(by, names_of(rows.origin.table)):
-        yield from rows.split(columns).items()
-
-
-def _rows_like(choice: Choice, other: Any) -> AnyRows:
-    if not isinstance(other, Curve):
-        return choice.rows.like(other)
-    if choice.recipe.reads_columns:
-        raise CutwiseError(
-            "This rule reads other columns than the score, which a curve lacks. Pass the test rows' table, and name "
-            "the segments' columns, as in Study(choice, test=table, by='region')."
-        )
-    return Rows(other.at_prevalence(choice.prevalence))

@@ -25,9 +25,9 @@ from cutwise.data.subjects import declines, named_subjects
 from cutwise.shown import Shown
 from cutwise.stats.auc import AucMethod
 from cutwise.stats.differences import AllEqual, Difference, all_equal, with_holm
-from cutwise.study.choice import Study
 from cutwise.study.choose import choose
 from cutwise.study.contrasts import Contrast, Groups, Markers, contrast, figures
+from cutwise.study.study import Study
 
 MOST_IN_PAIRS = 20
 MOST_COMPARED = 5000

@@ -124,7 +124,7 @@ class GainRanking:
     def _expected_total(self, policy: ExpectedGain, values: Floats) -> float:
         """The most that a policy's ranking would gain within the limits, if the risks were right."""
         rows, step = self.rows, len(self.rows.masses) // MOST_ROWS_TRIED + 1
-        scales = np.where(rows.sample.is_positive, *rows.class_scales(self.recipe.prevalence))
+        scales = rows.row_scales(self.recipe.prevalence)
         (risks, gains, of_reviews, over_both), masses = values[:, ::step], (step * rows.masses * scales)[::step]
         sums = masses * np.array([risks, 1 - risks, gains, of_reviews])
         is_reviewed = over_both >= policy.least_review
@@ -156,7 +156,7 @@ class GainRanking:
             return np.where(over_both < policy.least_review, gains + policy.bonus * risks, if_reviewed)
 
         rows, is_free = self.rows, values[3] < policy.least_review
-        masses = rows.masses * np.where(rows.sample.is_positive, *rows.class_scales(self.recipe.prevalence))
+        masses = rows.masses * rows.row_scales(self.recipe.prevalence)
         thresholds = _Thresholds(ranking(values, 0)[is_free], (values[1] * masses)[is_free])
         allowed = np.ones(len(thresholds.middles), bool)
         for side, if_reviewed in zip(self.recipe.criteria_by_side(), (FAR, -FAR), strict=True):

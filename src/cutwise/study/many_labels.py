@@ -85,7 +85,7 @@ class Choices(Shown):
         """Each label's counts on as many new rows. None past 100 labels."""
         if len(self.choices) > MOST_CROSS_VALIDATED:
             return None
-        return [each.expected or each.here for each in self.choices.values()]
+        return [each.best_estimate for each in self.choices.values()]
 
     @cached_property
     def test(self) -> list[Outcome] | None:

@@ -127,9 +127,7 @@ def _contributions(recipe: Recipe, rows: LoadedRows, policy: Policy, outcome: Ou
     """What each row adds to a rule's money, or else to first order to the goal's figure."""
     flags = rows.flags(policy)
     if outcome.amounts:
-        return rows.money(outcome.amounts, flags) * np.where(
-            rows.sample.is_positive, *rows.class_scales(recipe.prevalence)
-        )
+        return rows.money(outcome.amounts, flags) * rows.row_scales(recipe.prevalence)
     at, nudge = outcome.resolved, outcome.resolved.total * 1e-6
     tp, fp, fn, tn = np.array(at.counts)[:, None] + nudge * np.eye(4, 5)
     nudged = Confusion(tp, fp, fn, tn, at.prevalence)
@@ -139,10 +137,8 @@ def _contributions(recipe: Recipe, rows: LoadedRows, policy: Policy, outcome: Ou
 
 def reach_of_total(sample: Sample, values: Floats) -> float:
     """How far the 95% interval of a sum over the rows reaches either way. Each value includes its row's mass."""
-    counts, masses = 1 if sample.counts is None else sample.counts, sample.masses
-    deviations = values - masses * values.sum() / masses.sum()
-    squares = deviations**2 / counts if sample.subjects is None else np.bincount(sample.subjects, deviations) ** 2
-    return z_for(0.95) * math.sqrt(squares.sum())
+    masses = sample.masses
+    return z_for(0.95) * math.sqrt(sample.variance_of_sum(values - masses * values.sum() / masses.sum()))
 
 
 def with_the_same_optimism(part: Confusion, here: Confusion, expected: Confusion) -> Confusion:

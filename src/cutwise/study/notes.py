@@ -148,9 +148,7 @@ def _on_test_rows(choice: "Choice") -> Iterator[Note]:
     if is_as_large and math.isclose(test.auc, choice.fit.in_sample_auc if choice.fit else curve.auc):
         yield wording.tested_on_the_same_rows()
     if choice.on_test:
-        yield from _on_a_shortfall(
-            (choice.expected or choice.here).confusion, choice.intervals, choice.on_test.intervals
-        )
+        yield from _on_a_shortfall(choice.best_estimate.confusion, choice.intervals, choice.on_test.intervals)
     known = {each.name for each in choice.own_segments}
     if known and isinstance(choice.test_rows, LoadedRows):
         parts = choice.test_rows.by_segment().items()

@@ -15,10 +15,11 @@ from cutwise.rule.campaign import WEIGHT, Experiment, has_a_control_group
 from cutwise.stats.auc import AucMethod
 from cutwise.stats.parts import partial_auc
 from cutwise.study.backtest import backtest
-from cutwise.study.choice import Choice, Study
+from cutwise.study.choice import Choice
 from cutwise.study.many_labels import Choices
 from cutwise.study.recipe import Recipe
 from cutwise.study.rows import Rows
+from cutwise.study.study import Study
 
 Progress = Callable[[str], object]
 

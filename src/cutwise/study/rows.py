@@ -114,7 +114,7 @@ class Rows:
             measure = sample.scores.astype(np.float64, copy=False)
         if sample.subject.rows != curve.subject.rows:
             raise CutwiseError("data has other rows than the curve. Pass the table that the curve was made from.")
-        places = every.rows if sample.kept is None else every.rows[sample.kept]
+        places = sample.places_among(len(columns))
         named = Segments(per and columns.find(per), levels, segments if sample.kept is None else segments[places])
         rows = LoadedRows(self, tuple(amounts), sample, measure, out_of_fold, every.of(places), named, groups)
         if self.scorer.adds_scores:
@@ -190,6 +190,11 @@ class LoadedRows:
         at = self.curve.at(None, prevalence=prevalence)
         return np.array([at.restated.positives / at.positives, at.restated.negatives / at.negatives])
 
+    def row_scales(self, prevalence: float | None) -> Floats:
+        """The same for each row, by its class."""
+        of_positives, of_negatives = self.class_scales(prevalence)
+        return np.asarray(np.where(self.sample.is_positive, of_positives, of_negatives))
+
     def where(self, rows: Array, sample: Sample | None = None) -> "LoadedRows":
         """Some of the rows, by mask or by position."""
         return replace(
@@ -224,8 +229,7 @@ class LoadedRows:
 
     def money(self, amounts: Amounts, flags: Floats) -> Floats:
         """What each row's decision costs or earns, times its mass."""
-        terms = amounts.takings(self.backend, flags, self.sample.is_positive * 1.0, self.masses)
-        return np.asarray(np.nan_to_num(sum(terms[1, cell] for cell in range(4))))
+        return amounts.by_row(self.backend, flags, self.sample.is_positive * 1.0, self.masses)
 
     def outcome(self, policy: Policy, amounts: Amounts | None, prevalence: float | None) -> Outcome:
         flags, sums = self.flags(policy), None

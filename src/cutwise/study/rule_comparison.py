@@ -109,7 +109,7 @@ def compare_rules(
     table = collected(source, [roles.label, *roles.columns[2:], *inputs, *priced])
     decisions = {name: rule.decide(table) for name, rule in rules.items()}
     sample = take_sample(table, replace(roles, lower_is_positive=False), np.zeros(len(table)))
-    kept = np.arange(len(table))[slice(None) if sample.kept is None else sample.kept]
+    kept = sample.places_among(len(table))
     rows = InMemory(Subset(table, kept))
     pricing = Amounts.of(amounts, table) if amounts else own[-1] if own else None
     flags = {name: np.nan_to_num(each.flags)[kept] for name, each in decisions.items()}
@@ -153,8 +153,7 @@ class _Judged:
         burdens = if_positive * (flags == 0), (1 - if_positive) * (flags == FLAG), np.ones((2, 1)) * (flags == REVIEW)
         stakes = dict(zip(BURDENS, burdens, strict=True)) | {"errors": burdens[0] + burdens[1]}
         if amounts:
-            terms = amounts.takings(rows, flags, if_positive, 1.0)
-            stakes["money"] = np.nan_to_num(sum(terms[1, cell] for cell in range(4)))
+            stakes["money"] = amounts.by_row(rows, flags, if_positive, 1.0)
             sums = as_takings(rows.sums(amounts.takings(rows, flags, sample.is_positive * 1.0, sample.masses))[1])
         curve = Curve.of(replace(sample, scores=flags))
         return cls(flags, Outcome.of(Decided(curve, sums=sums), amounts, None, curve), stakes)

@@ -46,7 +46,7 @@ _SHARES_BEHIND = {
 
 def rule_file(choice: "Choice") -> RuleFile:
     curve, subject, fit, amounts = choice.curve, choice.curve.subject, choice.fit, choice.amounts
-    outcome = choice.expected or choice.here
+    outcome = choice.best_estimate
     expected = {name: METRICS[name](_judged(outcome, name)) for name in PROPORTIONS}
     if choice.policy.reviews:
         expected["review_rate"] = outcome.reviewed.flag_rate
@@ -180,7 +180,7 @@ def _promises(choice: "Choice") -> Iterator[Promise]:
         if name in checkable - guaranteed:
             yield from _promised(name, is_floor, asked, choice.here, choice.expected)
     if choice.policy.reviews and choice.prevalence is None:
-        yield from _reviews_promised(choice.here, choice.expected or choice.here)
+        yield from _reviews_promised(choice.here, choice.best_estimate)
 
 
 def _promised(

@@ -122,9 +122,7 @@ def _held_out(recipe: Recipe, rows: LoadedRows, ranked: Callable[[LoadedRows, Lo
 def _best_single(recipe: Recipe, rows: LoadedRows, amounts: Amounts) -> Cutoff:
     """The one cut-off that does best on the rows' own amounts."""
     everybody, nobody = (rows.money(amounts, np.full(len(rows.measure), each)) for each in (1.0, 0.0))
-    gains = (
-        amounts.sign * (everybody - nobody) * np.where(rows.sample.is_positive, *rows.class_scales(recipe.prevalence))
-    )
+    gains = amounts.sign * (everybody - nobody) * rows.row_scales(recipe.prevalence)
     totals, curve = np.append(0, np.cumsum(np.bincount(steps_of_rows(rows.sample), gains))), rows.curve
     allowed = recipe.criterion.allowed(curve, np.append(np.nan, curve.subject.sign * curve.tally.low))
     if not allowed.any():
