@@ -290,3 +290,12 @@ def test_test_rows_in_an_unseen_segment_are_counted():
     later = table(1).with_columns(pl.col("region").replace({"N": "new", "S": "s"}))
     notes = {each.code: each.fields for each in RULES["segments"](CURVE).tested(later).notes}
     assert notes["unseen_segments"] == {"segments": ["new"], "rows": (later["region"] == "new").sum()}
+
+
+@pytest.mark.parametrize("kind", RULES)
+def test_a_pickled_choice_prints_as_it_did(kind):
+    restored = pickle.loads(pickle.dumps(RULES[kind](CURVE)))
+    assert restored.text() == RULES[kind](CURVE).text()
+    if restored.recipe.reads_columns:
+        with pytest.raises(CutwiseError, match="before pickling"):
+            restored.tested(TABLE)

@@ -526,6 +526,17 @@ class Choice(Displayed, Shown):
         """A pickle holds no rows, so all that needs them is worked out first."""
         if not isinstance(self.rows, LoadedRows):
             return vars(self)
-        for name in ("expected", "advantage", "boundary", "cutoffs", "gap", "by", "on_test", "notes", "rule"):
+        for name in (
+            "expected",
+            "advantage",
+            "boundary",
+            "cutoffs",
+            "own_segments",
+            "gap",
+            "by",
+            "on_test",
+            "notes",
+            "rule",
+        ):
             getattr(self, name)
         return vars(self) | {"rows": self.rows.origin, "groups": (), "test_rows": None}

@@ -51,6 +51,8 @@ class Study(Choice):
     ) -> None:
         if not isinstance(choice, Choice):
             raise CutwiseError(f"Pass a choice, as in Study(choose(curve)), not a {type(choice).__name__}.")
+        if choice.recipe.reads_columns and not isinstance(choice.rows, LoadedRows):
+            raise CutwiseError("A pickled choice holds no rows, which this rule needs. Make the study before pickling.")
         rows = choice.rows if data is None or isinstance(choice.rows, LoadedRows) else Rows(choice.curve, data)
         super().__init__(
             choice.recipe,
