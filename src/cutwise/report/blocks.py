@@ -187,6 +187,8 @@ class Lines:
     """Which axes are shares: "x", "y" or "xy"."""
     references: Mapping[str, tuple[Any, Any]] = field(default_factory=dict)
     marks: Mapping[str, float] = field(default_factory=dict)
+    band: tuple[Any, Any] | None = None
+    """The low and high ends of the first series' 95% intervals."""
 
 
 @dataclass(frozen=True)

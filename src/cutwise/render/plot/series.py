@@ -22,6 +22,9 @@ def lines(drawn: Lines, ax: Axes | None, subtitle: str = "") -> Axes:
         (ax.plot(*points, color=colour, ls=dashes, lw=1.6)[0], name)
         for (name, points), colour, dashes in zip(drawn.series.items(), SERIES, cycle(("-", "--", "-.")), strict=False)
     ]
+    if drawn.band:
+        places = next(iter(drawn.series.values()))[0]
+        entries.append((ax.fill_between(places, *drawn.band, color=SERIES[0], alpha=0.15, lw=0), "95% interval"))
     entries += [(ax.plot(*points, **REFERENCE)[0], name) for name, points in drawn.references.items()]
     entries += [(ax.axvline(place, color=INK, lw=1), name) for name, place in drawn.marks.items()]
     ticked(ax.xaxis, as_shares="x" in drawn.in_percent)
