@@ -13,6 +13,7 @@ from cutwise.data.curves import roc, roc_by
 from cutwise.data.each import Curves, roc_each
 from cutwise.model.fit import Fit
 from cutwise.model.fitting import fit
+from cutwise.model.uplift_fit import UpliftFit
 from cutwise.rule.checking import Check
 from cutwise.rule.many import Checks, Rules
 from cutwise.rule.outcome import Outcome
@@ -37,6 +38,7 @@ from cutwise.study import (
 from cutwise.study.gains_table import Gains, gains
 from cutwise.study.rule_comparison import RuleComparison, compare_rules
 from cutwise.study.two_by_two import TwoByTwo, two_by_two
+from cutwise.study.uplift.choice import UpliftChoice
 
 __all__ = [
     "Backtest",
@@ -62,6 +64,8 @@ __all__ = [
     "Table",
     "TwoByTwo",
     "UnattainableError",
+    "UpliftChoice",
+    "UpliftFit",
     "Value",
     "auc_interval",
     "backtest",

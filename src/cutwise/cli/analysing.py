@@ -34,6 +34,7 @@ from cutwise.core.curve import Curve
 from cutwise.core.errors import CutwiseError
 from cutwise.core.table import Table
 from cutwise.core.text import wrapped
+from cutwise.core.treatment import treatment_columns
 from cutwise.data.curves import roc
 from cutwise.data.each import is_pattern
 from cutwise.data.files.output import STANDARD_STREAM
@@ -68,10 +69,17 @@ def choose(
     plan(output, save, [*files, detail.test], detail)
     named = [*labelling.columns, score, *(detail.by or ()), detail.period, *choosing.columns]
     with progress("Reading") as stage, ExitStack() as stack:
-        data = stack.enter_context(opened(files, named, reading, likely=to_guess(labelling.label, score)))
+        data = stack.enter_context(
+            opened(files, named, reading, likely=["*"] if choosing.treated else to_guess(labelling.label, score))
+        )
         names, label = names_of(data), labelling.label
         if not any(is_pattern(each, names) for each in (label, score)):
-            others = [*column_list(detail.by, names), detail.period, *choosing.columns]
+            others = [
+                *column_list(detail.by, names),
+                detail.period,
+                *choosing.columns,
+                *treatment_columns(choosing.treated, names),
+            ]
             data, label, score = with_label_and_score(data, labelling, score, others)
         elif label is None or score is None:
             raise CutwiseError("With a pattern, give both --label and --score, as in --label 'y_*' --score 'p_*'.")
@@ -79,7 +87,7 @@ def choose(
             opened(detail.test, [label, score], reading, likely=[*labelling.columns, *choosing.columns], borrowed=True)
         )
         options = labelling.options | {"lower_is_positive": lower_is_positive, "levels": items(levels)}
-        found = detail.request(label, score, choosing.recipe, options, names).run(data, test, stage)
+        found = detail.request(label, score, choosing.recipe, options | choosing.options, names).run(data, test, stage)
         text = deliver(found, output, save, stage)
     show(text, output, save)
 
@@ -276,10 +284,14 @@ def fit(
             )
         )
         options = modelling.options(data.names)
-        data, label = with_label(data, labelling, options["features"])
+        data, label = with_label(
+            data, labelling, [*options["features"], *treatment_columns(choosing.treated, data.names)]
+        )
         test = detail.test and stack.enter_context(
             opened(detail.test, [label], reading, may_stream=False, borrowed=True)
         )
-        request = detail.request(label, None, choosing.recipe, options | labelling.options, data.names)
+        request = detail.request(
+            label, None, choosing.recipe, options | labelling.options | choosing.options, data.names
+        )
         text = deliver(request.run(data, test, stage), output, save, stage)
     show(text, output, save)

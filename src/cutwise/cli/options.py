@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -11,7 +11,6 @@ from cyclopts import Group, Parameter
 from cutwise.cli.lists import column_list, items, number_or_text, numbers, pairs, texts_by_name
 from cutwise.core.errors import CutwiseError, unknown
 from cutwise.core.goals import Cost, GoalLike, Payoff, Value
-from cutwise.core.metrics import COUNTS
 from cutwise.data.subjects import declines
 from cutwise.study.recipe import Recipe
 from cutwise.study.request import Request
@@ -146,7 +145,8 @@ class Choosing:
     cost: str | None = None
     """Minimise the cost of errors, as in fp=1,fn=5 or fp=10,fn=amount. Add review=2 for a grey zone."""
     value: str | None = None
-    """Maximise the value of the outcomes, as in tp=174,fp=-60 or "tp=3.6*charge-60,fp=-60"."""
+    """Maximise the value of the outcomes, as in tp=174,fp=-60 or "tp=3.6*charge-60,fp=-60". With --treated, as in
+    outcome=10,action=-0.15."""
     cutoff: Annotated[Names, Parameter(allow_leading_hyphen=True)] = None
     """Choose nothing, and assess this cut-off, or two with a grey zone. --cost or --value prices it."""
     at_least: Names = None
@@ -169,6 +169,9 @@ class Choosing:
     """Give each segment of this column its own cut-off."""
     equal: Annotated[str | None, Parameter(group=BEYOND)] = None
     """With --per, make this even across the segments: sensitivity, specificity or flag_rate."""
+    treated: Annotated[str | None, Parameter(group=BEYOND)] = None
+    """For an experiment, the column that says who got the action, as in called or group=mail. The rule then picks the
+    rows where the action gains most, by --value."""
 
     def __post_init__(self) -> None:
         given = [f"--{name}" for name in ("goal", "cost", "value") if getattr(self, name) is not None]
@@ -180,6 +183,11 @@ class Choosing:
         """Those that it needs besides the label and the score."""
         goal = self._goal()
         return [*(goal.columns if isinstance(goal, Payoff) else ()), self.per]
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """The arguments that it adds to those of `roc` or `fit`."""
+        return {} if self.treated is None else {"treated": self.treated}
 
     @property
     def recipe(self) -> Recipe:
@@ -208,8 +216,9 @@ def payoff_of(cost: str | None, value: str | None) -> Payoff | None:
     for flag, text, kind in (("--cost", cost, Cost), ("--value", value, Value)):
         if text is not None:
             amounts = texts_by_name(flag, [text])
-            for outcome in amounts.keys() - {*COUNTS, "review"}:
-                raise unknown("outcome", outcome, [*COUNTS, "review"])
+            known = [each.name for each in fields(Payoff)]
+            for outcome in amounts.keys() - known:
+                raise unknown("outcome", outcome, known)
             return kind(**{outcome: number_or_text(each) for outcome, each in amounts.items()})
     return None
 

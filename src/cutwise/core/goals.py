@@ -14,7 +14,7 @@ from cutwise.core.arrays import Bools, Floats
 from cutwise.core.errors import CutwiseError
 from cutwise.core.metrics import Confusion, Formula, Metric, Number, find_metric, like
 from cutwise.core.text import exactly
-from cutwise.core.wording.options import either
+from cutwise.core.wording.options import either, option
 
 ROUNDING = 1e-12
 """Relative differences below this may be rounding error."""
@@ -105,7 +105,8 @@ CROSSINGS = {
 class Payoff(Goal):
     """An amount for each row, by its outcome: a number, or arithmetic on columns.
 
-    With `review`, a row can also be sent to a review that costs so much and decides it rightly.
+    With `review`, a row can also be sent to a review that costs so much and decides it rightly. For an experiment,
+    give instead the amount of each positive `outcome` and that of each `action`.
     """
 
     tp: Any = 0
@@ -113,6 +114,8 @@ class Payoff(Goal):
     fn: Any = 0
     tn: Any = 0
     review: Any = None
+    outcome: Any = 0
+    action: Any = 0
 
     def __post_init__(self) -> None:
         for outcome, each in vars(self).items():
@@ -120,8 +123,17 @@ class Payoff(Goal):
             if not (is_number or (isinstance(each, str) and columns_in(each)) or (outcome, each) == ("review", None)):
                 raise CutwiseError(f"The amount for {outcome} must be a finite number or name a column, not {each!r}.")
             check_size(each or 0)
-        if self.tp == self.fn and self.fp == self.tn:
+        if self.is_of_an_action and (not self.outcome or self.amounts.keys() - {"outcome", "action"}):
+            raise CutwiseError(
+                f"An experiment takes one amount for outcome and one for action, and no others, unlike {self.terms}. "
+                "For example, outcome=10,action=-0.15 says that a purchase earns 10 and a promotion costs 0.15."
+            )
+        if self.tp == self.fn and self.fp == self.tn and not self.is_of_an_action:
             raise CutwiseError(f"With these amounts ({self.terms or 'all 0'}) every cut-off comes out the same.")
+
+    @property
+    def is_of_an_action(self) -> bool:
+        return bool(self.outcome or self.action)
 
     @property
     def amounts(self) -> dict[str, Any]:
@@ -155,6 +167,10 @@ class Payoff(Goal):
         return " or ".join(error for error, gain in gains.items() if sign * gain > 0)
 
     def total(self, at: Confusion) -> Number:
+        if self.is_of_an_action:
+            raise CutwiseError(
+                f"The amounts {self.terms} are only for choose on an experiment, with {option('treated')}."
+            )
         if not self.is_plain:
             raise CutwiseError("Amounts from columns, and reviews, are only for choose on one curve or on a fit.")
         return sum(like(each, at.tp) * getattr(at, outcome) for outcome, each in self.amounts.items())

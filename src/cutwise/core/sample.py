@@ -17,10 +17,12 @@ from cutwise.core.errors import CutwiseError
 from cutwise.core.labels import Classes, find_classes
 from cutwise.core.ranking import Ranked, ranked_scores
 from cutwise.core.text import amount, as_level
+from cutwise.core.treatment import Groups, treatment_columns
 from cutwise.core.widths import Width, width_of
 from cutwise.core.wording.note import Note
 from cutwise.core.wording.options import option
 from cutwise.core.wording.rows import placeholder_subjects, rows_left_out
+from cutwise.core.wording.uplift import in_neither_group, outside_the_draw
 
 Missing: TypeAlias = Literal["raise", "drop"] | float | Sequence[float]
 """What to do about missing values; or the numbers that stand for one, and then such rows are dropped."""
@@ -80,6 +82,8 @@ class Subject:
     """The numbers that stand for a missing value."""
     levels: tuple[str, ...] = ()
     """If the scores are ordered words, those that stand for 1, 2, 3 and so on."""
+    treated: str | None = None
+    """In an experiment, the column that says who was treated, as in "called" or "group=mail"."""
 
     @property
     def operator(self) -> Literal[">=", "<="]:
@@ -116,6 +120,7 @@ class Roles:
     levels: Sequence[str] = ()
     notes: tuple[Note, ...] = ()
     """What the user should know about these roles."""
+    treated: str | None = None
 
     def __post_init__(self) -> None:
         missing_codes(self.missing)
@@ -137,6 +142,10 @@ class Roles:
     @property
     def columns(self) -> list[str | None]:
         return [self.label, self.score, self.counts, self.weights, *(self.cluster or ())]
+
+    def columns_among(self, names: Sequence[str]) -> list[str | None]:
+        """The same with those of a treatment, which depend on the `names` that the table has."""
+        return [*self.columns, *treatment_columns(self.treated, names)]
 
     def names(self, find: Callable[[str], str], *, has_score: bool = True) -> dict[Part, str]:
         """The column of each part, as `find` spells it. Without `has_score`, the score is not a column."""
@@ -171,6 +180,7 @@ class Roles:
             (*notes, *self.notes),
             width=self.width or width,
             codes=self.codes,
+            treated=self.treated,
         )
 
 
@@ -206,12 +216,25 @@ class Sample:
     dropped: Dropped | None = None
     subjects: Ints | None = None
     """With clusters, a number for each row's subject."""
+    is_treated: Bools | None = None
+
+    @property
+    def copies(self) -> Ints | int:
+        """How many rows each row stands for by its count alone."""
+        return 1 if self.counts is None else self.counts
 
     @property
     def masses(self) -> Floats:
         """How many rows each row stands for, by its count and its weight."""
-        counts, weights = (1.0 if each is None else each for each in (self.counts, self.weights))
-        return np.asarray(np.ones(len(self.is_positive)) * counts * weights)
+        return np.asarray(np.ones(len(self.is_positive)) * self.copies * (1 if self.weights is None else self.weights))
+
+    @property
+    def people(self) -> Floats:
+        return self.masses
+
+    def ranked_by(self, values: Floats) -> "Sample":
+        """The same rows with some other number as their score, of which high means positive."""
+        return replace(self, subject=replace(self.subject, lower_is_positive=False, width="float64"), scores=values)
 
     def places_among(self, rows: int) -> Ints:
         """The position of each row in the table of so many rows that it was taken from."""
@@ -221,16 +244,18 @@ class Sample:
         """The variance of a sum over the rows, from each row's deviation. A subject's rows deviate together."""
         if self.subjects is not None:
             return float(np.sum(np.bincount(self.subjects, deviations) ** 2))
-        return float(np.sum(deviations**2 / (1 if self.counts is None else self.counts)))
+        return float(np.sum(deviations**2 / self.copies))
 
     def where(self, rows: Array) -> "Sample":
         """Some of the rows, by mask or by position, as a sample that is no longer tied to its table."""
-        counts, weights, subjects = (
-            None if each is None else each[rows] for each in (self.counts, self.weights, self.subjects)
+        counts, weights, subjects, is_treated = (
+            None if each is None else each[rows] for each in (self.counts, self.weights, self.subjects, self.is_treated)
         )
         scores = self.scores[rows]
         subject = replace(self.subject, rows=len(scores) if counts is None else int(counts.sum()))
-        return Sample(subject, self.is_positive[rows], scores, counts, weights, subjects=subjects)
+        return Sample(
+            subject, self.is_positive[rows], scores, counts, weights, subjects=subjects, is_treated=is_treated
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -316,6 +341,9 @@ def take_sample(columns: Columns, roles: Roles, scores: Floats | None = None) ->
     if roles.cluster is not None:
         sample = _with_subjects(sample, columns, tuple(map(columns.find, roles.cluster)), names.values())
     excluded = [*gaps.values(), *(each == 0 for each in multipliers.values())]
+    if roles.treated is not None:
+        sample, in_neither = _with_treatment(sample, columns, roles.treated)
+        excluded.append(in_neither)
     if not any(rows.any() for rows in excluded):
         return sample
     kept = ~reduce(np.logical_or, excluded)
@@ -330,6 +358,18 @@ def _with_subjects(sample: Sample, columns: Columns, cluster: tuple[str, ...], t
     notes = [placeholder_subjects(finest, found)] if (found := placeholders(names[finest])) else []
     subject = replace(sample.subject, cluster=cluster, notes=(*sample.subject.notes, *notes))
     return replace(sample, subject=subject, subjects=subject_codes(list(names.values())))
+
+
+def _with_treatment(sample: Sample, columns: Columns, treated: str) -> tuple[Sample, Bools]:
+    """The sample with its treatment, and the rows that were neither treated nor controls."""
+    subject, (name, *held_out) = sample.subject, treatment_columns(treated, columns.names)
+    if columns.find(name) in (subject.label, subject.score):
+        raise CutwiseError(f"{name!r} has another part to play, so it cannot say who was treated.")
+    groups = Groups.of(columns, treated)
+    in_neither = ~(groups.is_treated | groups.is_control)
+    if rows := int(np.sum(in_neither * sample.copies)):
+        subject = replace(subject, notes=(*subject.notes, (outside_the_draw if held_out else in_neither_group)(rows)))
+    return replace(sample, subject=subject, is_treated=groups.is_treated), in_neither
 
 
 def require_both_classes(subject: Subject, positives: float, negatives: float) -> None:

@@ -12,6 +12,7 @@ from cutwise.core.sample import Missing, Roles, Sample, require_both_classes, ta
 from cutwise.core.segments import segments_of
 from cutwise.core.widths import rounded_to
 from cutwise.core.wording.options import option
+from cutwise.data.experiment import ExperimentCurve
 from cutwise.data.frames import as_columns, is_lazy, named_columns, names_of
 from cutwise.data.guessing import refuse_confidences, with_subjects
 from cutwise.data.segmenting import FEW_NUMBERS, By, segment_column, segmenting
@@ -30,6 +31,7 @@ def roc(
     missing: Missing = "raise",
     cluster: Any = None,
     levels: Sequence[str] = (),
+    treated: Any = None,
 ) -> Curve:
     """The exact ROC curve of `scores` against `labels`.
 
@@ -48,12 +50,18 @@ def roc(
         cluster: Each row's subject, such as a customer or a patient, where one has several rows. With `data`, one
             or more columns' names. By default such columns are found from their values, and "none" declines that.
         levels: For scores that are words, their order from the lowest up. An ordered categorical has its own.
+        treated: For an experiment, whether each row got the action. With `data`, a column such as "called", or its
+            values, as in "group=mail" or "group=mail vs none". `choose` then finds whom the action is worth taking for.
 
     >>> roc([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8]).auc
     0.75
     """
     given = {"label": labels, "score": scores, "counts": counts, "weights": weights}
     options = {"positive": positive, "lower_is_positive": lower_is_positive, "missing": missing, "levels": levels}
+    if isinstance(treated, str) and data is not None:
+        data, options["treated"] = collected(data, names_of(data)), treated
+    elif treated is not None:
+        given["treated"] = treated
     source, roles, _ = table_and_roles(data, given, cluster, options)
     return curve_of(source, roles)
 
@@ -118,6 +126,8 @@ def collected(data: Any, names: Iterable[str | None]) -> Columns:
 
 def curve_of(source: Any, roles: Roles) -> Curve:
     """The curve of Columns or of a lazy frame, which must have both classes."""
+    if roles.treated is not None:
+        return ExperimentCurve.of_experiment(take_sample(source, roles), source)
     curve = any_curve(source, roles)
     require_both_classes(curve.subject, curve.positives, curve.negatives)
     refuse_confidences(source, curve)
@@ -160,7 +170,7 @@ def roles_of(curve: Curve) -> Roles:
     """How to take other rows as a curve's own were."""
     each = curve.subject
     roles = Roles(each.label, each.score, each.classes, each.lower_is_positive, each.counts, each.weights, each.codes)
-    return replace(roles, cluster=each.cluster, levels=each.levels)
+    return replace(roles, cluster=each.cluster, levels=each.levels, treated=each.treated)
 
 
 def curve_like(curve: Curve, source: Any) -> Curve:

@@ -62,7 +62,7 @@ def with_subjects(data: Any, roles: Roles, cluster: Clustering, spoken_for: Iter
         found = named and may_restart and _subjects_among(data, roles, [find_column(names, named[0])])
         notes = (numbers_start_again(*found),) if found and len(found) > 1 else ()
         return replace(roles, cluster=named, notes=(*roles.notes, *notes))
-    taken = {name.strip().casefold() for name in (*roles.columns, *spoken_for) if name}
+    taken = {name.strip().casefold() for name in (*roles.columns_among(names), *spoken_for) if name}
     candidates = [name for name in names if name.strip().casefold() not in taken]
     return replace(roles, cluster=_subjects_among(data, roles, candidates))
 

@@ -77,17 +77,21 @@ class Training:
     is_positive: Bools
     weights: Floats | None
     subjects: Ints | None = None
+    is_treated: Bools | None = None
 
     def __len__(self) -> int:
         return len(self.is_positive)
 
     def on(self, rows: Array) -> "Training":
-        weights, subjects = (None if each is None else each[rows] for each in (self.weights, self.subjects))
+        weights, subjects, is_treated = (
+            None if each is None else each[rows] for each in (self.weights, self.subjects, self.is_treated)
+        )
         return Training(
             side_by_side(lambda feature: feature.on(rows), self.features, len(rows)),
             self.is_positive[rows],
             weights,
             subjects,
+            is_treated,
         )
 
     def renumbered(self, features: Sequence[Feature]) -> "Training":

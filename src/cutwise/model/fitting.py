@@ -1,8 +1,8 @@
 """From a raw table to a fit."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypedDict, Unpack, overload
 
 import msgspec
 import numpy as np
@@ -16,10 +16,11 @@ from cutwise.core.sorting import tally_of
 from cutwise.core.wording import fitting as wording
 from cutwise.core.wording.note import Note
 from cutwise.core.wording.options import option
+from cutwise.data.experiment import require_both_groups
 from cutwise.data.frames import as_columns
 from cutwise.data.guessing import with_subjects
 from cutwise.data.subjects import Clustering
-from cutwise.model.bases import OTHER_NAME
+from cutwise.model.bases import OTHER_NAME, Form
 from cutwise.model.curves import ModelCurve
 from cutwise.model.doubts import Strengths, on_the_terms
 from cutwise.model.features import Training
@@ -27,8 +28,11 @@ from cutwise.model.fit import Fit, HeldOut
 from cutwise.model.folds import Folds, by_contents
 from cutwise.model.learning import SCORE, Learned, learn
 from cutwise.model.request import Request, subject_column
+from cutwise.model.selection import Dropped
 from cutwise.model.taking import Taken
 from cutwise.model.terms import shapes_of, terms_of
+from cutwise.model.uplift import EFFECT, learn_uplift, predictors_of_treatment
+from cutwise.model.uplift_fit import CrossValidated, UpliftFit, modifiers_of
 from cutwise.scoring.backend import InMemory
 from cutwise.scoring.effects import Category, measurements
 from cutwise.scoring.profiles import Usual, profile_of
@@ -37,6 +41,30 @@ from cutwise.scoring.scorers import Model, free_name
 MOST_COUNTED_ROWS = 10_000_000
 
 
+class Options(TypedDict, total=False):
+    """The keyword arguments of `fit`, but for `treated`."""
+
+    features: Sequence[str]
+    ignore: Sequence[str]
+    categories: Sequence[str]
+    numbers: Sequence[str]
+    references: Mapping[str, Any] | None
+    curved: bool
+    select: bool
+    complete_cases: bool
+    cluster: Clustering
+    period: str | None
+    positive: Any
+    counts: str | None
+    weights: str | None
+    missing: Missing
+    progress: Callable[[str], object]
+
+
+@overload
+def fit(data: Any, label: str, *, treated: None = None, **options: Unpack[Options]) -> Fit: ...
+@overload
+def fit(data: Any, label: str, *, treated: str, **options: Unpack[Options]) -> UpliftFit: ...
 def fit(
     data: Any,
     label: str,
@@ -55,8 +83,9 @@ def fit(
     counts: str | None = None,
     weights: str | None = None,
     missing: Missing = "raise",
+    treated: str | None = None,
     progress: Callable[[str], object] = lambda stage: None,
-) -> Fit:
+) -> Fit | UpliftFit:
     """Fit a logistic regression. The result is a curve to `choose` on.
 
     Args:
@@ -76,12 +105,21 @@ def fit(
         positive: As for `roc`, and so are `counts` and `weights`.
         missing: "drop" leaves out the rows without a label, a count or a weight. So does a list of the numbers
             that stand for a missing feature or amount, such as [-999]. Each of those gets its own term.
+        treated: For an experiment, the column that says who got the action, as for `roc`. The result is then an
+            `UpliftFit`, a model of the action's effect on each row.
         progress: Called with the name of each stage.
     """
     if not isinstance(label, str | int):
         raise CutwiseError("The label is a column of the table: pass its name, as in fit(X.assign(y=y), 'y').")
     columns = as_columns(data)
-    roles = Roles(str(label), free_name(SCORE, columns.names), positive, False, counts, weights, missing)
+    score = free_name(SCORE if treated is None else EFFECT, columns.names)
+    roles = Roles(str(label), score, positive, False, counts, weights, missing, treated=treated)
+    if treated is not None and select:
+        raise CutwiseError(
+            "A model of an action's effect shrinks its terms instead of dropping them. Leave out "
+            f"{option('select', True)}."
+        )
+    curved = curved or treated is not None
     roles = with_subjects(columns, roles, cluster, [period])
     insisted = [
         name for names in (features, categories, numbers) for name in ([names] if isinstance(names, str) else names)
@@ -103,25 +141,36 @@ def fit(
         _require_complete_cases(labelled, incomplete, taken)
         sample = _one_row_each(columns, roles.dropping, np.where(incomplete, np.nan, 0))
         used = [feature.on(~incomplete[_places(labelled)]) for feature in used]
-    rows = Training(used, sample.is_positive, sample.weights, sample.subjects)
+    rows = Training(used, sample.is_positive, sample.weights, sample.subjects, sample.is_treated)
     del used
     order, twins = by_contents(rows)
     rows = rows.on(order)
     rows = rows.renumbered(rows.features)
     form, folds = request.form(rows.features, **manner), Folds.suiting(rows)
 
+    if subjects := subject_column(columns, roles):
+        taken.append(Taken(subjects, "set aside", wording.subjects()))
+    sample = replace(sample.where(order), subject=sample.subject, kept=_places(sample)[order], dropped=sample.dropped)
+    sample = replace(sample, subjects=rows.subjects)
+    arguments: dict[str, Any] = {
+        **named,
+        **manner,
+        "references": references,
+        "label": label,
+        "positive": sample.subject.classes,
+    }
+    arguments |= {"counts": counts, "weights": weights, "missing": roles.codes, "cluster": roles.cluster or False}
+    arguments |= {"period": period, "treated": treated}
+
     progress("Fitting on all rows")
+    if treated is not None:
+        return _uplift_fit(columns, sample, rows, form, taken, blanks, arguments, progress)
     whole = learn(rows, form)
     model = msgspec.structs.replace(whole.model(), column=roles.score)
     taken = [_as_used(each, model, whole) for each in taken]
-    if subjects := subject_column(columns, roles):
-        taken.append(Taken(subjects, "set aside", wording.subjects()))
-    _require_a_feature(model, taken)
+    _require_a_feature(model.inputs, taken)
     final = model.measure(InMemory(rows))
-    subject = replace(sample.subject, notes=(*sample.subject.notes, *_preparation(taken, whole)))
-    sample = Sample(
-        subject, rows.is_positive, final, None, rows.weights, _places(sample)[order], sample.dropped, rows.subjects
-    )
+    sample = _noting(replace(sample, scores=final), _preparation(taken, whole.dropped))
     found = {
         "terms": tuple(terms_of(whole, model, None if rows.subjects is None else int(rows.subjects.max()))),
         "effects": tuple(shapes_of(model, rows)),
@@ -147,17 +196,45 @@ def fit(
         class_profiles=_class_profiles(model, rows, blanks),
         incomplete=_curve_on(columns, roles, model, prevalence, incomplete) if incomplete.any() else None,
         roles=roles,
-        arguments={
-            **named,
-            **manner,
-            "references": references,
-            "label": label,
-            "positive": subject.classes,
-            "period": period,
-        }
-        | {"counts": counts, "weights": weights, "missing": roles.codes, "cluster": roles.cluster or False},
+        arguments=arguments,
         held_out=HeldOut(columns, held_out, twins),
     )
+
+
+def _uplift_fit(
+    columns: Columns,
+    sample: Sample,
+    rows: Training,
+    form: Form,
+    taken: Sequence[Taken],
+    blanks: Mapping[str, Sequence[float]],
+    arguments: dict[str, Any],
+    progress: Callable[[str], object],
+) -> UpliftFit:
+    require_both_groups(sample)
+    _require_a_feature(rows.features, taken)
+    model, folds = msgspec.structs.replace(learn_uplift(rows, form), column=sample.subject.score), Folds.suiting(rows)
+    sample = _noting(replace(sample, scores=model.measure(InMemory(rows))), _preparation(taken, ()))
+    prevalence, profiles = rows.is_positive.mean(), _class_profiles(model.untreated, rows, blanks)
+    held_out = CrossValidated.of(sample, rows, form, folds, progress)
+    doubts = Strengths(model.untreated, rows, sample).doubts(
+        tally_of(replace(sample, scores=held_out.risks)).auc(), form
+    )
+    return UpliftFit.of_rows(
+        replace(held_out, sample=_noting(sample, doubts)),
+        columns,
+        model=model,
+        columns=tuple(taken),
+        folds=folds,
+        modifiers=modifiers_of(model, rows),
+        predictors_of_treatment=tuple(predictors_of_treatment(rows, form)),
+        profiles={name: first.mixed(second, prevalence) for name, (first, second) in profiles.items()},
+        arguments=arguments,
+    )
+
+
+def _noting(sample: Sample, notes: Iterable[Note]) -> Sample:
+    return replace(sample, subject=replace(sample.subject, notes=(*sample.subject.notes, *notes)))
 
 
 def _share(marked: Bools, among: Bools) -> float:
@@ -221,16 +298,16 @@ def _as_used(taken: Taken, model: Model, whole: Learned) -> Taken:
     return Taken(taken.name, "set aside", wording.collinear() if causes == {"collinearity"} else wording.deselected())
 
 
-def _require_a_feature(model: Model, taken: Sequence[Taken]) -> None:
-    if not model.features:
+def _require_a_feature(features: Sequence[object], taken: Sequence[Taken]) -> None:
+    if not features:
         reasons = "".join(f" {each.name!r} is {each.reason}." for each in taken[:8])
         raise CutwiseError(f"There is no feature to fit on.{reasons} Name one in {option('features')}.")
 
 
-def _preparation(taken: Sequence[Taken], whole: Learned) -> Iterator[Note]:
+def _preparation(taken: Sequence[Taken], dropped: Sequence[Dropped]) -> Iterator[Note]:
     if set_aside := {each.name: str(each.reason) for each in taken if each.kind == "set aside"}:
         yield wording.set_aside(set_aside)
-    if collinear := [each.name for each in whole.dropped if each.by == "collinearity"]:
+    if collinear := [each.name for each in dropped if each.by == "collinearity"]:
         yield wording.collinear_terms(collinear)
 
 

@@ -5,8 +5,9 @@ rows than the rule does. Here the rows swap the saved model's scores among thems
 many as the rule will, and cross-validation says how many of them are positive.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -39,7 +40,7 @@ def by_contents(rows: Training) -> tuple[Ints, Ints]:
     signatures = [np.bincount(each) * len(rows) + np.bincount(each, rows.is_positive) for each in groupings]
     places = sorted(range(len(groupings)), key=lambda place: sorted(signatures[place].tolist()))
     keys: list[Array] = [*numbers, *(signatures[place][groupings[place]] for place in places), rows.is_positive]
-    order, twins = _sorted([*keys, *([] if rows.weights is None else [rows.weights])])
+    order, twins = _sorted([*keys, *(each for each in (rows.weights, rows.is_treated) if each is not None)])
     if twins[-1] + 1 == len(rows) or not groupings:
         return order, twins
     ranks = np.empty(len(rows), np.int64)
@@ -93,16 +94,30 @@ class Folds:
         self, rows: Training, form: Form, whole: Learned, final: Floats, progress: Callable[[str], object]
     ) -> Floats:
         """The `final` model's log odds, dealt to the rows in their out-of-fold order."""
+        return self.in_held_out_order(rows, final, partial(self._without_each, rows, form, whole, final), progress)
+
+    def in_held_out_order(
+        self,
+        rows: Training,
+        final: Floats,
+        without_each: Callable[[Ints], Iterable[Floats]],
+        progress: Callable[[str], object],
+    ) -> Floats:
+        """The same for any model.
+
+        Given each row's fold, `without_each` scores all rows by a model without each fold.
+        """
         rng, places = np.random.default_rng(SEED), np.empty((self.repeats, len(rows)))
         for repeat in range(self.repeats):
             folds, ranks = self.dealt(rows, rng), np.empty(len(rows), np.int64)
-            for fold, scores in enumerate(self._without_each(rows, form, whole, final, folds)):
+            for fold, scores in enumerate(without_each(folds)):
                 progress(f"Fitting fold {repeat * self.count + fold + 1} of {self.repeats * self.count}")
                 held = np.flatnonzero(folds == fold)
                 ranks[held] = _doubled_ranks(scores, held)
             order = _order(ranks, rng)
             places[repeat, order] = np.arange(len(rows))
-        order = _order(_typical(places, rows.is_positive), rng) if self.repeats > 1 else order
+        classes = rows.is_positive + 2 * (0 if rows.is_treated is None else rows.is_treated)
+        order = _order(_typical(places, classes), rng) if self.repeats > 1 else order
         return _dealt_in_order(final, order, rows.weights)
 
     def _without_each(self, rows: Training, form: Form, whole: Learned, final: Floats, folds: Ints) -> Iterator[Floats]:
@@ -154,14 +169,14 @@ def _order(keys: Floats, rng: np.random.Generator) -> Ints:
     return shuffled[np.argsort(keys[shuffled], kind="stable")]
 
 
-def _typical(places: Floats, is_positive: Bools) -> Floats:
+def _typical(places: Floats, classes: Ints) -> Floats:
     """Places that give the mean of the repeats' curves: the k-th row of a class gets the mean k-th place.
 
     A row's own mean place would not do. Leaving a positive out lowers its level a little, so among levels of equal
     risk every positive would come out just below every negative.
     """
-    typical = np.empty(len(is_positive))
-    for members in (np.flatnonzero(is_positive), np.flatnonzero(~is_positive)):
+    typical = np.empty(len(classes))
+    for members in (np.flatnonzero(classes == each) for each in np.unique(classes)):
         own = places[:, members]
         typical[members[np.argsort(own.mean(axis=0), kind="stable")]] = np.sort(own, axis=1).mean(axis=0)
     return typical

@@ -32,29 +32,44 @@ class Learned:
 
     def places(self) -> Iterator[tuple[Basis, slice]]:
         """Each basis, with the place of its columns."""
-        start = 1
-        for basis in self.bases:
-            yield basis, slice(start, start + len(basis.columns))
-            start += len(basis.columns)
+        return _places(self.bases)
 
     def names(self, marked: Bools) -> list[str]:
         return [column.name for column, is_marked in zip(self.columns, marked, strict=True) if is_marked]
 
     def model(self) -> Model:
         """The model in the features' own units. A feature with no term left is not in it."""
-        coefficients = self.estimate.coefficients.round(12)
-        used = [(basis, place) for basis, place in self.places() if self.estimate.active[place].any()]
-        effects = [basis.effect(coefficients[place]) for basis, place in used]
-        intercept = coefficients[0] + sum(offset for _, offset in effects)
-        return Model(SCORE, rounded(intercept), tuple(effect for effect, _ in effects))
+        return model_of(self.bases, self.estimate.coefficients, self.estimate.active)
+
+
+def _places(bases: Sequence[Basis]) -> Iterator[tuple[Basis, slice]]:
+    start = 1
+    for basis in bases:
+        yield basis, slice(start, start + len(basis.columns))
+        start += len(basis.columns)
+
+
+def model_of(bases: Sequence[Basis], coefficients: Floats, active: Bools | None = None) -> Model:
+    """The model that has these coefficients on the `active` columns of a design, which by default are all."""
+    coefficients = coefficients.round(12)
+    active = np.ones(len(coefficients), bool) if active is None else active
+    effects = [basis.effect(coefficients[place]) for basis, place in _places(bases) if active[place].any()]
+    intercept = coefficients[0] + sum(offset for _, offset in effects)
+    return Model(SCORE, rounded(intercept), tuple(effect for effect, _ in effects))
+
+
+def design(bases: Sequence[Basis], rows: Training) -> Matrix:
+    """The design matrix of some rows: the intercept's column, and then those of each basis."""
+    kinds = [INTERCEPT.storage, *(column.storage for basis in bases for column in basis.columns)]
+    features = {feature.name: feature for feature in rows.features}
+    return Matrix.of(len(rows), np.array(kinds), (part for each in bases for part in each.parts(features[each.name])))
 
 
 def learn(rows: Training, form: Form, *, near: Floats | None = None, separating: Collection[str] = ()) -> Learned:
     """Fit a model. A fold starts from the log odds `near`, and holds the terms that were `separating` in the whole."""
     bases = [basis_of(feature, rows.is_positive, form) for feature in rows.features]
     columns = [INTERCEPT, *(column for basis in bases for column in basis.columns)]
-    parts = (part for basis, feature in zip(bases, rows.features, strict=True) for part in basis.parts(feature))
-    matrix = Matrix.of(len(rows), np.array([column.storage for column in columns]), parts)
+    matrix = design(bases, rows)
 
     redundant = np.array([column.redundant for column in columns])
     active = matrix.independent(~redundant) | redundant

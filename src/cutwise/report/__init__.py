@@ -17,6 +17,7 @@ from cutwise.report import (
     record,
     rule_comparison,
     two_by_two,
+    uplift,
 )
 from cutwise.report.blocks import Report
 from cutwise.rule.checking import Check
@@ -25,6 +26,7 @@ from cutwise.study import Backtest, Choice, Choices, Comparison
 from cutwise.study.gains_table import Gains
 from cutwise.study.rule_comparison import RuleComparison
 from cutwise.study.two_by_two import TwoByTwo
+from cutwise.study.uplift.choice import UpliftChoice
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,7 @@ class _Views:
 
 _VIEWS = {
     Choice: _Views(choice.report, record.of_choice, choice.metrics),
+    UpliftChoice: _Views(uplift.report, uplift.record, uplift.metrics),
     Choices: _Views(many_labels.report, record.of_choices, many_labels.metrics),
     Checks: _Views(many_labels.report_of_checks, record.of_checks, many_labels.metrics_of_checks),
     Comparison: _Views(comparison.report, record.of_comparison, comparison.metrics),

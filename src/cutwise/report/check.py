@@ -90,6 +90,13 @@ def _the_rule(check: Check) -> Iterator[str]:
 
 
 def _tolerance(check: Check) -> str:
+    if check.rule.action:
+        return (
+            f"The alert level is {100 * check.tolerance:g}% under the gain that was expected. The rule is broken if "
+            "its "
+            "gain is under that level, or under 0, beyond chance. It holds if its gain is not under that level, and is "
+            "surely above 0."
+        )
     return (
         f"An alert level allows {100 * check.tolerance:g}% more errors or lost money, or is a guaranteed minimum. A "
         "figure "

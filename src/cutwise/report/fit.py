@@ -1,7 +1,7 @@
 """The report of a fit, whose sections are also in that of a choice made on it."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from cutwise.core.text import counted, exactly
@@ -51,14 +51,16 @@ def _strongest(fit: Fit) -> str:
     return f"Strongest features, with the AUC of each alone: {', '.join(strongest)}."
 
 
-def sections(fit: Fit) -> Iterator[Section]:
+def columns_section(taken: Sequence[Taken], finding: str, shown: Shown = "everywhere") -> Section:
+    """How each column was taken, with a `finding` about the features."""
+    in_short = [_columns_in_short(taken, "glance", MOST_AT_A_GLANCE), _columns_in_short(taken, "verbose", MOST_NAMES)]
     advice = Sentence(wording.how_to_overrule(), "aside")
-    in_short = [_columns_in_short(fit, "glance", MOST_AT_A_GLANCE), _columns_in_short(fit, "verbose", MOST_NAMES)]
-    yield Section(
-        "How each column was taken",
-        [*in_short, Sentence(_strongest(fit), shown="full"), _columns(fit), advice],
-        part=PART,
-    )
+    found = [Sentence(finding, shown=shown)] if finding else []
+    return Section("How each column was taken", [*found, *in_short, _columns(taken), advice], part=PART)
+
+
+def sections(fit: Fit) -> Iterator[Section]:
+    yield columns_section(fit.columns, _strongest(fit), "full")
     yield Section("The model", list(_model(fit)), part=PART, shown="detail")
     shrunk = {term.feature for term in fit.terms if term.shrunk}
     if shrunk:
@@ -67,15 +69,15 @@ def sections(fit: Fit) -> Iterator[Section]:
         yield _dropped(fit)
 
 
-def _columns(fit: Fit) -> Table:
+def _columns(taken: Sequence[Taken]) -> Table:
     columns = [Column("column", "column"), Column("taken_as", "taken as"), Column("blanks", "blanks", "count")]
-    rows = [Row([each.name, each.kind, each.blanks or "", each.reason or ""]) for each in fit.columns]
+    rows = [Row([each.name, each.kind, each.blanks or "", each.reason or ""]) for each in taken]
     return Table("columns", [*columns, Column("reason", "why")], rows, shown="full")
 
 
-def _columns_in_short(fit: Fit, shown: Shown, most: int) -> Table:
+def _columns_in_short(taken: Sequence[Taken], shown: Shown, most: int) -> Table:
     groups: dict[tuple[str, str], list[Taken]] = defaultdict(list)
-    for each in sorted(fit.columns, key=lambda each: (KINDS.index(each.kind), bool(each.reason))):
+    for each in sorted(taken, key=lambda each: (KINDS.index(each.kind), bool(each.reason))):
         groups[each.kind, each.reason or ""].append(each)
     rows = []
     for (kind, reason), members in groups.items():

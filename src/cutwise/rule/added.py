@@ -6,13 +6,12 @@ from typing import Any
 
 from cutwise.core.columns import has_column
 from cutwise.core.errors import CutwiseError
+from cutwise.core.treatment import ACT, HELD_OUT
 from cutwise.core.wording.options import option
 from cutwise.rule.format import RuleFile
 from cutwise.scoring.scorers import free_name
 
 RANK = "rank"
-HELD_OUT = "held_out"
-ACT = "act"
 WHOLE_NUMBERS = ("flagged", RANK, HELD_OUT, ACT)
 
 

@@ -16,12 +16,19 @@ if TYPE_CHECKING:
 def headline(check: "Check") -> str:
     """The verdict. With periods, it is about the latest one."""
     rows, run = counted(check.rows, "row"), latest_run(check.periods)
+    if check.verdict is None and check.rule.action:
+        return f"There is no verdict on these {rows}: " + (
+            "the rule promises no gain, or its flags lack treated rows or controls."
+            if check.campaign
+            else "only outcomes with a control group can show whether the action still pays."
+        )
     if check.verdict is None:
         return (
             f"These {rows} have no labels in a column {check.rule.labels.column!r}, so there is no verdict: "
             "a shift in the scores alone does not show a broken rule."
         )
-    where = f"in {_span(run)}" if run else f"on the {rows} not acted on" if check.campaign else f"on these {rows}"
+    is_on_untouched = check.campaign and not check.rule.action
+    where = f"in {_span(run)}" if run else f"on the {rows} not acted on" if is_on_untouched else f"on these {rows}"
     if check.looks_like_a_campaign:
         return (
             f"The rule is broken {where}, unless you acted on its flags: only the flagged rows' outcomes have "
@@ -120,6 +127,11 @@ def _of_the_campaign(check: "Check", found: Campaign) -> Iterator[str]:
 
 def next_step(check: "Check") -> str:
     """What to do about the verdict."""
+    if check.verdict is None and check.rule.action:
+        return (
+            f"Hold back some flagged rows with apply {option('holdout', 0.1)}, and check that list when it has its "
+            f"outcomes. For a draw of your own, name its column in {option('treated')}."
+        )
     if check.verdict is None:
         return "Check again when these rows have their outcomes."
     if check.are_own_rows:
@@ -135,11 +147,16 @@ def next_step(check: "Check") -> str:
         )
     if check.verdict == "broken":
         return _mend(check)[0].upper() + _mend(check)[1:]
-    if (found := check.campaign) and found.money and found.money.high < 0 and not found.unlabelled:
+    if (
+        (found := check.campaign)
+        and not check.rule.action
+        and found.money
+        and found.money.high < 0
+        and not found.unlabelled
+    ):
         return (
-            "The action loses money on this list, whatever the rule's verdict. Change the action, or choose the "
-            "cut-off "
-            "again with the smaller value that the action really has."
+            "The action loses money on this list, whatever the rule's verdict. Change the action, or find the rows "
+            f"on which it pays, by giving {option('treated')} to fit or choose."
         )
     return "Keep using the rule." if check.verdict == "holds" else _wait(check)
 
@@ -165,6 +182,8 @@ def _on_recent_rows(check: "Check") -> str:
 
 def _mend(check: "Check") -> str:
     then, now, again = check.rule.auc, check.auc, _on_recent_rows(check)
+    if check.rule.action:
+        return f"run a new experiment, and choose the rule again {again}"
     if then is None or now is None:
         return f"choose the cut-off again {again}"
     aucs = f"its AUC is {now.value:.3f}, and was {then.value:.3f}"

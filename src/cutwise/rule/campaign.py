@@ -14,19 +14,18 @@ import numpy as np
 from cutwise.core.arrays import Bools, Floats, Ints
 from cutwise.core.columns import Columns, Subset, has_column
 from cutwise.core.errors import CutwiseError
-from cutwise.core.labels import meaning
 from cutwise.core.sample import Roles, Sample, take_sample
-from cutwise.core.text import listed
+from cutwise.core.treatment import ACT, HELD_OUT, Groups, marked, treatment_columns
 from cutwise.core.widths import Width
 from cutwise.core.wording import methods
 from cutwise.core.wording.options import option
 from cutwise.core.wording.rules import untouched_rows_only
+from cutwise.core.wording.uplift import in_neither_group
 from cutwise.data.curves import collected
 from cutwise.data.frames import names_of
 from cutwise.data.periods import periods_of
 from cutwise.data.signs import CLEAR_Z
-from cutwise.rule.added import ACT, HELD_OUT
-from cutwise.rule.deciding import measured
+from cutwise.rule.deciding import flags_of
 from cutwise.rule.format import RuleFile
 from cutwise.scoring.backend import InMemory
 from cutwise.stats.interval import Interval, wilson, z_for
@@ -80,11 +79,6 @@ class _Weighted(Subset):
         return (self.weights, "float64") if name == WEIGHT else super().scores(name)
 
 
-def has_a_control_group(names: Sequence[str]) -> bool:
-    """Whether a table has the columns that `apply` adds with a holdout."""
-    return has_column(names, HELD_OUT) and any(has_column(names, name) for name in (ACT, "flagged"))
-
-
 def untouched_rows(
     rule: RuleFile,
     source: Any,
@@ -97,7 +91,10 @@ def untouched_rows(
     if not has_column(names_of(source), roles.label):
         return source, roles, None
     table = collected(source, names_of(source))
-    experiment = Experiment.of_holdout(table) if treated is None else Experiment.of_own_draw(rule, table, treated)
+    is_a_list = HELD_OUT in treatment_columns(treated, table.names)
+    experiment = (
+        Experiment.of_holdout(table) if is_a_list or treated is None else Experiment.of_own_draw(rule, table, treated)
+    )
     if experiment is None:
         return source, roles, None
     experiment = experiment.by_period(period) if period else experiment
@@ -120,7 +117,7 @@ class Experiment:
     def of_holdout(cls, table: Columns) -> "Experiment | None":
         """From the columns that `apply` added. None if no row was held back, or if the columns mean something else."""
         try:
-            marks = {name: _marked(table, name) for name in (HELD_OUT, ACT, "flagged") if has_column(table.names, name)}
+            marks = {name: marked(table, name) for name in (HELD_OUT, ACT, "flagged") if has_column(table.names, name)}
         except CutwiseError:
             return None
         is_held = marks[HELD_OUT]
@@ -137,11 +134,14 @@ class Experiment:
     @classmethod
     def of_own_draw(cls, rule: RuleFile, table: Columns, treated: str) -> "Experiment":
         """From the user's column, as in "called" or "group=mail"."""
-        is_treated, rows = _marked(table, treated), InMemory(table)
+        groups = Groups.of(table, treated)
+        if not (in_either := groups.is_treated | groups.is_control).all():
+            table = Subset(table, np.flatnonzero(in_either), (*table.notes, in_neither_group(int(np.sum(~in_either)))))
+            groups = Groups.of(table, treated)
+        is_treated = groups.is_treated
         if not is_treated.any():
             raise CutwiseError(f"No row is treated by {treated!r}. Check the column and its value.")
-        flags = rule.policy.flags(rule.scorer, rows, measured(rule, table, rows))
-        strata = (2 * np.nan_to_num(flags)).astype(np.int64)
+        strata = (2 * flags_of(rule, table)).astype(np.int64)
         if not _all_have_controls(is_treated, strata):
             raise CutwiseError(
                 f"By {treated!r}, all the rows with one of the rule's decisions were treated, so none shows what would "
@@ -189,7 +189,7 @@ class Experiment:
             rule, values, InMemory(Subset(self.table, kept)), own, (own + others) * sample.is_positive
         )
         # The rule's amounts are taken for those of preventing positives, which this action plainly does not do.
-        outcome, action = (None, None) if values is None and effect.low > 0 else (outcome, action)
+        outcome, action = (None, None) if values is None and not rule.action and effect.low > 0 else (outcome, action)
         copies = np.ones(len(own), np.int64) if sample.counts is None else sample.counts
         is_unlabelled = np.isin(self.strata, self.strata[self.treated]) & np.isin(
             np.arange(len(self.table)), kept, invert=True
@@ -207,23 +207,6 @@ class Experiment:
             action_value=action,
             seems_random=_are_alike(sample, own, others),
         )
-
-
-def _marked(table: Columns, treated: str) -> Bools:
-    """The rows that say yes in a column, or that have a value in it, as in "group=mail"."""
-    name, _, level = (treated, "", "") if has_column(table.names, treated) else treated.partition("=")
-    column = table.categories(name)
-    meanings = list(map(meaning, column.values))
-    groups = [value for value, meant in zip(column.values, meanings, strict=True) if meant]
-    if len(set(meanings) - {""}) > 2:
-        raise CutwiseError(
-            f"{name!r} has more than two groups: {listed(groups)}. Keep the rows of one action and of the controls."
-        )
-    if not level and not set(meanings) <= {"0", "1", ""}:
-        raise CutwiseError(
-            f"Say which value of {name!r} means treated, as in {option('treated', f'{name}={groups[0]}')}."
-        )
-    return np.array([each == meaning(level or 1) for each in meanings])[column.codes]
 
 
 def _all_have_controls(treated: Bools, strata: Ints) -> bool:
@@ -261,12 +244,15 @@ def _values(
         if set(given) != {"outcome", "action"}:
             raise CutwiseError(f"Give both values, as in {option('value', {'outcome': -234, 'action': -60})}.")
         return given["outcome"], given["action"]
-    if rule.pricing is None:
+    if rule.action:
+        outcome, action = (each + np.zeros(len(treated)) for each in rule.action.on(rows))
+    elif rule.pricing:
+        gain, loss, _ = (each + np.zeros(len(treated)) for each in rule.pricing.stakes(rows))
+        outcome, action = -gain - loss, -loss
+    else:
         return None, None
-    gain, loss, _ = (each + np.zeros(len(treated)) for each in rule.pricing.stakes(rows))
-    return -float(np.average(gain + loss, weights=positives if positives.any() else treated)), -float(
-        np.average(loss, weights=treated)
-    )
+    of_outcomes = np.average(outcome, weights=positives if positives.any() else treated)
+    return float(of_outcomes), float(np.average(action, weights=treated))
 
 
 def _scaled(interval: Interval, times: float, plus: float = 0) -> Interval:

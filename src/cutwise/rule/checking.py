@@ -5,27 +5,32 @@ from collections.abc import Iterator, Mapping
 from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any
 
+import numpy as np
+
 from cutwise.core.columns import Subset, has_column
 from cutwise.core.errors import CutwiseError
 from cutwise.core.metrics import Confusion
 from cutwise.core.sample import Roles
 from cutwise.core.segments import positions_by_segment
+from cutwise.core.treatment import ACT, HELD_OUT
 from cutwise.core.wording import rules as wording
 from cutwise.core.wording.note import Note
 from cutwise.data.curves import collected
 from cutwise.data.frames import names_of
 from cutwise.data.segmenting import By, groupings, segment_column, segmenting
 from cutwise.rule import advice, diagnosis
-from cutwise.rule.campaign import WEIGHT, Campaign
+from cutwise.rule.campaign import WEIGHT, Campaign, untouched_rows
+from cutwise.rule.deciding import flags_of
 from cutwise.rule.evidence import Evidence
 from cutwise.rule.format import Area, RuleFile
+from cutwise.rule.gain_checking import Earned, gain_by_period, gain_of, judge_gain
 from cutwise.rule.judging import Finding, Verdict, breaking_risk, deciding, judge, worst
 from cutwise.rule.monitoring import Period, latest_run, monitor
 from cutwise.rule.observing import Observed, table_of
 from cutwise.rule.outcome import Decided, Outcome
 from cutwise.rule.shift import Move, Shift, moved_amounts, moves_of, shift_of, terms_of_moves
 from cutwise.rule.survey import Countable, Surveyor
-from cutwise.scoring.scorers import log_odds
+from cutwise.scoring.scorers import free_name, log_odds
 from cutwise.shown import Shown
 from cutwise.stats.money import rests_on_few_rows
 
@@ -201,6 +206,37 @@ def check(
         found,
         auc=auc,
         looks_like_a_campaign=not (is_sampled or is_a_list) and diagnosis.only_the_flagged_changed(rule, recent),
+    )
+
+
+def check_action(
+    rule: RuleFile,
+    source: Any,
+    roles: Roles,
+    treated: str | None,
+    values: Mapping[str, float] | None,
+    period: str | None,
+    by: By,
+    tolerance: float,
+) -> Check:
+    """The check of a rule that was chosen on an experiment. Without a control group there is no verdict."""
+    names = names_of(source)
+    table, unlabelled = collected(source, names), replace(roles, label=free_name(roles.label, names))
+    scored = table_of(table)
+    found = check(rule, scored.rows, scored.observed(rule, unlabelled), {}, None, tolerance)
+    found = replace(found, segments=tuple(segments_of(rule, unlabelled, table, by)))
+    treated = treated or (ACT if has_column(names, ACT) and has_column(names, HELD_OUT) else None)
+    if treated is None or not has_column(names, roles.label):
+        return found
+    flagged = Subset(table, np.flatnonzero(flags_of(rule, table)))
+    campaign = untouched_rows(rule, flagged, roles, treated, period, values)[2] if len(flagged) else None
+    roles = replace(roles, treated=treated)
+    earned = Earned.of(gain_of(rule, table, roles)) if rule.promises else None
+    return replace(
+        found,
+        campaign=campaign,
+        findings=(judge_gain(rule, earned, tolerance),) if earned else (),
+        periods=gain_by_period(rule, table, roles, period, tolerance) if period and earned else (),
     )
 
 

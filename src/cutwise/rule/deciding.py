@@ -10,10 +10,11 @@ import numpy as np
 from cutwise.core.arrays import Array, Bools, Floats, Ints, joined
 from cutwise.core.columns import NO_ROWS, Columns
 from cutwise.core.sample import Roles
+from cutwise.core.treatment import ACT, HELD_OUT
 from cutwise.data.frames import as_columns
 from cutwise.data.guessing import with_subjects
 from cutwise.data.subjects import present_subjects
-from cutwise.rule.added import ACT, HELD_OUT, RANK, AddedNames
+from cutwise.rule.added import RANK, AddedNames
 from cutwise.rule.capacity import Capacity, Contenders, Filled, Options
 from cutwise.rule.count import Count, is_stray
 from cutwise.rule.format import RuleFile
@@ -68,6 +69,12 @@ def measured(rule: RuleFile, columns: Columns, rows: InMemory) -> Floats:
     far = np.where(sides != 0, sides * FAR / 2, measure)
     near_flags, far_flags = (rule.policy.flags(rule.scorer, rows, each) for each in (measure, far))
     return np.where(near_flags == far_flags, measure, np.nan)
+
+
+def flags_of(rule: RuleFile, table: Columns) -> Floats:
+    """Each row's decision. A row without one counts as not flagged."""
+    rows = InMemory(table)
+    return np.asarray(np.nan_to_num(rule.policy.flags(rule.scorer, rows, measured(rule, table, rows))))
 
 
 class _Scored(NamedTuple):

@@ -8,8 +8,8 @@ from msgspec.structs import replace
 
 from cutwise.core.labels import Classes
 from cutwise.core.metrics import METRICS, Confusion
-from cutwise.rule.policies import ExpectedGain, Policy
-from cutwise.scoring.amounts import Amounts
+from cutwise.rule.policies import ActionGain, ExpectedGain, Policy
+from cutwise.scoring.amounts import ActionValues, Amounts
 from cutwise.scoring.effects import Effect
 from cutwise.scoring.profiles import Profile
 from cutwise.scoring.scorers import Scorer
@@ -19,7 +19,7 @@ FORMAT = 3
 
 Prevalence = Annotated[float, Meta(gt=0, lt=1)]
 Promised = Annotated[
-    str, Meta(pattern=r"^(sensitivity|specificity|precision|npv|accuracy|flag_rate|review_rate|cost|value)\Z")
+    str, Meta(pattern=r"^(sensitivity|specificity|precision|npv|accuracy|flag_rate|review_rate|cost|value|gain)\Z")
 ]
 
 
@@ -37,7 +37,7 @@ class Labels(Stored, frozen=True, omit_defaults=True):
 
 
 class Promise(Stored, frozen=True, omit_defaults=True):
-    """A figure that a check judges: a share, or a cost or value for each row.
+    """A figure that a check judges: a share, a cost or value for each row, or the gain of each action.
 
     `bound` is what the data supported, and `asked` any limit that was asked for. The figure that is expected rested on
     so many effective `cases`. A floor that was guaranteed has none, as it is the floor itself that is promised. Money
@@ -57,12 +57,14 @@ class Promise(Stored, frozen=True, omit_defaults=True):
 
     @property
     def is_share(self) -> bool:
-        return self.metric not in ("cost", "value")
+        return self.metric not in ("cost", "value", "gain")
 
     @property
     def title(self) -> str:
         if self.metric == "review_rate":
             return "share reviewed"
+        if self.metric == "gain":
+            return "gain per action"
         if self.segment is not None:
             return f"{METRICS[self.metric].title}, {self.segment}"
         return METRICS[self.metric].title if self.is_share else f"{self.metric} a row"
@@ -91,7 +93,7 @@ class Record(Stored, frozen=True, kw_only=True):
     counts: str | None
     weights: str | None
     goal: str
-    promises: Annotated[tuple[Promise, ...], Meta(min_length=1)]
+    promises: tuple[Promise, ...]
     expected: dict[Promised, float | None]
     scores: Scores
 
@@ -113,7 +115,8 @@ class Area(Stored, frozen=True):
 class RuleFile(Record, frozen=True, kw_only=False):
     """A rule: a scorer and a policy, with their record, and a profile of each column that the scorer reads.
 
-    The record is of a population with this `prevalence`. `command` would make the rule again on other rows.
+    The record is of a population with this `prevalence`. `command` would make the rule again on other rows. A rule
+    that was chosen on an experiment has the values of its `action`, and promises at most the gain.
     """
 
     format: int
@@ -127,8 +130,12 @@ class RuleFile(Record, frozen=True, kw_only=False):
     made: date | None = None
     auc: Area | None = None
     command: str | None = None
+    action: ActionValues | None = None
 
     def __post_init__(self) -> None:
+        of_the_gain = [each.metric == "gain" for each in self.promises]
+        if of_the_gain not in ([], [True]) if self.action else any(of_the_gain) or not self.promises:
+            raise ValueError("the promises are missing, or do not suit the kind of rule")
         for promise in self.promises:
             expected = self.expected.get(promise.metric)
             if promise.segment is not None and promise.segment not in self.policy.named_cutoffs:
@@ -138,7 +145,7 @@ class RuleFile(Record, frozen=True, kw_only=False):
             if promise.is_share and not (0 <= promise.bound <= 1 and 0 <= (expected or 0) <= 1):
                 raise ValueError(f"{promise.metric} must be from 0 to 1")
             rates = (self.expected.get("sensitivity"), self.expected.get("specificity"), self.prevalence)
-            if not promise.is_share and (not self.pricing or None in (promise.cells, *rates)):
+            if promise.metric in ("cost", "value") and (not self.pricing or None in (promise.cells, *rates)):
                 raise ValueError(f"a promised {promise.metric} needs its amounts, and the rates that they apply to")
 
     @property
@@ -158,7 +165,7 @@ class RuleFile(Record, frozen=True, kw_only=False):
     @property
     def columns_of_a_check(self) -> list[str]:
         """The other columns that a check reads, if the table has them."""
-        amounts = [each.column for each in self.pricing.features] if self.pricing else []
+        amounts = [feature.column for each in (self.pricing, self.action) if each for feature in each.features]
         return [
             each
             for each in (
@@ -184,7 +191,10 @@ class RuleFile(Record, frozen=True, kw_only=False):
         if isinstance(policy, ExpectedGain):
             effects = tuple(replace(each, codes=dict.fromkeys(codes, 0.0) | each.codes) for each in policy.effects)
             policy, amounts = replace(policy, amounts=amounts, effects=effects), None
-        return replace(self, scorer=self.scorer.with_missing(codes), policy=policy, amounts=amounts)
+        action = self.action and self.action.with_missing(codes)
+        if isinstance(policy, ActionGain):
+            policy = replace(policy, values=policy.values.with_missing(codes))
+        return replace(self, scorer=self.scorer.with_missing(codes), policy=policy, amounts=amounts, action=action)
 
     @property
     def sampled_prevalence(self) -> float | None:
@@ -205,8 +215,9 @@ class RuleFile(Record, frozen=True, kw_only=False):
 
     @property
     def sentence(self) -> str:
+        purpose = "where the action pays, judged by" if self.action else "to find"
         return (
-            f"Rule: flag {self.policy.condition(self.scorer)}, to find {self.labels.column} = {self.labels.positive}."
+            f"Rule: flag {self.policy.condition(self.scorer)}, {purpose} {self.labels.column} = {self.labels.positive}."
         )
 
 

@@ -9,11 +9,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import takewhile
+from typing import TypeVar
 
 from cutwise.core.metrics import Confusion
 from cutwise.rule.evidence import Evidence
 from cutwise.rule.format import RuleFile
 from cutwise.rule.judging import Finding, Verdict, breaking_risk, judge, worst
+
+Part = TypeVar("Part")
 
 STRICTER = 8
 """How many times smaller the risk of each test is than that of a single check."""
@@ -47,7 +50,7 @@ def monitor(
     labelled = {name: evidence for name, _, _, evidence in periods if evidence}
     risk = breaking_risk(rule) / STRICTER
     by_promise = [
-        _over_time(list(labelled.values()), whole, partial(judge, rule, promise, tolerance=tolerance, risk=risk))
+        over_time(list(labelled.values()), whole.pooling, partial(judge, rule, promise, tolerance=tolerance, risk=risk))
         for promise in rule.promises
         if whole
     ]
@@ -59,7 +62,9 @@ def monitor(
     ]
 
 
-def _over_time(periods: Sequence[Evidence], whole: Evidence, judged: Callable[..., Finding]) -> list[Finding]:
+def over_time(
+    periods: Sequence[Part], pooled: Callable[[Sequence[Part]], Part], judged: Callable[..., Finding]
+) -> list[Finding]:
     """One promise's finding in each period. A broken run marks those of its periods that are past the alert level."""
     found = [judged(each, foresee=each is periods[-1]) for each in periods]
     for last, own in enumerate(found.copy()):
@@ -69,7 +74,7 @@ def _over_time(periods: Sequence[Evidence], whole: Evidence, judged: Callable[..
             # One very bad period would drag down every run that held it, although the rule has since recovered.
             if any(each.is_surely_worse_than(later) for each in found[start:last]):
                 break
-            later = judged(whole.pooling(periods[start : last + 1]), foresee=False)
+            later = judged(pooled(periods[start : last + 1]), foresee=False)
             if later.verdict == "broken" and own.is_past_its_limit:
                 _mark_broken(found, start, last, later)
                 break

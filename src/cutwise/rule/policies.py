@@ -5,7 +5,7 @@ from typing import Any, ClassVar, TypeAlias
 
 from cutwise.core.segments import BLANK
 from cutwise.core.text import as_level, exactly
-from cutwise.scoring.amounts import Amounts
+from cutwise.scoring.amounts import ActionValues, Amounts
 from cutwise.scoring.backend import Backend, Values
 from cutwise.scoring.effects import Bends, Category, Effect, check_knots, interpolated
 from cutwise.scoring.scorers import Scorer
@@ -277,8 +277,7 @@ class ExpectedGain(_Policy, frozen=True, tag="gain"):
         return (flags - REVIEW) * (1 - first * second) + REVIEW
 
     def condition(self, scorer: Scorer) -> str:
-        least = "above 0" if self.least == LEAST_GAIN else f"of {exactly(self.least)} or more"
-        flagged = f"rows with an expected gain {least}"
+        flagged = _gaining(self.least)
         if self.bonus:
             flagged = f"rows past their own cut-off, which depends on their {' and '.join(self.amounts.columns)}"
         return (
@@ -288,4 +287,41 @@ class ExpectedGain(_Policy, frozen=True, tag="gain"):
         )
 
 
-Policy: TypeAlias = Cutoff | Zones | PerSegment | SegmentZones | ExpectedGain
+class Everyone(_Policy, frozen=True, tag="everyone"):
+    """Flag every row that has a score, however low."""
+
+    def flags(self, scorer: Scorer, rows: Backend, measure: Values) -> Values:
+        return rows.reaches(measure, -math.inf)
+
+    def condition(self, scorer: Scorer) -> str:
+        return "everyone"
+
+
+class ActionGain(_Policy, frozen=True, tag="action gain"):
+    """Flag a row if the action's effect on it, at the row's own `values`, is expected to gain `least` or more."""
+
+    values: ActionValues
+    least: float = LEAST_GAIN
+
+    ranks_by_gain: ClassVar[bool] = True
+
+    @property
+    def features(self) -> tuple[Effect, ...]:
+        return self.values.features
+
+    def priority(self, scorer: Scorer, rows: Backend, measure: Values) -> Values:
+        outcome, action = self.values.on(rows)
+        return measure * outcome + action
+
+    def flags(self, scorer: Scorer, rows: Backend, measure: Values) -> Values:
+        return rows.reaches(self.priority(scorer, rows, measure), self.least)
+
+    def condition(self, scorer: Scorer) -> str:
+        return _gaining(self.least)
+
+
+def _gaining(least: float) -> str:
+    return f"rows with an expected gain {'above 0' if least == LEAST_GAIN else f'of {exactly(least)} or more'}"
+
+
+Policy: TypeAlias = Cutoff | Zones | PerSegment | SegmentZones | ExpectedGain | Everyone | ActionGain

@@ -15,6 +15,7 @@ from cutwise.core.columns import Columns
 from cutwise.core.errors import CutwiseError
 from cutwise.core.sample import missing_codes
 from cutwise.core.text import Displayed, Grid, amount, listed, percent
+from cutwise.core.treatment import has_a_control_group
 from cutwise.core.wording.options import option
 from cutwise.data.files.output import replacing
 from cutwise.data.frames import as_columns, gather, is_lazy, names_of
@@ -23,7 +24,7 @@ from cutwise.data.segmenting import By
 from cutwise.data.subjects import Clustering
 from cutwise.rule import checking, deciding, observing
 from cutwise.rule.added import WHOLE_NUMBERS, AddedNames
-from cutwise.rule.campaign import WEIGHT, has_a_control_group, untouched_rows
+from cutwise.rule.campaign import WEIGHT, untouched_rows
 from cutwise.rule.capacity import Options
 from cutwise.rule.checking import Check
 from cutwise.rule.count import Count
@@ -259,6 +260,8 @@ class Rule(Deployable):
             raise CutwiseError("These rows cannot be matched to labels by their order. Join them, and name the column.")
         source = data if is_lazy(data) else self._columns(data)
         roles = observing.roles_in(rule, source, None if are_apart else labels, counts, weights, cluster)
+        if rule.action:
+            return checking.check_action(rule, source, roles, treated, value, period, by, tolerance)
         campaign, every_row = None, source
         if rules == 1 and not are_apart and (treated is not None or has_a_control_group(names_of(source))):
             source, roles, campaign = untouched_rows(rule, source, roles, treated, period, value)

@@ -65,7 +65,10 @@ class Amounts(Stored, frozen=True):
 
     @classmethod
     def of(cls, payoff: Payoff, columns: Columns | None = None, codes: tuple[float, ...] = ()) -> "Amounts":
-        amounts = {name: each if isinstance(each, str | None) else float(each) for name, each in vars(payoff).items()}
+        if payoff.is_of_an_action:
+            raise CutwiseError(f"The amounts {payoff.terms} are for an experiment, so they need {option('treated')}.")
+        given = {name: getattr(payoff, name) for name in (*OUTCOMES, "review")}
+        amounts = {name: each if isinstance(each, str | None) else float(each) for name, each in given.items()}
         named = {name: AmountColumn.of(columns, name, codes) for name in payoff.columns if columns is not None}
         return cls("cost" if isinstance(payoff, Cost) else "value", **amounts, columns=named)  # type: ignore[arg-type]
 
@@ -91,8 +94,7 @@ class Amounts(Stored, frozen=True):
         )
 
     def with_missing(self, codes: tuple[float, ...]) -> "Amounts":
-        columns = {name: replace(each, codes=(*each.codes, *codes)) for name, each in self.columns.items()}
-        return replace(self, columns=columns)
+        return replace(self, columns=_with_missing(self.columns, codes))
 
     def on(self, rows: Backend, outcome: str) -> Values:
         """Each row's amount for an outcome, or one number for all."""
@@ -128,6 +130,51 @@ class Amounts(Stored, frozen=True):
             money = rows.kept(of_review + self.on(rows, outcome))
             terms |= {(1, place): masses * cell * money, (2, place): masses * cell * money * money}
         return terms
+
+
+class ActionValues(Stored, frozen=True, omit_defaults=True):
+    """What each positive `outcome` is worth, and each `action`, with the `columns` that they name.
+
+    A cost is negative.
+    """
+
+    outcome: Amount
+    action: Amount
+    columns: dict[str, AmountColumn] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if {*columns_in(self.outcome), *columns_in(self.action)} != set(self.columns):
+            raise ValueError("the amounts name other columns than are listed")
+
+    @classmethod
+    def of(cls, payoff: Payoff, columns: Columns, codes: tuple[float, ...] = ()) -> "ActionValues":
+        def signed(amount: Amount) -> Amount:
+            if isinstance(amount, str):
+                plain = amount if columns_in(amount) != [amount.strip()] else repr(amount.strip())
+                return f"-({plain})" if isinstance(payoff, Cost) else amount
+            return -float(amount) if isinstance(payoff, Cost) else float(amount)
+
+        named = {name: AmountColumn.of(columns, name, codes) for name in payoff.columns}
+        return cls(signed(payoff.outcome), signed(payoff.action), named)
+
+    @property
+    def features(self) -> tuple[Slope, ...]:
+        return tuple(each.feature for each in self.columns.values())
+
+    def with_missing(self, codes: tuple[float, ...]) -> "ActionValues":
+        return replace(self, columns=_with_missing(self.columns, codes))
+
+    def on(self, rows: Backend) -> tuple[Values, Values]:
+        """Each row's two amounts, or one number for all the rows. An amount that divides by 0 is null."""
+        outcome, action = (
+            evaluated(each, lambda name: self.columns[name].on(rows), rows.divide)
+            for each in (self.outcome, self.action)
+        )
+        return outcome, action
+
+
+def _with_missing(columns: dict[str, AmountColumn], codes: tuple[float, ...]) -> dict[str, AmountColumn]:
+    return {name: replace(each, codes=(*each.codes, *codes)) for name, each in columns.items()}
 
 
 def as_takings(sums: dict[tuple[int, int], float]) -> Floats:

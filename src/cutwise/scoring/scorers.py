@@ -1,4 +1,4 @@
-"""The two ways to score a row: read a column, or work out a model.
+"""The ways to score a row: read a column, or work out a model.
 
 A scorer's `measure` is the number that is compared with a threshold: the score itself, or a model's log odds.
 """
@@ -100,7 +100,53 @@ class Model(Stored, frozen=True, tag="model"):
         return log_odds(cutoff) if 0 < cutoff < 1 else -math.inf if cutoff <= 0 else math.inf
 
 
-Scorer: TypeAlias = ScoreColumn | Model
+class UpliftModel(Stored, frozen=True, tag="uplift"):
+    """An action's effect: the probability if `treated` less that if `untreated`. It is written to `column`.
+
+    The `operator` is "<=" where the action is meant to prevent the outcome, so that the lowest effects come first.
+    """
+
+    column: str
+    untreated: Model
+    treated: Model
+    operator: Literal[">=", "<="] = ">="
+
+    adds_scores: ClassVar[bool] = True
+    levels: ClassVar[tuple[str, ...]] = ()
+    stored_in: ClassVar[str] = ""
+
+    def __post_init__(self) -> None:
+        if self.treated.inputs != self.untreated.inputs:
+            raise ValueError("the two models have other features")
+
+    @property
+    def features(self) -> tuple[Effect, ...]:
+        return self.untreated.features
+
+    @property
+    def inputs(self) -> list[str]:
+        return self.untreated.inputs
+
+    def with_missing(self, codes: tuple[float, ...]) -> "UpliftModel":
+        return replace(self, untreated=self.untreated.with_missing(codes), treated=self.treated.with_missing(codes))
+
+    def measure(self, rows: Backend) -> Values:
+        # PostgreSQL fails where an exponential is too large or too small for a float.
+        log_odds = (rows.clip(rows.kept(each.measure(rows)), -700, 700) for each in (self.treated, self.untreated))
+        treated, untreated = map(rows.logistic, log_odds)
+        return treated - untreated
+
+    def scores(self, rows: Backend, measure: Values) -> Values:
+        return measure
+
+    def passes(self, rows: Backend, measure: Values, cutoff: float) -> Values:
+        return rows.reaches(measure, cutoff, from_below=self.operator == ">=")
+
+    def threshold(self, cutoff: float) -> float:
+        return cutoff
+
+
+Scorer: TypeAlias = ScoreColumn | Model | UpliftModel
 
 
 def free_name(name: str, names: Sequence[str]) -> str:

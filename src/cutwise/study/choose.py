@@ -11,6 +11,7 @@ from cutwise.core.errors import CutwiseError
 from cutwise.core.goals import Custom, GoalLike, find_goal
 from cutwise.core.search import Problem
 from cutwise.data.each import Curves
+from cutwise.data.experiment import ExperimentCurve
 from cutwise.stats.bootstrap import resampled_splits
 from cutwise.stats.inference import Inference, effective_tally, whole_rows
 from cutwise.stats.interval import Interval
@@ -19,6 +20,7 @@ from cutwise.study.choice import Choice
 from cutwise.study.many_labels import Choices
 from cutwise.study.recipe import Bounds, Recipe
 from cutwise.study.rows import Rows
+from cutwise.study.uplift.choice import UpliftChoice
 
 
 class Options(TypedDict, total=False):
@@ -39,6 +41,8 @@ class Options(TypedDict, total=False):
 
 
 @overload
+def choose(curve: ExperimentCurve, goal: GoalLike | None = None, **options: Unpack[Options]) -> UpliftChoice: ...  # type: ignore[overload-overlap]
+@overload
 def choose(curve: Curve, goal: GoalLike | None = None, **options: Unpack[Options]) -> Choice: ...
 @overload
 def choose(curve: Curves, goal: GoalLike | None = None, **options: Unpack[Options]) -> Choices: ...
@@ -58,8 +62,11 @@ def choose(
     per: str | None = None,
     equal: str | None = None,
     data: Any = None,
-) -> Choice | Choices:
+) -> Choice | Choices | UpliftChoice:
     """The rule that best meets a goal, as a `Choice`. The curves of `roc_each` give `Choices`, one for each label.
+
+    The curve of an experiment, which `roc` and `fit` make with `treated`, gives an `UpliftChoice`. Its goal is a value
+    for the outcome and the action, as in Value(outcome=10, action=-0.15).
 
     Args:
         curve: From `roc`, `fit` or `roc_each`.
@@ -98,7 +105,13 @@ def choose(
     if isinstance(curve, Curves):
         return Choices.of(recipe, curve, data)
     _require_curve(curve)
-    return Choice.of(recipe, Rows(curve, data))
+    return choice_of(recipe, Rows(curve, data))
+
+
+def choice_of(recipe: Recipe, rows: Rows) -> Choice | UpliftChoice:
+    """The choice that a recipe makes of some rows, which may be an experiment's."""
+    is_an_experiment = recipe.is_of_an_action or rows.curve.subject.treated is not None
+    return UpliftChoice.of(recipe, rows) if is_an_experiment else Choice.of(recipe, rows)
 
 
 def cutoff_interval(
@@ -137,5 +150,5 @@ def bootstrap_cutoffs(
 def _require_curve(curve: Curve) -> None:
     if not isinstance(curve, Curve):
         raise CutwiseError(f"Pass a curve, as in choose(roc(labels, scores)), not a {type(curve).__name__}.")
-    if not curve.has_both_classes:
+    if not curve.has_both_classes and curve.subject.treated is None:
         raise CutwiseError("A cut-off can be chosen only on a curve with both classes.")

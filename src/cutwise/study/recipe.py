@@ -14,7 +14,7 @@ from cutwise.core.goals import Crossing, Custom, Goal, GoalLike, Limit, Payoff, 
 from cutwise.core.metrics import METRICS, MISSES, REVIEWS, Metric, find_metric
 from cutwise.core.search import Problem
 from cutwise.core.text import exactly
-from cutwise.core.wording.options import option
+from cutwise.core.wording.options import either, option
 from cutwise.criterion import Criterion
 from cutwise.rule.outcome import Outcome
 from cutwise.stats.floors import as_floor, require_a_floor
@@ -87,6 +87,37 @@ class Recipe:
         if payoff and (len(self.given) == 1) == (payoff.review is not None):
             raise CutwiseError("Two cut-offs need the amount for a review, as in review=2, and one cut-off has none.")
 
+    def require_an_action(self, treated: str | None) -> None:
+        """Refuse a recipe that does not suit an experiment, or its amounts without one."""
+        if treated is None:
+            raise CutwiseError(
+                f"Amounts for outcome and action need an experiment. Name the column that says who was treated in "
+                f"{option('treated')}, or give amounts for tp, fp, fn and tn."
+            )
+        if not self.is_of_an_action:
+            for_sales, for_churn = (
+                either(python=f"Value({each.replace(',', ', ')})", command=f"--value {each}")
+                for each in ("outcome=10,action=-0.15", "outcome=-234,action=-60")
+            )
+            raise CutwiseError(
+                f"To choose whom to act on, say what an outcome and an action are worth. Give {for_sales} if a "
+                f"purchase earns 10 and a promotion costs 0.15, or {for_churn} if a lost customer costs 234 and a "
+                "call 60."
+            )
+        of_the_classes = [str(each) for each in self.limits if each.metric.name not in REVIEWS.values()]
+        options = {"equal": self.equal, "prevalence": self.prevalence, "smooth": self.criterion.smooth}
+        for name in (*of_the_classes, *(option(name) for name, each in options.items() if each)):
+            raise CutwiseError(
+                f"{name} is about finding positives, but with {option('treated')} the rule is judged by what the "
+                "action gains. Leave it out. The number of rows can be limited, as in "
+                f"{option('at_most', {'flagged': 300})}."
+            )
+
+    @property
+    def is_of_an_action(self) -> bool:
+        """Whether its amounts are those of an experiment."""
+        return bool(self.payoff and self.payoff.is_of_an_action)
+
     def _refuse_contradictions(self) -> None:
         for limit in self.review_limits:
             if not self.has_grey_zone:
@@ -98,7 +129,7 @@ class Recipe:
                 raise CutwiseError(f"A limit on reviews is a count of 0 or more, unlike {limit}.")
         if self.criterion.confidence is not None:
             require_a_floor(self.limits, self.criterion.confidence)
-        if self.ranks_by_gain and self.criterion.step is not None:
+        if self.ranks_by_gain and self.criterion.step is not None and not self.is_of_an_action:
             raise CutwiseError(
                 f"With amounts from columns each row has its own cut-off, so there is none for {option('step')} to "
                 "round. Leave out one or the other."
@@ -159,11 +190,11 @@ class Recipe:
 
     def reviews_allowed(self, total: float) -> tuple[float, float]:
         """The least and the most that may be reviewed, of rows with this total mass."""
-        bounds = [
-            (each.is_floor, each.bound * (total if each.metric.scale == "share" else 1)) for each in self.review_limits
-        ]
-        least = max((bound for is_floor, bound in bounds if is_floor), default=0)
-        return least, min((bound for is_floor, bound in bounds if not is_floor), default=math.inf)
+        return _allowed(self.review_limits, total)
+
+    def flags_allowed(self, total: float) -> tuple[float, float]:
+        """The same for the rows that are flagged."""
+        return _allowed([each for each in self.limits if each.metric.name in REVIEWS.values()], total)
 
     def criteria_by_side(self) -> tuple[Criterion, Criterion]:
         """The limits on the rows that are flagged or reviewed, and those on the flags alone. They share the risk."""
@@ -269,6 +300,12 @@ class Recipe:
         if self.equal:
             return f"{words}, with an even {self.equal.title} across {self.per}"
         return f"{words}, with a cut-off for each {self.per}" if self.per else words
+
+
+def _allowed(limits: Iterable[Limit], total: float) -> tuple[float, float]:
+    bounds = [(each.is_floor, each.bound * (total if each.metric.scale == "share" else 1)) for each in limits]
+    least = max((bound for is_floor, bound in bounds if is_floor), default=0)
+    return least, min((bound for is_floor, bound in bounds if not is_floor), default=math.inf)
 
 
 def _sides(bounds: Mapping[str, Bounds], *, needs_both: bool) -> tuple[Limit, ...]:

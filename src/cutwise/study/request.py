@@ -6,12 +6,13 @@ from typing import Any
 
 from cutwise.core.curve import Curve
 from cutwise.core.errors import CutwiseError
+from cutwise.core.treatment import has_a_control_group
 from cutwise.core.wording.options import option
 from cutwise.data.curves import collected, roc
 from cutwise.data.each import is_pattern, roc_each
 from cutwise.data.frames import names_of
 from cutwise.model.fitting import fit
-from cutwise.rule.campaign import WEIGHT, Experiment, has_a_control_group
+from cutwise.rule.campaign import WEIGHT, Experiment
 from cutwise.stats.auc import AucMethod
 from cutwise.stats.parts import partial_auc
 from cutwise.study.backtest import backtest
@@ -20,6 +21,7 @@ from cutwise.study.many_labels import Choices
 from cutwise.study.recipe import Recipe
 from cutwise.study.rows import Rows
 from cutwise.study.study import Study
+from cutwise.study.uplift.choice import UpliftChoice
 
 Progress = Callable[[str], object]
 
@@ -45,11 +47,15 @@ class Request:
     with_band: bool = False
     with_calibration: bool = False
 
-    def run(self, data: Any, test: Any = None, progress: Progress = lambda stage: None) -> Study | Choices:
+    def run(
+        self, data: Any, test: Any = None, progress: Progress = lambda stage: None
+    ) -> Study | Choices | UpliftChoice:
         """The result on a table, with any `test` table. `progress` is called with the name of each stage.
 
-        In a list that had a control group, only the outcomes that the action did not touch are used.
+        Unless the action is to be measured, only the untouched outcomes of a list with a control group are used.
         """
+        if "treated" in self.options or self.recipe.is_of_an_action:
+            return self._of_an_experiment(data, test, progress)
         if has_a_control_group(names_of(data)) and (
             experiment := Experiment.of_holdout(collected(data, names_of(data)))
         ):
@@ -57,7 +63,23 @@ class Request:
             return replace(self, options={**self.options, "weights": WEIGHT})._run(untouched, test, progress)
         return self._run(data, test, progress)
 
-    def _run(self, data: Any, test: Any, progress: Progress) -> Study | Choices:
+    def _of_an_experiment(self, data: Any, test: Any, progress: Progress) -> UpliftChoice:
+        self.recipe.require_an_action(self.options.get("treated"))
+        of_the_roc = {"partial_auc": self.partial_auc, "band": self.with_band, "calibration": self.with_calibration}
+        for name in (name for name, each in of_the_roc.items() if each):
+            raise CutwiseError(
+                f"{option(name)} is about predicting the outcome, but with {option('treated')} the rule is judged by "
+                "what the action gains. Leave it out."
+            )
+        if any(is_pattern(each, names_of(data)) for each in (self.label, self.score)):
+            raise CutwiseError(
+                f"With {option('treated')} there is one outcome and one score. Name them without a pattern."
+            )
+        rows = Rows(self._curve(data, progress))
+        progress("Choosing")
+        return UpliftChoice.of(self.recipe, rows).studied(self.by, test, self.period, progress)
+
+    def _run(self, data: Any, test: Any, progress: Progress) -> Study | Choices | UpliftChoice:
         progress("Counting")
         if self.score is None or not any(is_pattern(each, names_of(data)) for each in (self.label, self.score)):
             rows = Rows(self._curve(data, progress), data)
@@ -76,7 +98,8 @@ class Request:
 
     def _curve(self, data: Any, progress: Progress) -> Curve:
         if self.score is None:
-            return fit(data, self.label, **self.options, period=self.period, progress=progress)
+            fitted: Curve = fit(data, self.label, **self.options, period=self.period, progress=progress)
+            return fitted
         return roc(self.label, self.score, data=data, **self.options)
 
     def _studied(self, choice: Choice, test: Any, progress: Progress) -> Study:

@@ -30,7 +30,7 @@ from cutwise.rule.outcome import Decided, Outcome
 from cutwise.rule.policies import FLAG, REVIEW, Cutoff, Policy, Zones
 from cutwise.scoring.amounts import Amounts, as_takings
 from cutwise.scoring.backend import InMemory, probability
-from cutwise.scoring.scorers import ScoreColumn, Scorer
+from cutwise.scoring.scorers import Model, ScoreColumn, Scorer
 from cutwise.stats.inference import Inference
 
 
@@ -95,15 +95,30 @@ class Rows:
         """The rows in memory, with these columns. They are also grouped `by` any others."""
         curve, roles, table = self.curve, roles_of(self.curve), self.table
         wanted = segmenting(by, names_of(table))
-        names = [*roles.columns[:1], *roles.columns[2:], *self.scorer.inputs, *amounts, per]
-        columns = collected(table, [*names, *(each.column for each in wanted)])
+        label, _, *others = roles.columns_among(names_of(table))
+        columns = collected(
+            table, [label, *others, *self.scorer.inputs, *amounts, per, *(each.column for each in wanted)]
+        )
         every = Subset(columns, np.arange(len(columns)))
         levels, segments = _segments(every, per, roles.label)
         groups = segment_column(columns, wanted, roles.label)
-        out_of_fold = None
+        sample, measure, out_of_fold = self._scored(
+            columns, amounts, segments * len(groups[1].values) + groups[1].codes
+        )
+        places = sample.places_among(len(columns))
+        named = Segments(per and columns.find(per), levels, segments if sample.kept is None else segments[places])
+        rows = LoadedRows(self, tuple(amounts), sample, measure, out_of_fold, every.of(places), named, groups)
+        if self.scorer.adds_scores:
+            return rows.measured_by(measure, out_of_fold)
+        if curve.subject.treated is None:
+            vars(rows)["curve"] = curve
+        return rows
+
+    def _scored(self, columns: Columns, amounts: Sequence[str], cells: Ints) -> tuple[Sample, Floats, Floats | None]:
+        """The sample, its measure, and any other measure out of fold. A fit's scores are dealt within the `cells`."""
+        curve, roles, out_of_fold = self.curve, roles_of(self.curve), None
         if isinstance(curve, Fit):
-            others = [columns.numbers(name, lenient=True) for name in amounts]
-            sample, final = curve.held_rows(segments * len(groups[1].values) + groups[1].codes, others)
+            sample, final = curve.held_rows(cells, [columns.numbers(name, lenient=True) for name in amounts])
             # A score out of fold falls to another row, with another amount, than the saved model's does.
             measure, out_of_fold = (final, sample.scores) if amounts else (sample.scores, None)
         elif isinstance(curve, ModelCurve):
@@ -114,13 +129,7 @@ class Rows:
             measure = sample.scores.astype(np.float64, copy=False)
         if sample.subject.rows != curve.subject.rows:
             raise CutwiseError("data has other rows than the curve. Pass the table that the curve was made from.")
-        places = sample.places_among(len(columns))
-        named = Segments(per and columns.find(per), levels, segments if sample.kept is None else segments[places])
-        rows = LoadedRows(self, tuple(amounts), sample, measure, out_of_fold, every.of(places), named, groups)
-        if self.scorer.adds_scores:
-            return rows.measured_by(measure, out_of_fold)
-        vars(rows)["curve"] = curve
-        return rows
+        return sample, measure, out_of_fold
 
 
 @dataclass(frozen=True, eq=False)
@@ -181,9 +190,10 @@ class LoadedRows:
         """The rows with scores that did not learn from their labels."""
         return self if self.out_of_fold is None else self.measured_by(self.out_of_fold)
 
-    def measured_by(self, log_odds: Floats, out_of_fold: Floats | None = None) -> "LoadedRows":
-        sample = replace(self.sample, scores=probability(np.minimum(log_odds, SUREST)))
-        return replace(self, sample=sample, measure=log_odds, out_of_fold=out_of_fold)
+    def measured_by(self, measure: Floats, out_of_fold: Floats | None = None) -> "LoadedRows":
+        """The same rows with another measure of their model."""
+        scores = probability(np.minimum(measure, SUREST)) if isinstance(self.scorer, Model) else measure
+        return replace(self, sample=replace(self.sample, scores=scores), measure=measure, out_of_fold=out_of_fold)
 
     def class_scales(self, prevalence: float | None) -> Floats:
         """What a positive and a negative count for in a population with this share of positives."""
@@ -224,8 +234,7 @@ class LoadedRows:
 
     def curve_of(self, values: Floats) -> Curve:
         """The curve of some other number for each row, of which high means positive."""
-        subject = replace(self.sample.subject, lower_is_positive=False, width="float64")
-        return Curve.of(replace(self.sample, subject=subject, scores=values))
+        return Curve.of(self.sample.ranked_by(values))
 
     def money(self, amounts: Amounts, flags: Floats) -> Floats:
         """What each row's decision costs or earns, times its mass."""
@@ -262,7 +271,9 @@ class LoadedRows:
         """A row for each that is counted, in an order that their contents fix, and where each came from."""
         sample, segments = self.sample, self.segments.codes
         keys = [np.bincount(segments)[segments], *(self.backend.number(name, lenient=True) for name in self.amounts)]
-        keys += [each for each in (sample.weights, sample.is_positive, self.measure) if each is not None]
+        keys += [
+            each for each in (sample.is_treated, sample.weights, sample.is_positive, self.measure) if each is not None
+        ]
         order = np.lexsort([*([] if sample.subjects is None else [sample.subjects]), segments, *keys])
         order = order if sample.counts is None else np.repeat(order, sample.counts[order])
         return self.where(order, replace(sample.where(order), counts=None)), order

@@ -2,7 +2,7 @@
 
 import math
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import date
 from typing import TYPE_CHECKING, Literal
 
@@ -21,17 +21,18 @@ from cutwise.rule.outcome import Outcome
 from cutwise.rule.policies import Cutoff, Zones
 from cutwise.rule.shift import summarise
 from cutwise.scoring.amounts import Amounts
-from cutwise.scoring.effects import without_codes
+from cutwise.scoring.effects import Effect, Slope, without_codes
 from cutwise.scoring.profiles import Profile, Usual, profile_of_scores
 from cutwise.stats.floors import as_floor
 from cutwise.stats.inference import PROPORTIONS, Inference
 from cutwise.stats.interval import wilson, z_for
 from cutwise.stats.money import per_row, spread
 from cutwise.stats.rates import rate_intervals
-from cutwise.study.rows import LoadedRows
+from cutwise.study.rows import AnyRows, LoadedRows
 
 if TYPE_CHECKING:
     from cutwise.study.choice import Choice
+    from cutwise.study.uplift.choice import UpliftChoice
 
 MOST_SEGMENTS_PROMISED = 12
 _SHARES_BEHIND = {
@@ -65,7 +66,8 @@ def rule_file(choice: "Choice") -> RuleFile:
         format=FORMAT,
         scorer=choice.rows.scorer,
         policy=choice.policy,
-        profiles=dict(_profiles(choice)) | (fit.profiles() if fit else {subject.score: profile_of_scores(curve)}),
+        profiles=dict(_profiles(choice.rows, amounts.features if amounts else ()))
+        | (fit.profiles() if fit else {subject.score: profile_of_scores(curve)}),
         prevalence=min(choice.prevalence or own_prevalence, 1 - 1e-16) or None,
         sampled=Sampled(own_prevalence, scores(None)) if choice.prevalence else None,
         amounts=amounts if curve.has_both_classes and not choice.policy.ranks_by_gain else None,
@@ -86,21 +88,46 @@ def rule_file(choice: "Choice") -> RuleFile:
     return _counting_unscored(made, outcome, curve)
 
 
-def _command(choice: "Choice") -> str:
+def action_rule_file(choice: "UpliftChoice") -> RuleFile:
+    """The rule of an experiment. It promises the gain of each action, unless the treatment was not random."""
+    rows, subject, gain, here = choice.rows, choice.rows.sample.subject, choice.expected, choice.here
+    is_promised = gain is not None and here.flagged > 0
+    of_scores = choice.fit.profiles if choice.fit else {subject.score: profile_of_scores(rows.curve)}
+    return RuleFile(
+        format=FORMAT,
+        scorer=rows.scorer,
+        policy=choice.policy,
+        profiles=dict(_profiles(rows, choice.policy.features)) | of_scores,
+        prevalence=None,
+        cluster=subject.cluster if rows.curve.clusters else None,
+        labels=Labels(subject.label, subject.classes.positive, subject.classes.negative, subject.classes.rest),
+        counts=subject.counts,
+        weights=subject.weights,
+        goal=choice.recipe.description,
+        promises=(Promise("gain", ">=", gain.low / here.flagged, None, here.flagged),) if gain and is_promised else (),
+        expected={"gain": gain.value / here.flagged} if gain and is_promised else {},
+        scores=replace(summarise(rows.curve, None), flag_rate=here.flagged / here.rows),
+        made=date.today(),
+        command=_command(choice),
+        action=choice.values,
+    )
+
+
+def _command(choice: "Choice | UpliftChoice") -> str:
     """The command that would make the same choice on another file."""
     subject = choice.curve.subject
     words = ["cutwise", "fit" if choice.fit else "choose", "FILE", "--label", subject.label]
     words += ["--positive", str(subject.classes.positive)]
     if choice.fit:
         words += [word for name in choice.fit.model.inputs for word in ("--feature", name)]
-        words += ["--curved"] * choice.fit.curved
+        words += ["--curved"] * (subject.treated is None and choice.fit.arguments["curved"])
     else:
         words += ["--score", subject.score, *["--lower-is-positive"] * subject.lower_is_positive]
     lists = {"levels": subject.levels, "missing": tuple(map(exactly, subject.codes))}
     words += [f"--{name}={','.join(each)}" for name, each in lists.items() if each]
     words += [
         word
-        for name in ("counts", "weights")
+        for name in ("counts", "weights", "treated")
         if getattr(subject, name) not in (None, WEIGHT)
         for word in (f"--{name}", getattr(subject, name))
     ]
@@ -112,18 +139,17 @@ def _judged(outcome: Outcome, metric: str) -> Confusion:
     return outcome.counts_for(metric) if metric in ("flag_rate", "precision", "npv") else outcome.resolved
 
 
-def _profiles(choice: "Choice") -> Iterator[tuple[str, Profile]]:
-    """Those of the columns that the policy reads."""
-    rows = choice.rows
+def _profiles(rows: AnyRows, features: Sequence[Effect]) -> Iterator[tuple[str, Profile]]:
+    """The profiles of the amounts among these features, and of any segments that the policy tells apart."""
     if not isinstance(rows, LoadedRows):
         return
-    for name in (each.column for each in choice.amounts.features) if choice.amounts else ():
+    for name in (each.column for each in features if isinstance(each, Slope)):
         values = np.sort(
             without_codes(rows.backend, rows.backend.number(name, lenient=True), rows.sample.subject.codes)
         )
         mean = float(f"{np.nanmean(values):.4g}")
         yield name, Profile(round(float(np.isnan(values).mean()), 4), usual=Usual.of(values), mean=mean)
-    if choice.recipe.per and (segments := rows.segments).column:
+    if (segments := rows.segments).column:
         yield segments.column, Profile(round(float(np.mean(segments.codes == len(segments.levels) - 1)), 4))
 
 

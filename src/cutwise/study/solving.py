@@ -35,7 +35,7 @@ class Solved:
 def solve(recipe: Recipe, rows: AnyRows, amounts: Amounts | None) -> Solved:
     """The policy that a recipe makes of these rows."""
     if recipe.given:
-        given = _given(recipe, rows.curve)
+        given = given_policy(recipe, rows.curve)
         priced = with_mean_amounts(recipe, rows, amounts) if isinstance(rows, LoadedRows) else recipe
         return Solved(Zones(*_with_break_even(priced, rows.curve, *given.ends)) if given.reviews else given)
     if recipe.is_simple:
@@ -53,7 +53,8 @@ def solve(recipe: Recipe, rows: AnyRows, amounts: Amounts | None) -> Solved:
     return Solved(_by_segment(recipe, rows) if recipe.per else Zones(*_cutoffs(recipe, rows.curve)))
 
 
-def _given(recipe: Recipe, curve: Curve) -> Cutoff | Zones:
+def given_policy(recipe: Recipe, curve: Curve) -> Cutoff | Zones:
+    """The policy of the one or two cut-offs that the user gave."""
     if recipe.given == (None,):
         return Cutoff(None)
     cutoffs = sorted(

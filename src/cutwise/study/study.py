@@ -15,6 +15,7 @@ from cutwise.study.backtest import Backtest
 from cutwise.study.backtest import backtest as backtested
 from cutwise.study.choice import Choice
 from cutwise.study.rows import AnyRows, LoadedRows, Rows
+from cutwise.study.uplift.choice import UpliftChoice
 
 
 class Study(Choice):
@@ -34,6 +35,15 @@ class Study(Choice):
     """
 
     choice: Choice
+
+    def __new__(cls, choice: Any = None, **options: Any) -> Any:
+        """The study of an experiment is an `UpliftChoice` again."""
+        if not isinstance(choice, UpliftChoice):
+            return super().__new__(cls)
+        options.pop("data", None)
+        if options.keys() - {"by", "test", "period"}:
+            raise CutwiseError("The study of an experiment takes only by=, test= and period=.")
+        return choice.studied(**options)
 
     def __init__(
         self,

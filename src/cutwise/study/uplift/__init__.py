@@ -1,0 +1,1 @@
+"""Whom to act on, where an experiment shows what the action does."""
