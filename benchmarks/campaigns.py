@@ -1,7 +1,7 @@
-"""Rules for whom to act on: their gain beside scikit-uplift's on public experiments, and how honest their estimates are.
+"""Rules for whom to act on: their gain beside scikit-uplift's, and how honest their estimates are.
 
-Run it as `python benchmarks/campaigns.py FOLDER`, where the folder has hillstrom.parquet and starbucks_*.parquet. Without
-a folder, it runs the simulation, which needs no peer.
+Run it as `python benchmarks/campaigns.py FOLDER`, where the folder has hillstrom.parquet and starbucks_*.parquet.
+Without a folder it runs the simulation, which needs no peer.
 """
 
 import sys
@@ -75,7 +75,7 @@ def gains(folder):
 
 
 def speed(folder):
-    boosted = {name: peer for name, peer in peers().items() if "boosted" in name}
+    boosted = {name: peer for name, peer in peers().items() if name.endswith("boosted")}
     header("experiment", "cutwise, s", *boosted)
     for name, table, worth, cost in experiments(folder):
         features, outcomes, treated = encoded(table), table.y.to_numpy(), table.t.to_numpy() * 1
@@ -108,7 +108,7 @@ def population(effect, rows, rng):
     return pd.DataFrame({"y": rng.random(rows) < risks, "t": treated} | dict(zip("abcd", x, strict=True)))
 
 
-def honesty(samples=200):
+def honesty(samples=150):
     header("the action's effect", "rows", "rule", "true gain", "in the file", "expected", "interval covers")
     values = cutwise.Value(outcome=1, action=-0.05)
     for name, effect in EFFECTS.items():

@@ -30,6 +30,8 @@ MEMBERS = {
     "tested "
     "notes report text to_dict metrics to_pandas to_polars",
     cutwise.Study: "segments by on_test",
+    cutwise.UpliftChoice: "cutoff here expected everyone over_everyone by_risk over_risk gain_curve segments rule notes",
+    cutwise.UpliftFit: "predict",
     cutwise.Curves: "auc",
     cutwise.Outcome: "resolved reviewed intervals auc money_interval",
     cutwise.Choices: "cutoffs expected single tested rule notes",
@@ -43,10 +45,10 @@ MEMBERS = {
 }
 SECTIONS = {
     "Curves": "roc roc_by roc_each read Curve Curves Table Confusion",
-    "Choosing": "choose Cost Value Choice Study Outcome Choices backtest Backtest",
+    "Choosing": "choose Cost Value Choice Study Outcome Choices UpliftChoice backtest Backtest",
     "Statistics": "Interval auc_interval cutoff_interval bootstrap_cutoffs delong_variance partial_auc roc_point "
     "roc_band gains Gains two_by_two TwoByTwo sample_size calibration decision_curve compare Comparison",
-    "Models and rules": "fit Fit Rule Rules Check Checks compare_rules RuleComparison CutoffClassifier CutoffScorer",
+    "Models and rules": "fit Fit UpliftFit Rule Rules Check Checks compare_rules RuleComparison CutoffClassifier CutoffScorer",
     "Errors": "CutwiseError UnattainableError CutwiseWarning",
 }
 CALLED = ("Cost", "Value", "Study", "Confusion", "Interval", "CutoffClassifier", "CutoffScorer")

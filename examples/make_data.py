@@ -4,6 +4,8 @@ churn.csv is one month's customers with their outcomes, and next_month.csv a lat
 `score` is a model's probability of churn, and `old_score` that of a weaker model, which sees only the tenure
 and the charge. markers.csv is a small clinical study of two skewed blood markers. months.csv follows the same
 customers for six months. after_calls.csv is next month's call list, with the outcomes after the calls.
+trial.csv is an experiment in which a random half of 6,000 customers was called. cohort.csv follows patients until a
+relapse or their last visit.
 """
 
 import csv
@@ -68,6 +70,30 @@ def after_calls(folder, rng):
     return columns | {"churned": np.where(stays, "no", columns["churned"])}
 
 
+def trial(rows, rng):
+    """A call keeps most of those who have asked for support, and none of the others."""
+    table = customers(10_001, rows, rng)
+    called = rng.random(rows) < 0.5
+    stays = called & (table["support_calls"] >= 2) & (rng.random(rows) < 0.8)
+    kept = {name: values for name, values in table.items() if name != "old_score"}
+    return kept | {"churned": np.where(stays, "no", table["churned"]), "called": np.where(called, "yes", "no")}
+
+
+def cohort(rows, rng):
+    """Patients who joined over eight years, so that many have been followed for less than five."""
+    age, nodes, marker = rng.integers(35, 80, rows), rng.geometric(0.3, rows) - 1, rng.normal(size=rows)
+    relapse = rng.exponential(9 / np.exp(0.2 * (nodes - 2) + 0.6 * marker - 0.015 * (age - 55)))
+    followed = rng.uniform(1, 9, rows)
+    return {
+        "patient": [f"P{number:04}" for number in range(1, rows + 1)],
+        "age": age,
+        "nodes": nodes,
+        "marker": np.exp(0.5 * marker + 2).round(1),
+        "years": np.minimum(relapse, followed).round(2),
+        "relapsed": np.where(relapse <= followed, "yes", "no"),
+    }
+
+
 def write(name, columns):
     with Path(__file__).with_name(name).open("w", newline="") as file:
         csv.writer(file, lineterminator="\n").writerows([columns, *zip(*columns.values(), strict=True)])
@@ -80,3 +106,5 @@ if __name__ == "__main__":
     write("markers.csv", patients(140, rng))
     write("months.csv", months(300, 6, rng))
     write("after_calls.csv", after_calls(Path(__file__).parent, rng))
+    write("trial.csv", trial(6000, rng))
+    write("cohort.csv", cohort(600, rng))

@@ -17,11 +17,12 @@ from cutwise.core.errors import CutwiseError
 from cutwise.core.labels import Classes, find_classes
 from cutwise.core.ranking import Ranked, ranked_scores
 from cutwise.core.text import amount, as_level
-from cutwise.core.treatment import Groups, treatment_columns
+from cutwise.core.treatment import Draw, Groups, has_a_control_group, holdout_columns, treatment_columns
 from cutwise.core.widths import Width, width_of
 from cutwise.core.wording.note import Note
 from cutwise.core.wording.options import option
 from cutwise.core.wording.rows import placeholder_subjects, rows_left_out
+from cutwise.core.wording.rules import untouched_rows_only
 from cutwise.core.wording.uplift import in_neither_group, outside_the_draw
 
 Missing: TypeAlias = Literal["raise", "drop"] | float | Sequence[float]
@@ -121,6 +122,8 @@ class Roles:
     notes: tuple[Note, ...] = ()
     """What the user should know about these roles."""
     treated: str | None = None
+    untouched_only: bool = True
+    """Whether to leave out the rows that were acted on, in a list that `apply` wrote with a holdout."""
 
     def __post_init__(self) -> None:
         missing_codes(self.missing)
@@ -145,7 +148,7 @@ class Roles:
 
     def columns_among(self, names: Sequence[str]) -> list[str | None]:
         """The same with those of a treatment, which depend on the `names` that the table has."""
-        return [*self.columns, *treatment_columns(self.treated, names)]
+        return [*self.columns, *treatment_columns(self.treated, names), *holdout_columns(names)]
 
     def names(self, find: Callable[[str], str], *, has_score: bool = True) -> dict[Part, str]:
         """The column of each part, as `find` spells it. Without `has_score`, the score is not a column."""
@@ -344,6 +347,9 @@ def take_sample(columns: Columns, roles: Roles, scores: Floats | None = None) ->
     if roles.treated is not None:
         sample, in_neither = _with_treatment(sample, columns, roles.treated)
         excluded.append(in_neither)
+    elif roles.untouched_only and has_a_control_group(columns.names) and (draw := Draw.of_holdout(columns)):
+        sample = _untouched(sample, draw)
+        excluded.append(draw.treated)
     if not any(rows.any() for rows in excluded):
         return sample
     kept = ~reduce(np.logical_or, excluded)
@@ -370,6 +376,13 @@ def _with_treatment(sample: Sample, columns: Columns, treated: str) -> tuple[Sam
     if rows := int(np.sum(in_neither * sample.copies)):
         subject = replace(subject, notes=(*subject.notes, (outside_the_draw if held_out else in_neither_group)(rows)))
     return replace(sample, subject=subject, is_treated=groups.is_treated), in_neither
+
+
+def _untouched(sample: Sample, draw: Draw) -> Sample:
+    """The sample with weights by which the rows that were held back stand for those that were acted on."""
+    weights = draw.scales(np.nan_to_num(sample.masses)) * (1 if sample.weights is None else sample.weights)
+    notes = (*sample.subject.notes, untouched_rows_only(int(np.sum(draw.treated * sample.copies))))
+    return replace(sample, subject=replace(sample.subject, notes=notes), weights=weights)
 
 
 def require_both_classes(subject: Subject, positives: float, negatives: float) -> None:

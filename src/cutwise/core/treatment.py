@@ -3,11 +3,12 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
-from cutwise.core.arrays import Bools
-from cutwise.core.columns import MISSING_SPELLINGS, Columns, has_column
+from cutwise.core.arrays import Bools, Floats, Ints
+from cutwise.core.columns import Columns, has_column
 from cutwise.core.errors import CutwiseError, unknown
 from cutwise.core.labels import Label, meaning, plain
 from cutwise.core.text import listed
@@ -20,6 +21,11 @@ ACT = "act"
 def has_a_control_group(names: Sequence[str]) -> bool:
     """Whether a table has the columns that `apply` adds with a holdout."""
     return has_column(names, HELD_OUT) and any(has_column(names, name) for name in (ACT, "flagged"))
+
+
+def holdout_columns(names: Sequence[str]) -> list[str]:
+    """Those columns, if a table has them."""
+    return [name for name in (HELD_OUT, ACT, "flagged") if has_a_control_group(names) and has_column(names, name)]
 
 
 def treatment_columns(treated: str | None, names: Sequence[str]) -> list[str]:
@@ -52,23 +58,54 @@ class Groups:
         return cls((meanings == own)[column.codes], is_control)
 
 
+@dataclass(frozen=True, eq=False)
+class Draw:
+    """A `table` in which some rows were `treated`. Those of one of the `strata` all had the same chance of that."""
+
+    table: Columns
+    treated: Bools
+    strata: Ints
+
+    @classmethod
+    def of_holdout(cls, table: Columns) -> Self | None:
+        """From the columns that `apply` added. None if no row was held back, or if the columns mean something else."""
+        try:
+            marks = {name: marked(table, name) for name in holdout_columns(table.names)}
+        except CutwiseError:
+            return None
+        is_held = marks[HELD_OUT]
+        is_treated = marks[ACT] if ACT in marks else marks["flagged"] & ~is_held
+        if (is_held & (is_treated | ~marks.get("flagged", is_held))).any():
+            return None
+        if is_held.any() and not is_treated.any():
+            raise CutwiseError(
+                "The table has rows that were held back, but none that were acted on, so the share of flagged rows "
+                "would be too low. Give the whole list, with a blank outcome where you have none."
+            )
+        return cls(table, is_treated, (is_treated | is_held).astype(np.int64)) if is_held.any() else None
+
+    def scales(self, masses: Floats) -> Floats:
+        """What each row's mass is multiplied by, for the rows that were not treated to stand for all the rows."""
+        every, left = (np.bincount(self.strata, each)[self.strata] for each in (masses, masses * ~self.treated))
+        return np.asarray(np.divide(every, left, out=np.ones(len(masses)), where=left > 0) * ~self.treated)
+
+
 def _levels(name: str, asked: str, values: dict[str, Label]) -> tuple[str, str]:
     """The value of the treated and that of the controls. Where a column has no other value, the controls are blank."""
     levels = [asked] if meaning(asked) in values else re.split(r"\s+vs\.?\s+", asked, maxsplit=1)
-    answers = {key: value for key, value in values.items() if key not in MISSING_SPELLINGS or len(values) <= 2}
-    if len(levels) == 1 and len(answers) > 2:
+    if len(levels) == 1 and len(values) > 2:
         example = option("treated", f"{name}={asked or 'TREATED'} vs CONTROL")
         raise CutwiseError(
-            f"{name!r} has more than two groups: {listed(answers.values())}. Name the treated group and then the "
+            f"{name!r} has more than two groups: {listed(values.values())}. Name the treated group and then the "
             f"control group, as in {example}."
         )
-    if not asked and not (answers.keys() <= {"0", "1"} or answers.keys() == {"y", "n"}):
-        example = option("treated", f"{name}={next(iter(answers.values()))}")
+    if not asked and not (values.keys() <= {"0", "1"} or values.keys() == {"y", "n"}):
+        example = option("treated", f"{name}={next(iter(values.values()))}")
         raise CutwiseError(f"Say which value of {name!r} means treated, as in {example}.")
     for level in (each for each in levels if each and meaning(each) not in values):
         raise unknown(f"value of {name} called", level, list(map(str, values.values())))
-    own = meaning(levels[0]) or ("y" if "y" in answers else "1")
-    return own, meaning(levels[1]) if len(levels) == 2 else next((key for key in answers if key != own), "")
+    own = meaning(levels[0]) or ("y" if "y" in values else "1")
+    return own, meaning(levels[1]) if len(levels) == 2 else next((key for key in values if key != own), "")
 
 
 def marked(table: Columns, name: str) -> Bools:

@@ -10,6 +10,7 @@ from cutwise.core.curve import Curve
 from cutwise.core.errors import CutwiseError
 from cutwise.core.sample import Missing, Roles, Sample, require_both_classes, take_sample
 from cutwise.core.segments import segments_of
+from cutwise.core.treatment import has_a_control_group
 from cutwise.core.widths import rounded_to
 from cutwise.core.wording.options import option
 from cutwise.data.experiment import ExperimentCurve
@@ -135,7 +136,7 @@ def curve_of(source: Any, roles: Roles) -> Curve:
 
 
 def any_curve(source: Any, roles: Roles) -> Curve:
-    source = collected(source, roles.columns) if roles.levels else source
+    source = collected(source, roles.columns_among(names_of(source))) if _needs_rows(source, roles) else source
     frame = _lazy_rows(source, roles)
     if frame is None:
         return Curve.of(take_sample(source, roles))
@@ -144,12 +145,17 @@ def any_curve(source: Any, roles: Roles) -> Curve:
     return engine_curve(_without_codes(frame, roles), roles, None if frame is source else source)
 
 
+def _needs_rows(source: Any, roles: Roles) -> bool:
+    """Whether the curve takes more than an engine's sums of the columns as they stand."""
+    return bool(roles.levels or (roles.untouched_only and has_a_control_group(names_of(source))))
+
+
 def _lazy_rows(source: Any, roles: Roles, *others: str) -> Any:
     """A lazy frame, or the columns of a text file that has too many rows to load; and otherwise None."""
     if not isinstance(source, Columns):
         return source
     numbers = [name for name in (roles.score, roles.counts, roles.weights) if name]
-    return None if roles.levels else source.streamed([*filter(None, roles.columns), *others], numbers)
+    return None if _needs_rows(source, roles) else source.streamed([*filter(None, roles.columns), *others], numbers)
 
 
 def _without_codes(data: Any, roles: Roles) -> Any:
@@ -182,7 +188,7 @@ def curve_like(curve: Curve, source: Any) -> Curve:
 def curves_by(source: Any, roles: Roles, by: By) -> dict[str, Curve]:
     """The curve of each segment of Columns or of a lazy frame."""
     wanted = segmenting(by, names_of(source))
-    is_plain = len(wanted) == 1 and not (wanted[0].edges or roles.levels)
+    is_plain = len(wanted) == 1 and not (wanted[0].edges or _needs_rows(source, roles))
     if is_plain and (frame := _lazy_rows(source, roles, wanted[0].column)) is not None:
         from cutwise.data.engine import engine_curves_by
 
@@ -196,7 +202,7 @@ def curves_by(source: Any, roles: Roles, by: By) -> dict[str, Curve]:
 def samples_by(source: Any, roles: Roles, by: By) -> Iterable[tuple[str, Sample]]:
     """The rows of each segment, in memory."""
     wanted = segmenting(by, names_of(source))
-    source = collected(source, [*roles.columns, *(each.column for each in wanted)])
+    source = collected(source, [*roles.columns_among(names_of(source)), *(each.column for each in wanted)])
     return segments_of(take_sample(source, roles), *segment_column(source, wanted, roles.label))
 
 

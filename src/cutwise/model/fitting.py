@@ -216,7 +216,7 @@ def _uplift_fit(
     model, folds = msgspec.structs.replace(learn_uplift(rows, form), column=sample.subject.score), Folds.suiting(rows)
     sample = _noting(replace(sample, scores=model.measure(InMemory(rows))), _preparation(taken, ()))
     prevalence, profiles = rows.is_positive.mean(), _class_profiles(model.untreated, rows, blanks)
-    held_out = CrossValidated.of(sample, rows, form, folds, progress)
+    held_out = CrossValidated.of(sample, rows, form, model, folds, progress)
     doubts = Strengths(model.untreated, rows, sample).doubts(
         tally_of(replace(sample, scores=held_out.risks)).auc(), form
     )

@@ -116,8 +116,7 @@ class Folds:
                 ranks[held] = _doubled_ranks(scores, held)
             order = _order(ranks, rng)
             places[repeat, order] = np.arange(len(rows))
-        classes = rows.is_positive + 2 * (0 if rows.is_treated is None else rows.is_treated)
-        order = _order(_typical(places, classes), rng) if self.repeats > 1 else order
+        order = _order(_typical(places, rows.is_positive), rng) if self.repeats > 1 else order
         return _dealt_in_order(final, order, rows.weights)
 
     def _without_each(self, rows: Training, form: Form, whole: Learned, final: Floats, folds: Ints) -> Iterator[Floats]:
@@ -169,14 +168,14 @@ def _order(keys: Floats, rng: np.random.Generator) -> Ints:
     return shuffled[np.argsort(keys[shuffled], kind="stable")]
 
 
-def _typical(places: Floats, classes: Ints) -> Floats:
+def _typical(places: Floats, is_positive: Bools) -> Floats:
     """Places that give the mean of the repeats' curves: the k-th row of a class gets the mean k-th place.
 
     A row's own mean place would not do. Leaving a positive out lowers its level a little, so among levels of equal
     risk every positive would come out just below every negative.
     """
-    typical = np.empty(len(classes))
-    for members in (np.flatnonzero(classes == each) for each in np.unique(classes)):
+    typical = np.empty(len(is_positive))
+    for members in (np.flatnonzero(is_positive), np.flatnonzero(~is_positive)):
         own = places[:, members]
         typical[members[np.argsort(own.mean(axis=0), kind="stable")]] = np.sort(own, axis=1).mean(axis=0)
     return typical

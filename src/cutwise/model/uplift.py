@@ -15,14 +15,14 @@ from cutwise.model.bases import Basis, Column, Form, basis_of
 from cutwise.model.features import Training
 from cutwise.model.learning import INTERCEPT, design, model_of
 from cutwise.model.matrix import Matrix
-from cutwise.scoring.backend import probability
+from cutwise.scoring.backend import InMemory, probability
 from cutwise.scoring.scorers import UpliftModel
 
 EFFECT = "effect"
 MOST_STEPS = 30
 LONGEST_STEP = 3.0
 TOLERANCE = 0.05
-"""Newton's method stops when the log odds move by less than this. The error that is left is about its square."""
+"""Newton's method stops when the typical row's log odds move by less than this. The error is then about its square."""
 SHARED_UPDATES = 12
 OWN_UPDATES = 2
 FIRST_RIDGE = 10.0
@@ -31,24 +31,30 @@ MOST_RIDGE = 1e5
 NOT_RANDOM_P = 0.001
 
 
-def learn_uplift(rows: Training, form: Form) -> UpliftModel:
-    """Fit the model to rows that say who was treated."""
+def learn_uplift(rows: Training, form: Form, near: UpliftModel | None = None) -> UpliftModel:
+    """Fit the model to rows that say who was treated.
+
+    A fold starts from the log odds of the model that it is `near`.
+    """
     assert rows.is_treated is not None
     bases = [basis_of(feature, rows.is_positive, form) for feature in rows.features]
     groups = [rows.on(np.flatnonzero(each)) for each in (~rows.is_treated, rows.is_treated)]
     scale = 1 if rows.weights is None else rows.weights.sum() / (rows.weights @ rows.weights)
     arms = [_Arm.of(bases, group, scale, side) for group, side in zip(groups, (-0.5, 0.5), strict=True)]
     columns = [INTERCEPT, *(column for basis in bases for column in basis.columns)]
-    coefficients = np.zeros(2 * len(columns))
     share = np.average(rows.is_positive, weights=rows.weights)
-    coefficients[0] = np.log(share / (1 - share))
+    log_odds = [np.full(len(group), np.log(share / (1 - share))) for group in groups]
+    if near:
+        log_odds = [
+            model.measure(InMemory(group)) for model, group in zip((near.untreated, near.treated), groups, strict=True)
+        ]
     for _ in range(MOST_STEPS):
-        curvature, pull = (np.add(*each) for each in zip(*(arm.quadratic(coefficients) for arm in arms), strict=True))
-        change = _shrunk(curvature, pull, columns) - coefficients
-        move = max(np.abs(arm.log_odds(change)).max() for arm in arms)
-        coefficients += change / max(move / LONGEST_STEP, 1)
-        if move < TOLERANCE:
+        curvature, pull = (np.add(*each) for each in zip(*map(_Arm.quadratic, arms, log_odds), strict=True))
+        coefficients = _shrunk(curvature, pull, columns)
+        moves = [arm.matrix.times(arm.own(coefficients)) - own for arm, own in zip(arms, log_odds, strict=True)]
+        if np.mean(np.concatenate(moves) ** 2) < TOLERANCE**2:
             break
+        log_odds = [own + move.clip(-LONGEST_STEP, LONGEST_STEP) for own, move in zip(log_odds, moves, strict=True)]
     untreated, treated = (model_of(bases, arm.own(coefficients)) for arm in arms)
     return UpliftModel(EFFECT, untreated, treated)
 
@@ -72,12 +78,8 @@ class _Arm:
         shared, differences = np.split(coefficients, 2)
         return np.asarray(shared + self.side * differences)
 
-    def log_odds(self, coefficients: Floats) -> Floats:
-        return self.matrix.times(self.own(coefficients))
-
-    def quadratic(self, coefficients: Floats) -> tuple[Floats, Floats]:
-        """The two sides of the equations of one Newton step from these coefficients, before any penalty."""
-        log_odds = self.log_odds(coefficients)
+    def quadratic(self, log_odds: Floats) -> tuple[Floats, Floats]:
+        """The two sides of the equations of one Newton step from these log odds, before any penalty."""
         risks = probability(log_odds)
         curvatures = self.masses * risks * (1 - risks)
         pull = self.matrix.sums(curvatures * log_odds + self.masses * (self.outcomes - risks))

@@ -1,18 +1,18 @@
 """A fitted model of an action's effect, with each row's effect and risk from models that had not seen the row."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from cutwise.core.arrays import Floats, Ints
+from cutwise.core.arrays import Floats
 from cutwise.core.sample import Sample
 from cutwise.data.experiment import ExperimentCurve
 from cutwise.data.frames import as_columns
 from cutwise.model.bases import Form
 from cutwise.model.features import Training
-from cutwise.model.folds import Folds
+from cutwise.model.folds import SEED, Folds
 from cutwise.model.taking import Taken
 from cutwise.model.uplift import learn_uplift
 from cutwise.scoring.backend import InMemory
@@ -22,7 +22,10 @@ from cutwise.scoring.scorers import UpliftModel
 
 @dataclass(frozen=True, eq=False)
 class CrossValidated:
-    """An experiment's rows, scored by the saved model, with their `effects` and `risks` out of fold."""
+    """An experiment's rows, scored by the saved model, with their `effects` and `risks` out of fold.
+
+    `effects` has a row for each repeat of the cross-validation, and `risks` are log odds without the action.
+    """
 
     sample: Sample
     effects: Floats
@@ -30,17 +33,26 @@ class CrossValidated:
 
     @classmethod
     def of(
-        cls, sample: Sample, rows: Training, form: Form, folds: Folds, progress: Callable[[str], object]
+        cls,
+        sample: Sample,
+        rows: Training,
+        form: Form,
+        whole: UpliftModel,
+        folds: Folds,
+        progress: Callable[[str], object],
     ) -> "CrossValidated":
-        risks = np.empty(len(rows))
-
-        def without_each(dealt: Ints) -> Iterator[Floats]:
+        effects, risks, rng = np.empty((folds.repeats, len(rows))), np.empty(len(rows)), np.random.default_rng(SEED)
+        for repeat in range(folds.repeats):
+            dealt = folds.dealt(rows, rng)
             for fold in range(folds.count):
-                model, every = learn_uplift(rows.on(np.flatnonzero(dealt != fold)), form), InMemory(rows)
-                risks[dealt == fold] = model.untreated.measure(every)[dealt == fold]
-                yield model.measure(every)
-
-        return cls(sample, folds.in_held_out_order(rows, sample.scores, without_each, progress), risks)
+                progress(f"Fitting fold {repeat * folds.count + fold + 1} of {folds.repeats * folds.count}")
+                model, held = (
+                    learn_uplift(rows.on(np.flatnonzero(dealt != fold)), form, whole),
+                    np.flatnonzero(dealt == fold),
+                )
+                unseen = InMemory(rows.on(held))
+                effects[repeat, held], risks[held] = model.measure(unseen), model.untreated.measure(unseen)
+        return cls(sample, effects, risks)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

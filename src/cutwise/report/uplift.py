@@ -15,7 +15,7 @@ from cutwise.rule.policies import Cutoff, Everyone
 from cutwise.stats.interval import Interval
 from cutwise.study.uplift.choice import NOBODY, UpliftChoice
 
-SAID_FIRST = ("not_random", "no_better_than_simple", "carries_the_auc")
+SAID_FIRST = ("not_random", "no_gain_on_new_rows", "carries_the_auc")
 MOST_MODIFIERS = 3
 SMALLEST_MODIFIER = 0.02
 TERMS = {
@@ -96,7 +96,8 @@ def _findings(choice: UpliftChoice) -> Iterator[str]:
     yield f"On as many new rows, expect to gain {_money(expected)}.{unsure}"
     others = {"on everyone": (choice.everyone, choice.over_everyone), "by risk": (choice.by_risk, choice.over_risk)}
     for name, (other, lead) in others.items():
-        if lead and lead.low < lead.high and not (name == "by risk" and other.flagged in (0, other.rows)):
+        is_said = other.flagged in (0, other.rows) if name == "by risk" else choice.policy == Everyone()
+        if lead and not is_said:
             verdict = "better than" if lead.low > 0 else "worse than" if lead.high < 0 else "not clearly different from"
             yield f"The rule is {verdict} acting {name}: its lead is {_money(lead)}."
 
@@ -145,7 +146,7 @@ def _beside(choice: UpliftChoice) -> Iterator[Block]:
     rows = [
         Row([name, flagged, gain.value, gain, 1000 * gain.value / here.rows], marked=name.endswith("new rows"))
         for name, (flagged, gain) in options.items()
-        if gain and not (choice.policy in (NOBODY, Everyone()) and name.startswith("the rule"))
+        if gain and not (choice.policy == NOBODY and name.startswith("the rule"))
     ]
     yield lead_in("A rule always looks best in the file that it was chosen on, so rely on its gain on new rows.")
     yield Table("gains", columns, rows, caption="Gain over acting on nobody")
@@ -162,7 +163,7 @@ def _curve(choice: UpliftChoice) -> Iterator[Block]:
     series = {"by effect" if choice.fit else "by the score": line(points)}
     series |= {"by risk": line(choice.gain_curve_by_risk)} if choice.fit else {}
     yield lead_in(
-        "The rows are in the rule's order, and the curve shows the gain of acting on the first of them. The dashed "
+        "The rows are in the rule's order, and the curve shows the gain of acting on the first of them. The dotted "
         f"line is for rows picked at random.{' The curves are cross-validated.' if choice.fit else ''}"
     )
     yield Figure(
@@ -254,8 +255,8 @@ def methods(choice: UpliftChoice) -> str:
         )
     elif not choice.recipe.given:
         sentences.append(
-            "The cut-off was the one with the highest estimated gain. The optimism of that gain was estimated by "
-            "repeating the choice on random halves of the rows, and was subtracted."
+            "The cut-off was the one with the highest estimated gain. The gain on new rows was estimated by "
+            "cross-validation, with the cut-off chosen again in each fold."
         )
     return " ".join(sentences)
 

@@ -15,7 +15,7 @@ from cutwise.core.arrays import Bools, Floats, Ints
 from cutwise.core.columns import Columns, Subset, has_column
 from cutwise.core.errors import CutwiseError
 from cutwise.core.sample import Roles, Sample, take_sample
-from cutwise.core.treatment import ACT, HELD_OUT, Groups, marked, treatment_columns
+from cutwise.core.treatment import HELD_OUT, Draw, Groups, treatment_columns
 from cutwise.core.widths import Width
 from cutwise.core.wording import methods
 from cutwise.core.wording.options import option
@@ -106,30 +106,8 @@ def untouched_rows(
 
 
 @dataclass(frozen=True, eq=False)
-class Experiment:
-    """A `table` in which some rows were `treated`. Those of one of the `strata` all had the same chance of that."""
-
-    table: Columns
-    treated: Bools
-    strata: Ints
-
-    @classmethod
-    def of_holdout(cls, table: Columns) -> "Experiment | None":
-        """From the columns that `apply` added. None if no row was held back, or if the columns mean something else."""
-        try:
-            marks = {name: marked(table, name) for name in (HELD_OUT, ACT, "flagged") if has_column(table.names, name)}
-        except CutwiseError:
-            return None
-        is_held = marks[HELD_OUT]
-        is_treated = marks[ACT] if ACT in marks else marks["flagged"] & ~is_held
-        if (is_held & (is_treated | ~marks.get("flagged", is_held))).any():
-            return None
-        if is_held.any() and not is_treated.any():
-            raise CutwiseError(
-                "The table has rows that were held back, but none that were acted on, so the share of flagged rows "
-                "would be too low. Give the whole list, with a blank outcome where you have none."
-            )
-        return cls(table, is_treated, (is_treated | is_held).astype(np.int64)) if is_held.any() else None
+class Experiment(Draw):
+    """A draw on which a rule is judged, and the action measured."""
 
     @classmethod
     def of_own_draw(cls, rule: RuleFile, table: Columns, treated: str) -> "Experiment":
@@ -160,12 +138,9 @@ class Experiment:
         """The rows that were not treated, with a column of weights that makes them stand for all the rows."""
         own = self.table.numbers(weights) if weights else np.ones(len(self.table))
         copies = np.nan_to_num(self.table.numbers(counts)) if counts else np.ones(len(self.table))
-        masses, rows = np.nan_to_num(own * copies), np.flatnonzero(~self.treated)
-        every, left = (np.bincount(self.strata, each)[self.strata[rows]] for each in (masses, masses * ~self.treated))
+        rows, scales = np.flatnonzero(~self.treated), self.scales(np.nan_to_num(own * copies))
         notes = (*self.table.notes, untouched_rows_only(int(copies @ self.treated)))
-        return _Weighted(
-            self.table, rows, notes, weights=own[rows] * np.divide(every, left, out=np.ones(len(rows)), where=left > 0)
-        )
+        return _Weighted(self.table, rows, notes, weights=(own * scales)[rows])
 
     def campaign(self, rule: RuleFile, roles: Roles, values: Mapping[str, float] | None) -> Campaign | None:
         """None if either group has no labels yet."""

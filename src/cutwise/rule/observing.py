@@ -157,6 +157,7 @@ def roles_in(
         counts or if_there(rule.counts),
         weights or if_there(rule.weights),
         "drop",
+        untouched_only=False,
     )
     return with_subjects(
         data, roles, present_subjects(rule.cluster, names) if cluster is None else cluster, rule.inputs

@@ -48,37 +48,37 @@ class Stakes:
     def gain(self, acted: Floats, instead_of: Floats | None = None) -> Interval | None:
         """The gain of acting on the rows marked with 1, beyond that of acting on some others `instead_of` them.
 
-        None if the rows on which the two differ lack treated rows or controls.
+        A row that is counted many times may be marked with the share of its copies. The result is None if the marked
+        rows lack treated rows or controls.
         """
-        change = acted if instead_of is None else acted - instead_of
-        total, variance, deviations = 0.0, 0.0, np.zeros(len(change))
-        for sign in (1, -1):
-            rows = np.flatnonzero(change == sign)
-            if not len(rows):
+        total, variance, deviations, among = 0.0, 0.0, np.zeros(len(acted)), np.zeros(len(acted), bool)
+        for sign, shares in ((1, acted), (-1, instead_of)):
+            if shares is None or not len(rows := np.flatnonzero(shares)):
                 continue
             part = Stakes(self.sample.where(rows), self.outcome[rows], self.action[rows])
             if not all(each.any() for each in part.groups):
                 return None
-            own, own_deviations, unseen = part._of_all()
+            own, own_deviations, unseen = part._of_all(shares[rows])
             total += sign * own
-            variance += unseen
-            deviations[rows] = sign * own_deviations
-        reach = self._quantile(change != 0) * math.sqrt(variance + self.sample.variance_of_sum(deviations))
+            variance = max(variance, unseen)
+            deviations[rows] += sign * own_deviations
+            among[rows] = True
+        reach = self._quantile(among) * math.sqrt(variance + self.sample.variance_of_sum(deviations))
         return Interval(total, total - reach, total + reach, methods.WALD)
 
-    def _of_all(self) -> tuple[float, Floats, float]:
-        """The gain of acting on every row, each row's part in its error, and the variance of rows that were not seen.
+    def _of_all(self, shares: Floats) -> tuple[float, Floats, float]:
+        """The gain of acting on these shares of the rows, each row's part in its error, and some further variance.
 
         A group in which no row, or every row, is positive would seem to have no error. So each group counts as if it
         had one more positive and one more negative, as in the interval of Agresti and Caffo (2000).
         """
-        people, worth = self.sample.people, self.outcome * self.sample.is_positive
+        people, worth = shares * self.sample.people, self.outcome * self.sample.is_positive
         total, deviations, unseen = float(people @ self.action), np.zeros(len(people)), 0.0
-        for sign, masses in zip((1, -1), self.groups, strict=True):
+        for sign, masses in zip((1, -1), shares * np.array(self.groups), strict=True):
             scales = masses * people.sum() / masses.sum()
             total += sign * float(scales @ worth)
-            deviations += sign * scales * (worth - np.average(worth, weights=masses))
-            unseen += float(np.average((scales / self.sample.copies * self.outcome) ** 2, weights=masses))
+            deviations += sign * scales / np.sqrt(shares) * (worth - np.average(worth, weights=masses))
+            unseen += float(np.average((scales / (shares * self.sample.copies) * self.outcome) ** 2, weights=masses))
         return total, deviations, unseen
 
     def _quantile(self, among: Floats) -> float:

@@ -6,13 +6,11 @@ from typing import Any
 
 from cutwise.core.curve import Curve
 from cutwise.core.errors import CutwiseError
-from cutwise.core.treatment import has_a_control_group
 from cutwise.core.wording.options import option
-from cutwise.data.curves import collected, roc
+from cutwise.data.curves import roc
 from cutwise.data.each import is_pattern, roc_each
 from cutwise.data.frames import names_of
 from cutwise.model.fitting import fit
-from cutwise.rule.campaign import WEIGHT, Experiment
 from cutwise.stats.auc import AucMethod
 from cutwise.stats.parts import partial_auc
 from cutwise.study.backtest import backtest
@@ -50,17 +48,9 @@ class Request:
     def run(
         self, data: Any, test: Any = None, progress: Progress = lambda stage: None
     ) -> Study | Choices | UpliftChoice:
-        """The result on a table, with any `test` table. `progress` is called with the name of each stage.
-
-        Unless the action is to be measured, only the untouched outcomes of a list with a control group are used.
-        """
+        """The result on a table, with any `test` table. `progress` is called with the name of each stage."""
         if "treated" in self.options or self.recipe.is_of_an_action:
             return self._of_an_experiment(data, test, progress)
-        if has_a_control_group(names_of(data)) and (
-            experiment := Experiment.of_holdout(collected(data, names_of(data)))
-        ):
-            untouched = experiment.untouched(self.options.get("counts"), self.options.get("weights"))
-            return replace(self, options={**self.options, "weights": WEIGHT})._run(untouched, test, progress)
         return self._run(data, test, progress)
 
     def _of_an_experiment(self, data: Any, test: Any, progress: Progress) -> UpliftChoice:
@@ -79,7 +69,7 @@ class Request:
         progress("Choosing")
         return UpliftChoice.of(self.recipe, rows).studied(self.by, test, self.period, progress)
 
-    def _run(self, data: Any, test: Any, progress: Progress) -> Study | Choices | UpliftChoice:
+    def _run(self, data: Any, test: Any, progress: Progress) -> Study | Choices:
         progress("Counting")
         if self.score is None or not any(is_pattern(each, names_of(data)) for each in (self.label, self.score)):
             rows = Rows(self._curve(data, progress), data)

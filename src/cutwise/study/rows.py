@@ -278,10 +278,10 @@ class LoadedRows:
         order = order if sample.counts is None else np.repeat(order, sample.counts[order])
         return self.where(order, replace(sample.where(order), counts=None)), order
 
-    def folds(self, count: int, repeats: int = 1) -> Iterator[Bools]:
+    def folds(self, count: int, repeats: int = 1, seed: int = 0) -> Iterator[Bools]:
         """The rows that are held out in each fold of a cross-validation. A subject's rows stay together."""
         rows = Training([], self.sample.is_positive, self.sample.weights, self.sample.subjects).renumbered([])
-        folds, rng = Folds(min(Folds.suiting(rows).count, count), repeats), np.random.default_rng(0)
+        folds, rng = Folds(min(Folds.suiting(rows).count, count), repeats), np.random.default_rng(seed)
         for _ in range(repeats):
             dealt = folds.dealt(rows, rng)
             yield from (dealt == fold for fold in range(folds.count))

@@ -14,7 +14,6 @@ from cutwise.core.goals import Best
 from cutwise.core.metrics import METRICS, MISSES, Confusion
 from cutwise.core.segments import BLANK
 from cutwise.core.text import exactly
-from cutwise.rule.campaign import WEIGHT
 from cutwise.rule.format import FORMAT, Area, Labels, Promise, RuleFile, Sampled, Scores
 from cutwise.rule.judging import RISK
 from cutwise.rule.outcome import Outcome
@@ -74,7 +73,7 @@ def rule_file(choice: "Choice") -> RuleFile:
         cluster=subject.cluster if curve.clusters else None,
         labels=Labels(subject.label, subject.classes.positive, subject.classes.negative, subject.classes.rest),
         counts=subject.counts,
-        weights=None if subject.weights == WEIGHT else subject.weights,
+        weights=subject.weights,
         goal=words if choice.prevalence is None else f"{words}, at a prevalence of {choice.prevalence:g}",
         promises=(*promises, *_of_segments(choice)),
         expected=expected,
@@ -105,7 +104,7 @@ def action_rule_file(choice: "UpliftChoice") -> RuleFile:
         weights=subject.weights,
         goal=choice.recipe.description,
         promises=(Promise("gain", ">=", gain.low / here.flagged, None, here.flagged),) if gain and is_promised else (),
-        expected={"gain": gain.value / here.flagged} if gain and is_promised else {},
+        expected={"gain": gain.value / here.flagged, "precision": here.rate_controls} if gain and is_promised else {},
         scores=replace(summarise(rows.curve, None), flag_rate=here.flagged / here.rows),
         made=date.today(),
         command=_command(choice),
@@ -128,7 +127,7 @@ def _command(choice: "Choice | UpliftChoice") -> str:
     words += [
         word
         for name in ("counts", "weights", "treated")
-        if getattr(subject, name) not in (None, WEIGHT)
+        if getattr(subject, name) is not None
         for word in (f"--{name}", getattr(subject, name))
     ]
     return shlex.join([*words, *choice.recipe.as_options()])

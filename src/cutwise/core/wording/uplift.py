@@ -31,10 +31,10 @@ def not_random(columns: Sequence[str], may_ignore: bool) -> str:
 
 
 @note
-def no_better_than_simple(condition: str, gain: str, simple: str) -> str:
+def no_gain_on_new_rows(condition: str, gain: str) -> str:
     return (
-        f"Acting on {condition} gains {gain} in this file, but on new rows it is not expected to beat acting on "
-        f"{simple}."
+        f"The best rule for this file acts on {condition}, and gains {gain} there. Cross-validation shows that such "
+        "a rule does not gain on new rows."
     )
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from cutwise.core.arrays import Floats
 from cutwise.core.curve import Curve
-from cutwise.core.errors import CutwiseError
+from cutwise.core.errors import CutwiseError, UnattainableError
 from cutwise.core.text import amount
 from cutwise.core.wording import uplift as wording
 from cutwise.core.wording.note import Note
@@ -20,6 +20,7 @@ from cutwise.data.periods import periods_of
 from cutwise.data.segmenting import By, groupings
 from cutwise.model.bases import Form
 from cutwise.model.features import Feature, Training
+from cutwise.model.folds import FOLDS, MOST_REPEATS
 from cutwise.model.uplift import predictors_of_treatment
 from cutwise.model.uplift_fit import UpliftFit
 from cutwise.rule.gain import Gain, stakes_of
@@ -27,7 +28,6 @@ from cutwise.rule.policies import Cutoff, Everyone, Policy
 from cutwise.rule.rule import Rule
 from cutwise.scoring.amounts import ActionValues
 from cutwise.shown import Shown
-from cutwise.stats.holdout import AT_A_PEAK
 from cutwise.stats.interval import Interval
 from cutwise.stats.uplift import Stakes
 from cutwise.study.backtest import MOST_REFITS
@@ -37,8 +37,8 @@ from cutwise.study.rule_file import action_rule_file
 from cutwise.study.uplift.rows import ExperimentRows
 from cutwise.study.uplift.solving import flags_by_risk, solve
 
-HALVED_ROWS = 600_000
-"""The rows are halved from 2 to 20 times, until about this many have been held out."""
+VALIDATED_ROWS = 100_000
+"""Cross-validation is repeated, up to `MOST_REPEATS` times, until about this many rows have been held out."""
 POINTS = 40
 NOBODY = Cutoff(None)
 
@@ -56,8 +56,8 @@ class UpliftChoice(Shown):
     values: ActionValues
     policy: Policy
     _: KW_ONLY
-    why_simple: Note | None = None
-    """Why the rule acts on everyone or on nobody, although a cut-off gains more in this file."""
+    why_nobody: Note | None = None
+    """Why the rule acts on nobody, although another rule gains in this file."""
     by: tuple[Gain, ...] = ()
     on_test: Gain | None = None
     backtest: tuple[Gain, ...] = ()
@@ -65,7 +65,7 @@ class UpliftChoice(Shown):
 
     @staticmethod
     def of(recipe: Recipe, source: Rows) -> "UpliftChoice":
-        """The choice that a recipe makes. A cut-off that is no better than acting on everyone or nobody gives way."""
+        """The choice that a recipe makes. If its rule is not expected to gain on new rows, it acts on nobody."""
         recipe.require_an_action(source.curve.subject.treated)
         assert recipe.payoff is not None
         origin = ExperimentRows(source.curve)
@@ -75,25 +75,11 @@ class UpliftChoice(Shown):
         if outcome.mean() < 0:
             rows = replace(origin, prevents=True).loaded(recipe.amount_columns, recipe.per)
         best = UpliftChoice(recipe, rows, values, solve(recipe, rows, values))
-        if recipe.given or best.policy in (NOBODY, Everyone()) or not (simple := best._simple_rule()):
+        may_give_way = not recipe.given and best.policy != NOBODY and recipe.flags_allowed(1)[0] <= 0
+        if not (may_give_way and best.expected and best.expected.value <= 0):
             return best
         gain = amount(best.here.money.value if best.here.money else None)
-        return replace(
-            best,
-            policy=simple,
-            why_simple=wording.no_better_than_simple(best.condition, gain, simple.condition(rows.scorer)),
-        )
-
-    def _simple_rule(self) -> Cutoff | Everyone | None:
-        """Acting on nobody or on everyone, if the limits allow it and the rule is not expected to beat it.
-
-        A model's cut-off does not rest on the measured gain, so it gives way only if it is clearly worse.
-        """
-        least, most = self.recipe.flags_allowed(self.here.rows)
-        gains: dict[Cutoff | Everyone, Interval | None] = {NOBODY: self.expected} if least <= 0 else {}
-        gains |= {Everyone(): self.over_everyone} if most >= self.here.rows else {}
-        leads = {policy: gain.high if self.fit else gain.value for policy, gain in gains.items() if gain}
-        return min((each for each in leads if leads[each] <= 0), key=lambda each: gains[each].value, default=None)  # type: ignore[union-attr]
+        return replace(best, policy=NOBODY, why_nobody=wording.no_gain_on_new_rows(best.condition, gain))
 
     @property
     def curve(self) -> Curve:
@@ -151,33 +137,36 @@ class UpliftChoice(Shown):
         return Gain.of(self.stakes, self.rows.flags(self.policy))
 
     @cached_property
-    def _honest_flags(self) -> Floats:
-        return self.rows.honest.flags(self.policy)
-
-    @cached_property
-    def _optimism(self) -> float:
-        """How much more a cut-off gains in the rows that chose it than in as many new rows, from repeated halving."""
-        if self.fit or self.recipe.given or self.policy in (NOBODY, Everyone()):
-            return 0
-        rows, gaps = self.rows.in_order()[0], []
-        with suppress(CutwiseError):
-            for held in rows.folds(2, min(max(HALVED_ROWS // len(rows.measure), 2), 20)):
-                halves = rows.where(~held), rows.where(held)
-                shares = [each.sample.people.sum() / self.here.rows for each in halves]
-                with suppress(CutwiseError):
-                    half = replace(self, policy=solve(self.recipe.scaled(shares[0]), halves[0], self.values))
-                    own, other = (half._money_on(each) / share for each, share in zip(halves, shares, strict=True))
-                    gaps += [] if np.isnan(own - other) else [own - other]
-        return max(float(np.mean(gaps)), 0) * 0.5**AT_A_PEAK if gaps else 0
-
-    def _money_on(self, rows: LoadedRows) -> float:
-        gain = stakes_of(rows.sample, rows.backend, self.values).gain(rows.flags(self.policy))
-        return gain.value if gain else np.nan
+    def _held_out_flags(self) -> list[Floats]:
+        """For each repeat of a cross-validation, each row's flag from a rule that never saw the row's outcome."""
+        rows, held_out = self.rows, self.fit and self.fit.held_out
+        if self.policy == NOBODY or (self.recipe.given and not held_out):
+            return [rows.flags(self.policy)]
+        if held_out:
+            # A model's cut-off depends only on the effects that it predicts.
+            repeats = map(rows.measured_by, held_out.effects)
+            return [each.flags(solve(self.recipe, each, self.values)) for each in repeats]
+        (ordered, order), found = rows.in_order(), []
+        for repeat in range(min(max(VALIDATED_ROWS // len(order), 1), MOST_REPEATS)):
+            flags = np.zeros(len(order))
+            for held in ordered.folds(FOLDS, seed=repeat):
+                rest = ordered.where(~held)
+                with suppress(UnattainableError):
+                    policy = solve(self.recipe.scaled(rest.sample.people.sum() / self.here.rows), rest, self.values)
+                    flags[held] = ordered.where(held).flags(policy)
+            found.append(np.bincount(order, flags) / np.bincount(order))
+        return found
 
     def _expected_over(self, other_flags: Floats | None) -> Interval | None:
-        gain = None if self.predictors_of_treatment else self.stakes.gain(self._honest_flags, other_flags)
-        less = self._optimism
-        return gain and replace(gain, value=gain.value - less, low=gain.low - less)
+        if self.predictors_of_treatment:
+            return None
+        gains = [gain for flags in self._held_out_flags if (gain := self.stakes.gain(flags, other_flags))]
+        own = self.stakes.gain(self.rows.flags(self.policy), other_flags)
+        if not (gains and own):
+            return None
+        value = float(np.mean([each.value for each in gains]))
+        reach = max(own.high - own.value, float(np.mean([each.high - each.value for each in gains])))
+        return Interval(value, value - reach, value + reach, own.method)
 
     @cached_property
     def expected(self) -> Interval | None:
@@ -229,7 +218,7 @@ class UpliftChoice(Shown):
     def _cumulative(self, priorities: Floats) -> Iterator[Gain]:
         marks = np.quantile(priorities, np.linspace(0, 1, POINTS + 1)[:-1], method="lower")
         if isinstance(self.policy, Cutoff) and not self.fit:
-            marks = np.append(marks, priorities[self._honest_flags > 0].min(initial=np.inf))
+            marks = np.append(marks, priorities[self.rows.flags(self.policy) > 0].min(initial=np.inf))
         for mark in np.unique(np.append(marks, np.inf))[::-1]:
             if (gain := Gain.of(self.stakes, (priorities >= mark) * 1.0)).money:
                 yield gain
@@ -293,7 +282,7 @@ class UpliftChoice(Shown):
         subject, columns = self.rows.sample.subject, self.predictors_of_treatment
         notes = [
             wording.not_random(columns, self.fit is not None) if columns else None,
-            self.why_simple,
+            self.why_nobody,
             *self.curve.subject.notes,
             subject.left_out.note if subject.left_out.total else None,
             self.rows.curve.cluster_note,

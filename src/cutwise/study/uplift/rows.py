@@ -60,7 +60,7 @@ class ExperimentRows(Rows):
         if not isinstance(curve, UpliftFit):
             sample = take_sample(columns, roles)
         elif self.source is None and curve.held_out:
-            sample, out_of_fold = curve.held_out.sample, curve.held_out.effects
+            sample, out_of_fold = curve.held_out.sample, curve.held_out.effects[0]
         else:
             sample = take_sample(columns, roles, scorer.measure(InMemory(columns)))
         sample = replace(sample, subject=replace(sample.subject, lower_is_positive=scorer.operator == "<="))
