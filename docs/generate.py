@@ -30,7 +30,8 @@ MEMBERS = {
     "tested "
     "notes report text to_dict metrics to_pandas to_polars",
     cutwise.Study: "segments by on_test",
-    cutwise.UpliftChoice: "cutoff here expected everyone over_everyone by_risk over_risk gain_curve segments rule notes",
+    cutwise.UpliftChoice: "cutoff here expected everyone over_everyone by_risk over_risk "
+    "gain_curve segments rule notes",
     cutwise.UpliftFit: "predict",
     cutwise.Curves: "auc",
     cutwise.Outcome: "resolved reviewed intervals auc money_interval",
@@ -38,7 +39,7 @@ MEMBERS = {
     cutwise.Rules: "decide sql check",
     cutwise.Comparison: "studies sentence notes",
     cutwise.RuleComparison: "use",
-    cutwise.Fit: "predict by on",
+    cutwise.Fit: "predict by on odds_ratios",
     cutwise.Check: "verdict sentence next_step more_rows broken_since",
     cutwise.Rule: "of load save reading apply decide sql check",
     CutoffClassifier: "fit predict score_samples predict_proba decision_function",
@@ -48,7 +49,8 @@ SECTIONS = {
     "Choosing": "choose Cost Value Choice Study Outcome Choices UpliftChoice backtest Backtest",
     "Statistics": "Interval auc_interval cutoff_interval bootstrap_cutoffs delong_variance partial_auc roc_point "
     "roc_band gains Gains two_by_two TwoByTwo sample_size calibration decision_curve compare Comparison",
-    "Models and rules": "fit Fit UpliftFit Rule Rules Check Checks compare_rules RuleComparison CutoffClassifier CutoffScorer",
+    "Models and rules": "fit Fit UpliftFit Rule Rules Check Checks compare_rules RuleComparison "
+    "CutoffClassifier CutoffScorer",
     "Errors": "CutwiseError UnattainableError CutwiseWarning",
 }
 CALLED = ("Cost", "Value", "Study", "Confusion", "Interval", "CutoffClassifier", "CutoffScorer")

@@ -179,6 +179,8 @@ def compare(
     reverse: ColumnList = None,
     goal: str | None = None,
     cutoff: Annotated[Names, Parameter(allow_leading_hyphen=True)] = None,
+    rule_out: Names = None,
+    rule_in: Names = None,
     at: Names = None,
     partial_auc: str | None = None,
     reference: str | None = None,
@@ -193,18 +195,35 @@ def compare(
     cutwise compare outcomes.csv --rule old.json --rule new.json
 
     Args:
-        score: Two or more columns of scores, or a pattern such as 'm_*'. With --by, one.
-        by: The column of groups.
+        score: Two or more columns of scores, or a pattern such as 'm_*'.
+        by: With one score, the column of groups to compare. With several, the subgroups to report each score in.
         reverse: A score that runs the other way from the rest.
         goal: Choose each one's cut-off for this, as in youden, and give the table of markers.
         cutoff: A cut-off for each instead, as in 37,35. They are compared by McNemar's exact test.
+        rule_out: With --rule-in, give each score a grey zone. The minimum for ruling out, as in sensitivity=0.95.
+        rule_in: The minimum for ruling in, as in specificity=0.95.
         at: Also compare them at a point, as in specificity=0.9.
         partial_auc: Also compare the areas over a range, as in specificity=0.8,1.
         reference: Test each against this one, not in every pair. Past 20, it is by default the best.
         auc_method: The AUCs' intervals. delong is the one that pROC gives.
     """
     if rules != SavedRules():
-        if any((score, by, lower_is_positive, reverse, goal, cutoff, at, partial_auc, reference, labelling.positive)):
+        if any(
+            (
+                score,
+                by,
+                lower_is_positive,
+                reverse,
+                goal,
+                cutoff,
+                rule_out,
+                rule_in,
+                at,
+                partial_auc,
+                reference,
+                labelling.positive,
+            )
+        ):
             raise CutwiseError(
                 "--rule compares saved rules on all the rows, each with its own score, cut-off and positive label. "
                 "Leave "
@@ -213,15 +232,17 @@ def compare(
         return _compare_rules(files, rules, labelling, output, reading)
     plan(output, None, files)
     named = [labelling.label, *(score or ()), *(by or ())]
-    with progress("Reading") as stage, opened(files, named, reading, may_stream=bool(by)) as data:
+    with (
+        progress("Reading") as stage,
+        opened(files, named, reading, may_stream=bool(by) and len(items(score)) == 1) as data,
+    ):
         scores, groups, reversed_scores = (column_list(each, names_of(data)) for each in (score, by, reverse))
-        if groups and len(scores) != 1:
-            raise CutwiseError("--by compares one score across groups. Give --score once.")
+        is_one = len(scores) == 1 and not is_pattern(scores[0], names_of(data))
         data, label = with_label(data, labelling, [*scores, *groups])
         stage("Comparing")
         found = comparison.compare(
             label,
-            scores[0] if groups else scores,
+            scores[0] if groups and is_one else scores,
             by=groups or None,
             data=data,
             reverse=reversed_scores,
@@ -229,6 +250,8 @@ def compare(
             lower_is_positive=lower_is_positive,
             goal=goal,
             cutoffs=numbers("--cutoff", cutoff) or None,
+            rule_out=pairs("--rule-out", rule_out),
+            rule_in=pairs("--rule-in", rule_in),
             at=pairs("--at", at),
             partial=partial_range(partial_auc) if partial_auc else None,
             reference=reference,
@@ -252,7 +275,7 @@ def _compare_rules(
     ]
     likely = [name for each in terms for name in each.columns_of_a_check]
     with progress("Comparing") as stage, opened(files, needed, reading, likely=likely) as data:
-        roles = {name: options[name] for name in ("counts", "weights", "cluster")}
+        roles = {name: options[name] for name in ("counts", "weights", "cluster", "time", "horizon") if name in options}
         text = deliver(compare_rules(rules, data, labelling.label, amounts=amounts, **roles), output, None, stage)
     show(text, output)
 

@@ -8,13 +8,15 @@ from cyclopts import Parameter
 
 from cutwise.cli.console import progress, remark
 from cutwise.cli.inputs import opened
-from cutwise.cli.lists import column_list, numbers, pairs
+from cutwise.cli.lists import column_list, items, numbers, pairs
 from cutwise.cli.options import (
     OUTPUT,
     Cluster,
     Codes,
     Column,
     File,
+    FollowUpTime,
+    Horizon,
     Names,
     Output,
     Reading,
@@ -127,6 +129,8 @@ def check(
     weights: Column = None,
     cluster: Cluster = None,
     missing: Codes = None,
+    time: FollowUpTime = None,
+    horizon: Horizon = None,
     period: Column = None,
     by: Names = None,
     treated: str | None = None,
@@ -160,7 +164,7 @@ def check(
             files,
             [label, counts, weights, period, *(by or ()), *rule.inputs],
             reading,
-            likely=[*(cluster or ()), *own, treated, (treated or "").partition("=")[0]],
+            likely=[*(cluster or ()), *(time or ()), *own, treated, (treated or "").partition("=")[0]],
         ) as data,
     ):
         found = rule.check(
@@ -169,6 +173,8 @@ def check(
             counts=counts,
             weights=weights,
             cluster=clustering(cluster),
+            time=items(time),
+            horizon=horizon,
             period=period,
             by=column_list(by, names_of(data)),
             treated=treated,

@@ -51,6 +51,17 @@ Codes = Annotated[
         help="Numbers that stand for a missing score, feature or amount, as in 999999999,-999.",
     ),
 ]
+FollowUpTime = Annotated[
+    Names,
+    Parameter(
+        group=ROWS,
+        help="For an outcome that takes time: the column of how long each row was followed, or two columns of dates, "
+        "as in joined,left. The label says whether the event happened.",
+    ),
+]
+Horizon = Annotated[
+    float | None, Parameter(group=ROWS, help="With --time, ask about the event by this time. For dates it is in days.")
+]
 RulePath = Annotated[Path, Parameter(name="RULE", help="A rule from --save.")]
 Save = Annotated[Path | None, Parameter(group=OUTPUT, help="Write the rule to this JSON file, for apply and check.")]
 
@@ -90,10 +101,12 @@ class Labelling:
     """A column of sampling weights."""
     cluster: Cluster = None
     missing: Codes = None
+    time: FollowUpTime = None
+    horizon: Horizon = None
 
     @property
     def columns(self) -> list[str | None]:
-        return [self.label, self.counts, self.weights, *(clustering(self.cluster) or ())]
+        return [self.label, self.counts, self.weights, *(clustering(self.cluster) or ()), *items(self.time)[:2]]
 
     @property
     def options(self) -> dict[str, Any]:
@@ -103,7 +116,7 @@ class Labelling:
             "weights": self.weights,
             "cluster": clustering(self.cluster),
             "missing": numbers("--missing", self.missing),
-        }
+        } | ({"time": items(self.time), "horizon": self.horizon} if self.time or self.horizon is not None else {})
 
 
 @Parameter(name="*", group=MODELLING)
@@ -127,10 +140,13 @@ class Modelling:
     """Drop terms with a VIF over 5, and then those with a p-value over 0.05."""
     complete_cases: bool = False
     """Leave out the rows with a blank feature, as R and SPSS do."""
+    added_value: Names = None
+    """Test whether these columns, such as a new marker, add anything to the other features."""
 
     def options(self, columns: Sequence[str]) -> dict[str, Any]:
         references = texts_by_name("--reference", self.reference, fold=False)
         names = {"features": self.feature, "ignore": self.ignore, "categories": self.category, "numbers": self.number}
+        names["added_value"] = self.added_value
         form = {"curved": self.curved, "select": self.select, "complete_cases": self.complete_cases}
         return {name: column_list(each, columns) for name, each in names.items()} | form | {"references": references}
 

@@ -93,11 +93,12 @@ class Clusters:
         keys = np.bincount(codes, sample.is_positive), np.bincount(codes), highest
         codes = np.argsort(np.lexsort(keys))[codes]
         step = stride(len(codes), count)
-        rows = np.flatnonzero(codes % step == 0)
+        is_taken = codes % step == 0
+        rows = np.flatnonzero(is_taken & (True if sample.weights is None else sample.weights > 0))
         counts = np.ones(len(rows)) if sample.counts is None else sample.counts[rows]
         weights = 1.0 if sample.weights is None else sample.weights[rows]
         scores = sample.subject.sign * sample.scores[rows].astype(np.float64)
-        masses, share = counts * weights, len(rows) / len(codes)
+        masses, share = counts * weights, np.count_nonzero(is_taken) / len(codes)
         return cls(count, share, codes[rows] // step, scores, sample.is_positive[rows], masses, masses * weights)
 
     def cells(self, signed_cutoff: float) -> Ints:

@@ -21,6 +21,7 @@ from cutwise.core.table import Table
 from cutwise.core.tally import Tally
 from cutwise.core.text import Displayed, Grid, amount
 from cutwise.core.widths import as_decimal, rounded_to
+from cutwise.core.wording.follow_up import followed_up
 from cutwise.core.wording.note import Note
 from cutwise.core.wording.options import option
 from cutwise.core.wording.rows import below_chance, clustered, constant_score, other_direction, two_scores
@@ -41,11 +42,18 @@ class Curve(Displayed):
     tally: Tally
     clusters: Clusters | None = field(default=None, kw_only=True)
     """Which rows are one subject's, if any has several."""
+    followed: Sample | None = field(default=None, kw_only=True)
+    """With follow-up times, the rows, from which survival curves and other horizons are worked out."""
 
     @staticmethod
     def of(sample: Sample) -> "Curve":
         """The curve of rows in memory."""
-        return Curve(sample.subject, tally_of(sample), clusters=Clusters.of(sample))
+        return Curve(
+            sample.subject,
+            tally_of(sample),
+            clusters=Clusters.of(sample),
+            followed=sample if sample.follow_up else None,
+        )
 
     @property
     def positives(self) -> Number:
@@ -146,6 +154,9 @@ class Curve(Displayed):
         notes = list(self.subject.notes)
         if self.subject.left_out.total:
             notes.append(self.subject.left_out.note)
+        if self.followed and self.followed.follow_up:
+            follow_up = self.followed.follow_up
+            notes.append(followed_up(*follow_up.sizes(self.followed.counts), follow_up.horizon))
         if self.cluster_note:
             notes.append(self.cluster_note)
         if self.is_complete and len(self.tally) == 1:
@@ -200,7 +211,8 @@ class Curve(Displayed):
         lowest = tally.gaps(np.array([len(tally)]))[0]
         sums = np.column_stack([tally.sums, tally.sums[:, -1] + step])
         subject = replace(self.subject, rows=self.subject.rows + left.positives + left.negatives, left_out=LeftOut())
-        every = Tally(np.append(tally.high, lowest), np.append(tally.low, lowest), sums)
+        people = None if tally.people is None else np.append(tally.people, tally.people[-1] + masses.sum())
+        every = Tally(np.append(tally.high, lowest), np.append(tally.low, lowest), sums, people)
         return Curve(subject, every, clusters=self.clusters)
 
     def table(
@@ -290,7 +302,7 @@ class Curve(Displayed):
 
     def zoomed(self, wanted: Callable[[Tally], Bools]) -> Tally:
         """An outline in which every step that is `wanted` has been opened down to single scores."""
-        if len(self.tally) <= FEW_STEPS:
+        if len(self.tally) <= FEW_STEPS or self.tally.people is not None:
             return self.tally
         stride = math.isqrt(len(self.tally)) // 4
         starts = np.arange(0, len(self.tally), stride)
@@ -320,7 +332,8 @@ class Curve(Displayed):
         steps = np.array([np.bincount(groups, each) for each in tally.steps]).astype(tally.sums.dtype)
         clusters = self.clusters and replace(self.clusters, scores=code_of(self.clusters.scores))
         subject = replace(self.subject, lower_is_positive=False, width="float64")
-        return Curve(subject, Tally.of_steps(-codes, -codes, steps), clusters=clusters)
+        people = None if tally.people is None else np.bincount(groups, np.diff(tally.people))
+        return Curve(subject, Tally.of_steps(-codes, -codes, steps, people), clusters=clusters)
 
     def _display(self) -> tuple[str, Grid]:
         caption = (

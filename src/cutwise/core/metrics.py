@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
 from typing import Any, Literal, TypeAlias
@@ -86,7 +86,8 @@ class Confusion(Displayed):
     """The four counts at one cut-off, or arrays of them at many.
 
     An undefined figure is None (NaN in an array). With `prevalence` set, the counts stay as observed and
-    the figures are those of a population with that share of positives.
+    the figures are those of a population with that share of positives. With follow-up times the four counts are
+    estimates, and `unfinished` has what to add to them for the real number of rows: of those flagged, and of all.
 
     >>> Confusion(tp=30, fp=10, fn=20, tn=40).precision
     0.75
@@ -97,6 +98,7 @@ class Confusion(Displayed):
     fn: Number
     tn: Number
     prevalence: float | None = None
+    unfinished: tuple[Number, Number] | None = field(default=None, kw_only=True, compare=False)
 
     def __post_init__(self) -> None:
         if self.prevalence is not None and not 0 < self.prevalence < 1:
@@ -198,12 +200,12 @@ class Confusion(Displayed):
     @metric("rows flagged", None, "count")
     def flagged(self) -> Number:
         """The number of rows flagged."""
-        return self.tp + self.fp
+        return self.tp + self.fp if self.unfinished is None else np.round(self.tp + self.fp + self.unfinished[0], 6)
 
     @metric("share flagged", None, "share", "flagged_share")
     def flag_rate(self) -> Number:
         """The share of all rows that are flagged."""
-        return self.flagged / self.total
+        return self.flagged / (self.total if self.unfinished is None else np.round(self.total + self.unfinished[1], 6))
 
     def fbeta(self, beta: float) -> Number:
         """The F-score in which sensitivity counts `beta` times as much as precision."""
@@ -245,14 +247,15 @@ class Confusion(Displayed):
         arrays = [np.atleast_1d(each) for each in self.counts]
         tp, fp, fn, tn = (each if each.dtype == object else each.astype(np.float64) for each in arrays)
         if self.prevalence is None:
-            return Confusion(tp, fp, fn, tn)
+            return Confusion(tp, fp, fn, tn, unfinished=self.unfinished)
         share, total = like(self.prevalence, tp), tp + fp + fn + tn
         positive, negative = share * total / (tp + fn), (1 - share) * total / (fp + tn)
         return Confusion(tp * positive, fp * negative, fn * positive, tn * negative)
 
     def __getitem__(self, index: Any) -> "Confusion":
         tp, fp, fn, tn = (each[index] if np.ndim(each[index]) else each[index].item() for each in self.counts)
-        return Confusion(tp, fp, fn, tn, self.prevalence)
+        unfinished = self.unfinished and (self.unfinished[0][index], self.unfinished[1])
+        return Confusion(tp, fp, fn, tn, self.prevalence, unfinished=unfinished)
 
     def __getattr__(self, name: str) -> Number:
         if name in _ALIASES:

@@ -6,6 +6,8 @@ from typing import TypeVar
 
 Item = TypeVar("Item")
 
+Progress = Callable[[str], object]
+"""What is called with the name of each stage of a long job."""
 WATCHER: ContextVar[Callable[[float], object]] = ContextVar("watcher", default=lambda share: None)
 
 

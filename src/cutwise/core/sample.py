@@ -14,6 +14,7 @@ from cutwise.core.checks import HUGE, INFINITE, Failures, Inspection, Part, Valu
 from cutwise.core.clusters import placeholders, subject_codes
 from cutwise.core.columns import Columns
 from cutwise.core.errors import CutwiseError
+from cutwise.core.follow_up import FollowUp, Timing
 from cutwise.core.labels import Classes, find_classes
 from cutwise.core.ranking import Ranked, ranked_scores
 from cutwise.core.text import amount, as_level
@@ -27,6 +28,8 @@ from cutwise.core.wording.uplift import in_neither_group, outside_the_draw
 
 Missing: TypeAlias = Literal["raise", "drop"] | float | Sequence[float]
 """What to do about missing values; or the numbers that stand for one, and then such rows are dropped."""
+MOST_UNTIMED = 0.05
+"""If more of the rows without the event have no follow-up time, leaving those out would overstate the risk."""
 
 
 def missing_codes(missing: Missing | None) -> tuple[float, ...]:
@@ -85,6 +88,7 @@ class Subject:
     """If the scores are ordered words, those that stand for 1, 2, 3 and so on."""
     treated: str | None = None
     """In an experiment, the column that says who was treated, as in "called" or "group=mail"."""
+    timing: Timing | None = None
 
     @property
     def operator(self) -> Literal[">=", "<="]:
@@ -97,7 +101,12 @@ class Subject:
 
     @property
     def outcome(self) -> str:
-        return f"{self.label} = {self.classes.positive}"
+        return f"{self.label} = {self.classes.positive}{self.within}"
+
+    @property
+    def within(self) -> str:
+        """Any horizon, in words to follow the outcome."""
+        return f" {self.timing.within}" if self.timing else ""
 
     def flagging(self, cutoff: float | None) -> str:
         return "nobody" if cutoff is None else f"rows with {self.score} {self.operator} {as_level(cutoff, self.levels)}"
@@ -122,6 +131,7 @@ class Roles:
     notes: tuple[Note, ...] = ()
     """What the user should know about these roles."""
     treated: str | None = None
+    timing: Timing | None = None
     untouched_only: bool = True
     """Whether to leave out the rows that were acted on, in a list that `apply` wrote with a holdout."""
 
@@ -144,7 +154,11 @@ class Roles:
 
     @property
     def columns(self) -> list[str | None]:
-        return [self.label, self.score, self.counts, self.weights, *(self.cluster or ())]
+        return [self.label, self.score, self.counts, self.weights, *(self.cluster or ()), *self.time_columns]
+
+    @property
+    def time_columns(self) -> tuple[str, ...]:
+        return self.timing.columns if self.timing else ()
 
     def columns_among(self, names: Sequence[str]) -> list[str | None]:
         """The same with those of a treatment, which depend on the `names` that the table has."""
@@ -184,6 +198,7 @@ class Roles:
             width=self.width or width,
             codes=self.codes,
             treated=self.treated,
+            timing=self.timing,
         )
 
 
@@ -220,6 +235,8 @@ class Sample:
     subjects: Ints | None = None
     """With clusters, a number for each row's subject."""
     is_treated: Bools | None = None
+    follow_up: FollowUp | None = None
+    """With follow-up times, `weights` allow for censoring too, and are 0 for a row whose outcome is unknown."""
 
     @property
     def copies(self) -> Ints | int:
@@ -232,8 +249,19 @@ class Sample:
         return np.asarray(np.ones(len(self.is_positive)) * self.copies * (1 if self.weights is None else self.weights))
 
     @property
+    def sampling_weights(self) -> Floats | None:
+        return self.follow_up.sampling_weights if self.follow_up else self.weights
+
+    @property
     def people(self) -> Floats:
-        return self.masses
+        """The same without any weights for censoring, so that a row with an unknown outcome counts too."""
+        return replace(self, weights=self.sampling_weights).masses
+
+    def followed(self, follow_up: FollowUp) -> "Sample":
+        """The rows with their outcomes by a horizon, and with weights for censoring from these rows alone."""
+        return replace(
+            self, is_positive=follow_up.is_positive, weights=follow_up.weights(self.counts), follow_up=follow_up
+        )
 
     def ranked_by(self, values: Floats) -> "Sample":
         """The same rows with some other number as their score, of which high means positive."""
@@ -257,7 +285,14 @@ class Sample:
         scores = self.scores[rows]
         subject = replace(self.subject, rows=len(scores) if counts is None else int(counts.sum()))
         return Sample(
-            subject, self.is_positive[rows], scores, counts, weights, subjects=subjects, is_treated=is_treated
+            subject,
+            self.is_positive[rows],
+            scores,
+            counts,
+            weights,
+            subjects=subjects,
+            is_treated=is_treated,
+            follow_up=self.follow_up and self.follow_up.where(rows),
         )
 
 
@@ -314,6 +349,10 @@ def take_sample(columns: Columns, roles: Roles, scores: Floats | None = None) ->
     """
     names = roles.names(columns.find, has_score=scores is None)
     classes, is_positive, labelled = read_labels(columns, names["label"], roles.positive)
+    has_event, times = is_positive, None
+    if roles.timing:
+        times = _times(columns, roles, names, labelled & ~has_event)
+        labelled, is_positive = labelled & ~np.isnan(times), has_event & (times <= roles.timing.horizon)
     ranked = (
         ranked_scores(columns, names["score"], roles.levels, roles.codes)
         if scores is None
@@ -350,10 +389,38 @@ def take_sample(columns: Columns, roles: Roles, scores: Floats | None = None) ->
     elif roles.untouched_only and has_a_control_group(columns.names) and (draw := Draw.of_holdout(columns)):
         sample = _untouched(sample, draw)
         excluded.append(draw.treated)
-    if not any(rows.any() for rows in excluded):
-        return sample
-    kept = ~reduce(np.logical_or, excluded)
-    return replace(sample.where(kept), kept=kept, dropped=dropped)
+    if roles.timing and times is not None:
+        sample = replace(sample, follow_up=FollowUp(roles.timing.horizon, times, has_event, sample.weights))
+    if any(rows.any() for rows in excluded):
+        kept = ~reduce(np.logical_or, excluded)
+        sample = replace(sample.where(kept), kept=kept, dropped=dropped)
+    return sample.followed(sample.follow_up) if sample.follow_up else sample
+
+
+def _times(columns: Columns, roles: Roles, names: Mapping[Part, str], has_no_event: Bools) -> Floats:
+    """Each row's follow-up time, with NaN for a missing one."""
+    assert roles.timing is not None
+    *_, name = own = list(map(columns.find, roles.time_columns))
+    for taken in set(own).intersection(names.values()):
+        raise CutwiseError(f"{taken!r} has another part to play, so it cannot be the follow-up time.")
+    times = roles.timing.times(columns)
+    times = np.where(np.isin(times, roles.codes), np.nan, times) if roles.codes else times
+    columns.failures(name, (times < 0) | np.isinf(times)).refuse(
+        name, "impossible", "A follow-up time cannot be under 0."
+    )
+    is_missing = np.isnan(times)
+    if (
+        np.count_nonzero(is_missing & has_no_event) > MOST_UNTIMED * np.count_nonzero(has_no_event)
+        or not roles.may_drop
+    ):
+        example = option("time", [*own, "2025-06-30"])
+        advice = f" If a blank end means that the row is still going, add the date of the data, as in {example}."
+        columns.failures(name, is_missing & (has_no_event | (not roles.may_drop))).refuse(
+            name,
+            "missing",
+            f"A row without the event needs the time at which it was last seen.{advice * (len(own) > 1)}",
+        )
+    return times
 
 
 def _with_subjects(sample: Sample, columns: Columns, cluster: tuple[str, ...], taken: Collection[str]) -> Sample:

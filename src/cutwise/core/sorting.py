@@ -160,4 +160,8 @@ def _weigh(scores: Floats, sample: Sample) -> Tally:
             kept[:] = steps.compress(ends[block], axis=1)
         done, before = done + kept.shape[1], running[:, -1].copy()
     distinct = ordered if done == len(ordered) else ordered[ends]
-    return Tally(distinct, distinct, sums)
+    if sample.follow_up is None or not weighted:
+        return Tally(distinct, distinct, sums)
+    is_plain = sample.counts is None and sample.sampling_weights is None
+    people = np.flatnonzero(ends) + 1.0 if is_plain else np.cumsum(sample.people.take(tags >> 1))[ends]
+    return Tally(distinct, distinct, sums, np.append(0, people))

@@ -35,17 +35,19 @@ class Table(Displayed):
 
     def including(self, other: "Table") -> "Table":
         """Both tables' rows in order of rows flagged. Where the counts are the same, `other`'s cut-offs stand."""
-        same = np.isin(self.confusion.tp + 1j * self.confusion.fp, other.confusion.tp + 1j * other.confusion.fp)
+        same = np.isin(*(each.confusion.tp + 1j * each.confusion.flagged for each in (self, other)))
         own = self[~same | np.isnan(self.cutoffs)]
         tp, fp, fn, tn = map(np.concatenate, zip(own.confusion.counts, other.confusion.counts, strict=True))
+        first, second = own.confusion.unfinished, other.confusion.unfinished
+        unfinished = first and second and (np.append(first[0], second[0]), first[1])
         cutoffs = np.concatenate([own.cutoffs, other.cutoffs])
-        both = Table(self.subject, cutoffs, Confusion(tp, fp, fn, tn, self.confusion.prevalence))
+        both = Table(self.subject, cutoffs, Confusion(tp, fp, fn, tn, self.confusion.prevalence, unfinished=unfinished))
         return both[np.argsort(np.nan_to_num(-self.subject.sign * cutoffs, nan=-np.inf))]
 
     def columns(self) -> dict[str, Array]:
         """The cut-offs, the four counts, every metric, and how to read the cut-offs."""
         columns = {"cutoff": self.cutoffs, **self.confusion.to_dict()}
-        if self.confusion.prevalence is None:
+        if self.confusion.prevalence is None and self.confusion.unfinished is None:
             columns["flagged"] = self.confusion.tp + self.confusion.fp
         reading = {"operator": self.subject.operator, "positive": self.subject.classes.positive}
         return columns | {name: np.full(len(self), value) for name, value in reading.items()}

@@ -21,19 +21,21 @@ class Tally:
 
     A step runs from `high` down to `low`. In a full tally each holds one score; in an outline some are wide.
     `sums` has a column for each split: tp and fp, then for weighted rows the same sums of squared weights.
-    To save memory a full tally may hold them as int32; outlines and confusion matrices never do.
+    To save memory a full tally may hold them as int32; outlines and confusion matrices never do. With follow-up
+    times, `people` has the running number of rows, which includes those whose outcome is unknown.
     """
 
     high: Floats
     low: Floats
     sums: Array
+    people: Floats | None = None
 
     @classmethod
-    def of_steps(cls, high: Floats, low: Floats, steps: Array) -> "Tally":
+    def of_steps(cls, high: Floats, low: Floats, steps: Array, people: Floats | None = None) -> "Tally":
         """The tally whose steps hold these amounts, with a row for each of its sums."""
         sums = np.zeros((len(steps), len(high) + 1), steps.dtype)
         np.cumsum(steps, axis=1, out=sums[:, 1:])
-        return cls(high, low, sums)
+        return cls(high, low, sums, None if people is None else np.append(0, np.cumsum(people)))
 
     def __len__(self) -> int:
         return len(self.high)
@@ -85,7 +87,9 @@ class Tally:
     def confusion(self, splits: Any = slice(None), prevalence: float | None = None) -> Confusion:
         """The confusion matrix at each of these splits."""
         tp, fp = self._widened(splits)[:2]
-        return Confusion(tp, fp, self.positives - tp, self.negatives - fp, prevalence)
+        people, total = self.people, self.positives + self.negatives
+        unfinished = None if people is None else (people[splits] - tp - fp, people[-1] - total)
+        return Confusion(tp, fp, self.positives - tp, self.negatives - fp, prevalence, unfinished=unfinished)
 
     def _widened(self, splits: Any) -> Array:
         return self.sums[:, splits].astype(np.promote_types(self.sums.dtype, np.int64), copy=False)
@@ -121,7 +125,12 @@ class Tally:
         """The outline that has only these splits and the two ends."""
         ordered = np.sort(np.concatenate([[0, len(self)], splits[(splits > 0) & (splits < len(self))]]))
         kept = ordered[np.append(True, ordered[1:] > ordered[:-1])]
-        return Tally(self.high[kept[:-1]], self.low[kept[1:] - 1], self._widened(kept))
+        return Tally(
+            self.high[kept[:-1]],
+            self.low[kept[1:] - 1],
+            self._widened(kept),
+            None if self.people is None else self.people[kept],
+        )
 
     def spread(self, count: int) -> Ints:
         """Every split if there are few, or else `count` spread evenly over each class."""
@@ -161,5 +170,5 @@ class Tally:
         total = 0.0
         for block in self.blocks():
             tp, fp = self.sums[:2, block].astype(np.float64)
-            total += np.einsum("i,i", tp[1:] - tp[:-1], tp[1:] / (tp[1:] + fp[1:])).item()
+            total += np.einsum("i,i", tp[1:] - tp[:-1], tp[1:] / np.maximum(tp[1:] + fp[1:], 1e-300)).item()
         return float(min(total / self.positives, 1))

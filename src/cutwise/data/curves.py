@@ -18,6 +18,7 @@ from cutwise.data.frames import as_columns, is_lazy, named_columns, names_of
 from cutwise.data.guessing import refuse_confidences, with_subjects
 from cutwise.data.segmenting import FEW_NUMBERS, By, segment_column, segmenting
 from cutwise.data.subjects import declines, present_subjects
+from cutwise.data.timing import timing_of
 
 
 def roc(
@@ -32,6 +33,8 @@ def roc(
     missing: Missing = "raise",
     cluster: Any = None,
     levels: Sequence[str] = (),
+    time: Any = None,
+    horizon: float | None = None,
     treated: Any = None,
 ) -> Curve:
     """The exact ROC curve of `scores` against `labels`.
@@ -51,6 +54,10 @@ def roc(
         cluster: Each row's subject, such as a customer or a patient, where one has several rows. With `data`, one
             or more columns' names. By default such columns are found from their values, and "none" declines that.
         levels: For scores that are words, their order from the lowest up. An ordered categorical has its own.
+        time: How long each row was followed, until its event or until it was last seen. The label then says whether
+            the event happened. With `data`, one column's name, or those of a start and an end date, as in
+            ["joined", "left"]. A third item, such as "2025-06-30", is the end of the rows whose end is blank.
+        horizon: With `time`, ask about the event by this time. For dates it is in days.
         treated: For an experiment, whether each row got the action. With `data`, a column such as "called", or its
             values, as in "group=mail" or "group=mail vs none". `choose` then finds whom the action is worth taking for.
 
@@ -59,6 +66,7 @@ def roc(
     """
     given = {"label": labels, "score": scores, "counts": counts, "weights": weights}
     options = {"positive": positive, "lower_is_positive": lower_is_positive, "missing": missing, "levels": levels}
+    options |= {"time": time, "horizon": horizon}
     if isinstance(treated, str) and data is not None:
         data, options["treated"] = collected(data, names_of(data)), treated
     elif treated is not None:
@@ -80,6 +88,8 @@ def roc_by(
     missing: Missing = "raise",
     cluster: Any = None,
     levels: Sequence[str] = (),
+    time: Any = None,
+    horizon: float | None = None,
 ) -> dict[str, Curve]:
     """A curve for each value of `by`, which is given as the labels are. The other arguments are `roc`'s.
 
@@ -92,6 +102,7 @@ def roc_by(
         raise CutwiseError(f"Give the segments with {option('by')}, or make a single curve.")
     given = {"label": labels, "score": scores, "counts": counts, "weights": weights}
     options = {"positive": positive, "lower_is_positive": lower_is_positive, "missing": missing, "levels": levels}
+    options |= {"time": time, "horizon": horizon}
     return curves_by(*table_and_roles(data, given, cluster, options, by))
 
 
@@ -99,10 +110,15 @@ def table_and_roles(
     data: Any, given: Mapping[str, Any], cluster: Any, options: Mapping[str, Any], by: Any = None
 ) -> tuple[Any, Roles, By]:
     """The Columns or the lazy frame that holds what was `given`, the roles of its columns, and those of segments."""
+    options = dict(options)
+    time, horizon = options.pop("time", None), options.pop("horizon", None)
     if data is None:
-        source, names = named_columns(None, {**given, "cluster": None if declines(cluster) else cluster, "segment": by})
+        others = {"cluster": None if declines(cluster) else cluster, "segment": by, "time": time}
+        source, names = named_columns(None, {**given, **others})
+        options["timing"] = timing_of(names.pop("time", None), horizon)
         subjects, segments = names.pop("cluster", None), names.pop("segment", "")
         return source, Roles(**names, **options, cluster=(subjects,) if subjects else None), segments
+    options["timing"] = timing_of(time, horizon)
     if is_lazy(data) and all(isinstance(each, str | None) for each in given.values()):
         source, names = data, dict(given)
     else:
@@ -147,7 +163,7 @@ def any_curve(source: Any, roles: Roles) -> Curve:
 
 def _needs_rows(source: Any, roles: Roles) -> bool:
     """Whether the curve takes more than an engine's sums of the columns as they stand."""
-    return bool(roles.levels or (roles.untouched_only and has_a_control_group(names_of(source))))
+    return bool(roles.levels or roles.timing or (roles.untouched_only and has_a_control_group(names_of(source))))
 
 
 def _lazy_rows(source: Any, roles: Roles, *others: str) -> Any:
@@ -176,7 +192,7 @@ def roles_of(curve: Curve) -> Roles:
     """How to take other rows as a curve's own were."""
     each = curve.subject
     roles = Roles(each.label, each.score, each.classes, each.lower_is_positive, each.counts, each.weights, each.codes)
-    return replace(roles, cluster=each.cluster, levels=each.levels, treated=each.treated)
+    return replace(roles, cluster=each.cluster, levels=each.levels, treated=each.treated, timing=each.timing)
 
 
 def curve_like(curve: Curve, source: Any) -> Curve:

@@ -23,7 +23,14 @@ class ExperimentCurve(Curve):
         assert sample.is_treated is not None
         require_both_groups(sample)
         controls = Curve.of(sample.where(~sample.is_treated))
-        return cls(sample.subject, controls.tally, clusters=controls.clusters, whole=whole, **others)
+        return cls(
+            sample.subject,
+            controls.tally,
+            clusters=controls.clusters,
+            followed=controls.followed,
+            whole=whole,
+            **others,
+        )
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"whole": None}

@@ -78,7 +78,7 @@ def _grouped(column: str, values: Sequence[Any]) -> dict[str, list[int]]:
     """Each period's name, from the earliest, with the indexes of its values."""
     texts = {place: str(plain(value)) for place, value in enumerate(values) if value is not None}
     texts = {place: text for place, text in texts.items() if text.casefold() not in MISSING_SPELLINGS}
-    dates = _dates(column, list(texts.values()))
+    dates = read_dates(column, list(texts.values()))
     groups: dict[Any, list[int]] = defaultdict(list)
     if dates:
         span = next((each for each in _SPANS if len({day.strftime(each) for day in set(dates)}) > 1), _SPANS[0])
@@ -100,7 +100,7 @@ def _grouped(column: str, values: Sequence[Any]) -> dict[str, list[int]]:
     }
 
 
-def _dates(column: str, texts: Sequence[str]) -> list[date] | None:
+def read_dates(column: str, texts: Sequence[str]) -> list[date] | None:
     """The dates, if one form fits every text."""
     import polars as pl
 

@@ -27,7 +27,7 @@ BLANK_NAME, OTHER_NAME = "(blank)", "(other)"
 class Form:
     """The kind of model to learn. A category with over `most_plain_levels` is shrunk, and keeps `most_levels`.
 
-    With `as_in_r`, a level is not passed over for being small.
+    With `as_in_r`, a level is not passed over for being small. The `plain` features are never curved.
     """
 
     curved: bool = False
@@ -36,6 +36,7 @@ class Form:
     most_plain_levels: int = 30
     most_levels: int = 1000
     references: Mapping[str, str] = field(default_factory=dict)
+    plain: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True)
@@ -190,6 +191,7 @@ Basis: TypeAlias = NumberBasis | CategoryBasis
 
 
 def basis_of(feature: Feature, is_positive: Bools, form: Form) -> Basis:
+    form = replace(form, curved=False) if feature.name in form.plain else form
     if feature.levels is None:
         return NumberBasis.learned(feature, form)
     return CategoryBasis.learned(feature, is_positive, form)

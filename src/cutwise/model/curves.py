@@ -10,7 +10,6 @@ import numpy as np
 from cutwise.core.arrays import Floats
 from cutwise.core.curve import Curve
 from cutwise.core.metrics import Confusion
-from cutwise.core.tally import Tally
 from cutwise.core.wording.fitting import no_better_than_chance
 from cutwise.core.wording.note import Note
 from cutwise.core.wording.rows import two_scores
@@ -65,10 +64,12 @@ class ModelCurve(Curve):
 def _rescored(curve: Curve, change: Callable[[Floats], Floats]) -> Curve:
     """The curve of a rising function of the scores, in which some may have run together."""
     scores, clusters = change(curve.tally.high), curve.clusters
-    tally = Tally(scores, scores, curve.tally.sums).keeping(np.flatnonzero(np.diff(scores)) + 1)
-    return Curve(curve.subject, tally, clusters=clusters and replace(clusters, scores=change(clusters.scores)))
+    tally = replace(curve.tally, high=scores, low=scores).keeping(np.flatnonzero(np.diff(scores)) + 1)
+    clusters = clusters and replace(clusters, scores=change(clusters.scores))
+    followed = curve.followed and replace(curve.followed, scores=change(curve.followed.scores))
+    return Curve(curve.subject, tally, clusters=clusters, followed=followed)
 
 
 def _in_probabilities(log_odds: Curve) -> dict[str, Any]:
     curve = _rescored(log_odds, lambda scores: probability(np.minimum(scores, SUREST)))
-    return {"tally": curve.tally, "clusters": curve.clusters}
+    return {"tally": curve.tally, "clusters": curve.clusters, "followed": curve.followed}

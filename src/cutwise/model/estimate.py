@@ -125,9 +125,22 @@ class Likelihood:
             squares = np.bincount(classes, masses * np.minimum(move[held] ** 2, 1))
             yield log_odds - move if (squares <= SHORT_STEP**2 * np.bincount(classes, masses)).all() else None
 
+    def deviance(self, log_odds: Floats) -> float:
+        return 2 * float(np.sum(self._masses * np.logaddexp(0, -self._signs * log_odds)))
+
+    def covariance_if_independent(self, estimate: Estimate) -> Floats:
+        """The covariance that an estimate would have if the rows were independent and the weights were counts."""
+        active, covariance = estimate.active, np.zeros_like(estimate.covariance)
+        curvatures = self._derivatives(self.matrix.times(estimate.coefficients))[1]
+        penalties = _penalties(estimate.coefficients, estimate.separating, estimate.ridges)[active]
+        covariance[np.ix_(active, active)] = replace(self, matrix=self.matrix.only(active))._inverse(
+            curvatures, penalties
+        )
+        return covariance
+
     @cached_property
     def _masses(self) -> Floats | float:
-        return 1.0 if self.weights is None else self.weights / self.weights.mean()
+        return 1.0 if self.weights is None else self.weights / self.weights[self.weights > 0].mean()
 
     @cached_property
     def _signs(self) -> Floats:
@@ -218,7 +231,7 @@ class Likelihood:
 
     def _undetermined(self, free: Bools, log_odds: Floats) -> Bools:
         """The free columns that the rows whose class is still in doubt do not pin down: they separate the classes."""
-        in_doubt = self._signs * log_odds < CERTAIN
+        in_doubt = (self._signs * log_odds < CERTAIN) & (self._masses > 0)
         undetermined = np.zeros(len(free), bool)
         for rows in () if in_doubt.all() else filter(None, (sample_of(len(in_doubt)), slice(None))):
             products = self.matrix.on(rows).products(in_doubt[rows].astype(np.float64))[np.ix_(free, free)]

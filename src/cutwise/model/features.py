@@ -10,6 +10,8 @@ import numpy as np
 
 from cutwise.core.arrays import Array, Bools, Floats, Ints, side_by_side
 from cutwise.core.columns import Categories
+from cutwise.core.follow_up import FollowUp
+from cutwise.core.sample import Sample
 from cutwise.core.widths import Width
 from cutwise.scoring.levels import level_key, natural_order, spelling
 
@@ -78,6 +80,15 @@ class Training:
     weights: Floats | None
     subjects: Ints | None = None
     is_treated: Bools | None = None
+    follow_up: FollowUp | None = None
+
+    @classmethod
+    def of(cls, features: Sequence[Feature], sample: Sample) -> "Training":
+        return cls(features, sample.is_positive, sample.weights, sample.subjects, sample.is_treated, sample.follow_up)
+
+    @property
+    def sampling_weights(self) -> Floats | None:
+        return self.follow_up.sampling_weights if self.follow_up else self.weights
 
     def __len__(self) -> int:
         return len(self.is_positive)
@@ -92,6 +103,7 @@ class Training:
             weights,
             subjects,
             is_treated,
+            self.follow_up and self.follow_up.where(rows),
         )
 
     def renumbered(self, features: Sequence[Feature]) -> "Training":

@@ -18,11 +18,12 @@ from cutwise.data.frames import as_columns
 from cutwise.data.guessing import with_subjects
 from cutwise.data.segmenting import By, segment_column, segmenting
 from cutwise.data.subjects import present_subjects
+from cutwise.model.added_value import AddedValue
 from cutwise.model.curves import ModelCurve
 from cutwise.model.folds import Folds, dealt_within
 from cutwise.model.selection import Dropped
 from cutwise.model.taking import Taken
-from cutwise.model.terms import Shape, Term, odds
+from cutwise.model.terms import OddsRatio, Shape, Term, odds
 from cutwise.scoring.backend import InMemory, probability
 from cutwise.scoring.profiles import Profile
 from cutwise.shown import Shown
@@ -47,6 +48,7 @@ class Fit(Shown, ModelCurve):
         dropped: The terms that were left out, each with its `name` and what it went `by`.
         strengths: The AUC of each feature alone, from the strongest down.
         effects: For each `feature`, the `log_odds` that it adds at each of its `places`.
+        added_value: If asked for, the test of some columns: `chi2`, `df`, `p`, `auc_difference` and the `base` fit.
     """
 
     terms: tuple[Term, ...]
@@ -68,10 +70,19 @@ class Fit(Shown, ModelCurve):
     arguments: dict[str, Any]
     """What `fit` needs to do the same on other rows."""
     held_out: HeldOut | None
+    added_value: AddedValue | None = None
 
     @property
     def notes(self) -> tuple[Note, ...]:
         return (*super().notes, *self.doubts)
+
+    @property
+    def odds_ratios(self) -> tuple[OddsRatio, ...]:
+        """Each term's odds ratio with its interval.
+
+        A number's is for a round `step` of about one standard deviation.
+        """
+        return tuple(filter(None, (term.for_its_step for term in self.terms[1:])))
 
     def profiles(self) -> dict[str, Profile]:
         """Each feature's profile in the population that the probabilities are for."""
@@ -106,8 +117,15 @@ class Fit(Shown, ModelCurve):
         # Identical rows may have got different scores. Which of them is which must not depend on the file's order.
         kept = sample.kept[np.lexsort((*(each[sample.kept] for each in (*others, segments)), self.held_out.twins))]
         final = self.model.measure(InMemory(columns))[kept]
-        dealt = dealt_within(segments[kept], final, sample.scores, sample.weights)
+        dealt = dealt_within(segments[kept], final, sample.scores, sample.sampling_weights)
         return replace(sample, kept=kept, scores=dealt), final
+
+    def held_out_probabilities(self) -> Floats:
+        """The cross-validated probability of each row of the table that was fitted. NaN for a row that was left out."""
+        probabilities = np.full(len(self.table_fitted), np.nan)
+        assert self.held_out is not None
+        probabilities[self.held_out.sample.kept] = probability(self.held_out.sample.scores)
+        return probabilities
 
     def on(self, data: Any) -> Curve:
         """The model's curve on other labelled rows."""

@@ -40,7 +40,16 @@ def by_contents(rows: Training) -> tuple[Ints, Ints]:
     signatures = [np.bincount(each) * len(rows) + np.bincount(each, rows.is_positive) for each in groupings]
     places = sorted(range(len(groupings)), key=lambda place: sorted(signatures[place].tolist()))
     keys: list[Array] = [*numbers, *(signatures[place][groupings[place]] for place in places), rows.is_positive]
-    order, twins = _sorted([*keys, *(each for each in (rows.weights, rows.is_treated) if each is not None)])
+    order, twins = _sorted(
+        [
+            *keys,
+            *(
+                each
+                for each in (rows.weights, rows.is_treated, rows.follow_up.times if rows.follow_up else None)
+                if each is not None
+            ),
+        ]
+    )
     if twins[-1] + 1 == len(rows) or not groupings:
         return order, twins
     ranks = np.empty(len(rows), np.int64)
@@ -117,7 +126,7 @@ class Folds:
             order = _order(ranks, rng)
             places[repeat, order] = np.arange(len(rows))
         order = _order(_typical(places, rows.is_positive), rng) if self.repeats > 1 else order
-        return _dealt_in_order(final, order, rows.weights)
+        return _dealt_in_order(final, order, rows.sampling_weights)
 
     def _without_each(self, rows: Training, form: Form, whole: Learned, final: Floats, folds: Ints) -> Iterator[Floats]:
         """For each fold, all rows' log odds from a model that never saw it.

@@ -81,7 +81,8 @@ def learn(rows: Training, form: Form, *, near: Floats | None = None, separating:
     _drop_orphaned_ramps(columns, active)
 
     is_indicator = np.array([column.kind == "indicator" for column in columns])
-    positives, negatives = (matrix.sums(each.astype(np.float64)) for each in (rows.is_positive, ~rows.is_positive))
+    known = 1.0 if rows.weights is None else np.sign(rows.weights)
+    positives, negatives = (matrix.sums(each * known) for each in (rows.is_positive, ~rows.is_positive))
     one_class = is_indicator & ((positives == 0) | (negatives == 0))
     pools = {pool: number for number, pool in enumerate(dict.fromkeys(each.pool for each in columns if each.pool))}
     numbers = np.array([pools.get(column.pool or "", NO_POOL) for column in columns])

@@ -1,7 +1,7 @@
 """What the user asked of a fit, checked against the table, and the limit on a model's size."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any
 
@@ -53,16 +53,20 @@ class Request:
         references: Mapping[str, Any],
     ) -> "Request":
         def found(names: Sequence[str]) -> list[str]:
-            return list(
-                dict.fromkeys(columns.find(str(name)) for name in ([names] if isinstance(names, str) else names))
-            )
+            return list(dict.fromkeys(map(columns.find, as_names(names))))
 
         features, ignore, categories, numbers = map(found, (features, ignore, categories, numbers))
         if features and ignore:
             raise CutwiseError("Name the features to use or the columns to ignore, not both.")
         subjects = subject_column(columns, roles)
         spoken_for = {
-            *found([name for name in (roles.label, roles.counts, roles.weights, subjects, period) if name]),
+            *found(
+                [
+                    name
+                    for name in (roles.label, roles.counts, roles.weights, subjects, period, *roles.time_columns)
+                    if name
+                ]
+            ),
             *found(treatment_columns(roles.treated, columns.names)),
             *ignore,
         }
@@ -86,6 +90,12 @@ class Request:
                 f"{listed(sorted(unused))} is given a kind or a reference, but is not among the features."
             )
         return cls(columns, candidates, set(features), as_categories, set(numbers), references)
+
+    def including(self, names: Sequence[str]) -> "Request":
+        """The same with some more features, which are used whatever they look like."""
+        return replace(
+            self, candidates=list(dict.fromkeys([*self.candidates, *names])), insisted={*self.insisted, *names}
+        )
 
     def take(self, sample: Sample, *, curved: bool, complete_cases: bool) -> tuple[list[Taken], list[Feature]]:
         """How each candidate is taken, and the features. Too many terms are refused as soon as they show."""
@@ -128,6 +138,11 @@ class Request:
         if found is None:
             raise unknown(f"level of {feature.name} called", self.references[feature.name], levels)
         return found
+
+
+def as_names(names: Sequence[str]) -> list[str]:
+    """Some columns' names, which may be given as one alone."""
+    return [names] if isinstance(names, str) else list(map(str, names))
 
 
 def subject_column(columns: Columns, roles: Roles) -> str | None:

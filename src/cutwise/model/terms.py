@@ -6,14 +6,25 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from cutwise.core.arrays import Floats, thinned
 from cutwise.core.text import exactly
+from cutwise.core.wording.methods import WALD
 from cutwise.model.bases import BLANK_NAME, NumberBasis
 from cutwise.model.features import Training
 from cutwise.model.learning import INTERCEPT, Learned, inflatable
 from cutwise.scoring.backend import InMemory
 from cutwise.scoring.effects import Bends, Category
 from cutwise.scoring.scorers import Model
-from cutwise.stats.interval import z_for
+from cutwise.stats.interval import Interval, z_for
+
+
+@dataclass(frozen=True)
+class OddsRatio:
+    """A term's odds `ratio`, under a `name` that says what step it is for."""
+
+    name: str
+    ratio: Interval
+    p: float
 
 
 @dataclass(frozen=True)
@@ -33,6 +44,18 @@ class Term:
     p: float | None = None
     feature: str | None = None
     shrunk: bool = False
+    step: float | None = None
+    """For a number, a round change of about one standard deviation."""
+
+    @property
+    def for_its_step(self) -> OddsRatio | None:
+        """The odds ratio for that step, if the term has an interval."""
+        if self.low is None or self.high is None or self.p is None:
+            return None
+        with np.errstate(over="ignore"):
+            value, low, high = np.power([self.odds_ratio, self.low, self.high], self.step or 1).tolist()
+        name = self.name if self.step is None else f"{self.name}, per {exactly(self.step)}"
+        return OddsRatio(name, Interval(value, low, high, WALD), self.p)
 
     def with_error(self, error: float, freedom: int | None) -> "Term":
         """With clusters the reference is Student's t on that many degrees of `freedom`, and else the normal."""
@@ -49,9 +72,10 @@ def odds(log_odds: float) -> float:
     return math.exp(log_odds) if log_odds < 709 else math.inf
 
 
-def terms_of(learned: Learned, model: Model, freedom: int | None) -> Iterator[Term]:
+def terms_of(learned: Learned, model: Model, rows: Training) -> Iterator[Term]:
     """The intercept, then each feature's terms. A number that bends has a slope for each piece."""
     estimate, columns = learned.estimate, learned.columns
+    freedom = None if rows.subjects is None else int(rows.subjects.max())
     has_vif = inflatable(columns, estimate.active)
     vifs = dict(
         zip(np.flatnonzero(has_vif), learned.likelihood.matrix.inflation(has_vif).diagonal().tolist(), strict=True)
@@ -77,9 +101,19 @@ def terms_of(learned: Learned, model: Model, freedom: int | None) -> Iterator[Te
         elif column.kind != "ramp":
             value = float(estimate.coefficients[place] / units[place])
             term = Term(column.name, value, odds(value), vifs.get(place), feature=column.feature)
-            term = replace(term, shrunk=column.pool is not None)
+            step = _round_step(rows.numbers(column.feature), units[place] / 2) if column.kind == "slope" else None
+            term = replace(term, shrunk=column.pool is not None, step=step)
             error = math.sqrt(max(estimate.covariance[place, place], 0)) / units[place]
             yield term.with_error(float(error), freedom) if has_error[place] and error else term
+
+
+def _round_step(values: Floats, deviation: float) -> float | None:
+    """The nearest of 1, 2 and 5 times a power of ten. Whole numbers step by at least 1, and 0 or 1 has no step."""
+    values = thinned(values[np.isfinite(values)])
+    if np.isin(values, (0, 1)).all():
+        return None
+    steps = [float(f"{lead}e{math.floor(math.log10(deviation))}") for lead in (1, 2, 5, 10)]
+    return max(min(steps, key=lambda step: abs(math.log(step / deviation))), float(not (values % 1).any()))
 
 
 @dataclass(frozen=True)

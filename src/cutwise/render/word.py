@@ -1,4 +1,4 @@
-"""A report as a Word document for a journal: the methods, then ruled tables and figures under their captions."""
+"""A report as a Word document for a journal: methods, results, ruled tables, figures and references."""
 
 import io
 import re
@@ -17,6 +17,8 @@ from cutwise.render.picture import Picture
 from cutwise.render.poster import alone
 from cutwise.report.blocks import Column, Figure, Report, Sentence, Table
 from cutwise.report.cells import cell_text
+from cutwise.report.paper import in_clinical_words
+from cutwise.report.references import references_in
 from cutwise.report.words import capitalised
 
 FONT = "Times New Roman"
@@ -32,9 +34,9 @@ def to_bytes(report: Report, suffix: str = ".docx") -> bytes:
     document = _blank(on_its_side=any(sum(_widths(grid)) > LETTERS_ACROSS for _, grid in grids))
     document.core_properties.title = printable(report.headline)[:250]
     sentences = [block for each in report.in_medium("full") for block in each.blocks if isinstance(block, Sentence)]
-    methods = [each.text for each in sentences if each.role == "quotable"]
-    document.add_heading("Methods and results" if methods else printable(report.headline), 1)
-    for text in methods or [report.lead]:
+    paragraphs = {each.title: each.text for each in sentences if each.role == "quotable"}
+    for title, text in (paragraphs or {report.headline: report.lead}).items():
+        document.add_heading(printable(title), 1)
         document.add_paragraph(printable(text))
     for number, (caption, grid) in enumerate(grids, 1):
         _caption(document, f"Table {number}.", caption).paragraph_format.keep_with_next = True
@@ -44,20 +46,29 @@ def to_bytes(report: Report, suffix: str = ".docx") -> bytes:
         holder.add_run().add_picture(io.BytesIO(alone(figure, ".png", Picture(figure.key))), Inches(4))
         holder.paragraph_format.keep_with_next, holder.paragraph_format.space_before = True, Pt(14)
         _caption(document, f"Figure {number}.", caption)
-    if notes := [each.text for each in sentences if each.role == "note"]:
-        document.add_heading("Notes for the authors", 1)
-        for text in notes:
+    notes = [in_clinical_words(each.text) for each in sentences if each.role == "note"]
+    for title, texts in (
+        ("References", references_in(" ".join(paragraphs.values()))),
+        ("Notes for the authors", notes),
+    ):
+        if texts:
+            document.add_heading(title, 1)
+        for text in texts:
             document.add_paragraph(printable(text))
     document.save(file := io.BytesIO())
     return file.getvalue()
 
 
 def _tables(report: Report) -> Iterator[tuple[str, Table]]:
+    if report.for_paper is not None:
+        tables = report.tables
+        yield from (
+            (caption, tables[name].in_medium("full")) for name, caption in report.for_paper.items() if name in tables
+        )
+        return
     for section in report.in_medium("full"):
-        for table in (each for each in section.blocks if isinstance(each, Table)):
-            caption = f"{section.title.rstrip('.')}." if report.for_paper is None else report.for_paper.get(table.name)
-            if caption:
-                yield caption.replace("?.", "?"), table
+        caption = f"{section.title.rstrip('.')}.".replace("?.", "?")
+        yield from ((caption, each) for each in section.blocks if isinstance(each, Table))
 
 
 def _figures(report: Report) -> Iterator[tuple[str, Figure]]:

@@ -6,6 +6,8 @@ from cutwise.report.words import brief, capitalised, condition, cutoff_range, ou
 from cutwise.study import Choice, Comparison
 
 BRACKETS = "Brackets and bars are 95% intervals."
+CONFIDENCE = "Brackets are 95% confidence intervals."
+BY_SIDE = " Sensitivity and NPV are at the rule-out cut-off, and specificity and PPV are at the rule-in cut-off."
 
 
 def under_comparison(comparison: Comparison) -> str:
@@ -27,50 +29,54 @@ def under_choice(choice: Choice) -> str:
 
 
 def of_choice(choice: Choice) -> dict[str, str]:
+    """The captions of a choice's paper, in the order of its tables and figures."""
     score, sought = "the model" if choice.fit else brief(choice.curve.subject.score), outcome(choice.curve)
-    corrected = ' "New data" is corrected for the choice of cut-off by cross-validation.' if choice.expected else ""
-    found = {
-        "figures": f"Accuracy of {score} for {sought}, at the cut-off {condition(choice)}.{corrected}",
-        "test": "The same cut-off in the test set.",
-        "segments": "The same cut-off in each subgroup.",
-        "coefficients": f"The logistic model for {sought}.",
-        "figure roc": f"ROC curve of {score} for {sought}. {under_choice(choice)}",
-    }
-    return found | (
-        {"figure calibration": "Calibration.", "figure decision_curve": "Decision curve."}
-        if choice.with_calibration
-        else {}
+    rule = f"at the cut-off {condition(choice)}" if choice.recipe.is_simple else "by the rule"
+    corrected = (
+        " The corrected figures allow for the choice of cut-off, by cross-validation." if choice.expected else ""
     )
-
-
-def of_richer_rule(choice: Choice) -> dict[str, str]:
-    score, sought = "the model" if choice.fit else brief(choice.curve.subject.score), outcome(choice.curve)
-    reviewed = " The shares are those of the flags alone." if choice.policy.reviews else ""
-    return {
-        "zones": (
-            f'Rule-in ("yes"), grey ("review") and rule-out ("no") zones of {score} for {sought}, with 95% '
-            "confidence intervals."
-        ),
-        "beside": (
-            'The rule beside the best single cut-off. "New data" is corrected for the choice by '
-            f"cross-validation.{reviewed}"
-        ),
-        "test": "The same rule in the test set.",
-        "by": "The same rule in each subgroup.",
+    ruling_in = " Only the rule-in zone counts as test positive." if choice.policy.reviews else ""
+    found = {
+        "paper_counts": f"Test results of {score} {rule}, against {sought}.{_about_counts(choice)}",
+        "paper_zones": f"Rule-in, grey and rule-out zones of {score} for {sought}. {CONFIDENCE}",
+        "paper_accuracy": f"Accuracy of {score} for {sought}, {rule}. {CONFIDENCE}{corrected}{ruling_in}",
+        "paper_subgroups": f"The same rule in each subgroup. {CONFIDENCE}{BY_SIDE * choice.policy.reviews}",
         "amounts": "The cut-off at each amount.",
-        "segments": "The rule in each subgroup.",
-        "coefficients": f"The logistic model for {sought}.",
+        "paper_odds_ratios": f"The logistic model for {sought}. Each odds ratio is adjusted for the other terms.",
+        "card": f"The scorecard for {sought}.",
+        "totals": "The risk at each total of points.",
+        "added_value": "The model without and with the added predictors, corrected for optimism.",
+        "figure roc": f"ROC curve of {score} for {sought}. {_under_the_curve(choice)}",
         "figure zones": f"Distribution of {score} in each class, with the three zones.",
-        "figure roc": f"ROC curve of {score} for {sought}.",
+        "figure survival": "Kaplan-Meier curves by test result, with the numbers at risk.",
+        "figure auc_against_the_horizon": "Time-dependent AUC, with its pointwise 95% confidence band.",
+        "figure odds_ratios": "Adjusted odds ratios, with 95% confidence intervals.",
+        "figure decision_curves": "Decision curves of the model with and without the added predictors.",
     }
+    calibration = {"figure calibration": "Calibration.", "figure decision_curve": "Decision curve."}
+    return found | (calibration if choice.with_calibration else {})
+
+
+of_richer_rule = of_choice
+
+
+def _about_counts(choice: Choice) -> str:
+    is_weighted = choice.curve.tally.weighted and not choice.curve.followed
+    return " The counts are weighted." * is_weighted + " The model's own counts are cross-validated." * bool(choice.fit)
+
+
+def _under_the_curve(choice: Choice) -> str:
+    return f"It rests on {rows_in_words(choice.curve)}.{' The scores are cross-validated.' * bool(choice.fit)}"
 
 
 def of_comparison(comparison: Comparison) -> dict[str, str]:
     first = next(iter(comparison.curves.values()))
     accuracy = f"Accuracy for {outcome(first)}. Brackets are 95% confidence intervals."
     found = {
-        "curves": accuracy,
-        "markers_shown": accuracy,
+        "markers_shown" if comparison.has_markers else "paper_curves": accuracy,
+        "paper_counts": f"Test results against {outcome(first)}.",
+        "zones": f"Rule-in, grey and rule-out zones. {CONFIDENCE}",
+        "paper_subgroups": f"The same cut-offs in each subgroup. {CONFIDENCE}{BY_SIDE * bool(comparison.grey_zone)}",
         "differences": "Differences in the area under the curve (AUC).",
     }
     for place, each in enumerate(comparison.contrasts, 1):

@@ -1,6 +1,7 @@
 """The report of a choice: its sections in order, and those on the chosen cut-off itself."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from cutwise.core.goals import Crossing, Payoff
@@ -9,14 +10,17 @@ from cutwise.core.table import MAIN_METRICS
 from cutwise.core.text import counted
 from cutwise.core.wording.options import either
 from cutwise.report import (
+    added_value,
     answers,
     backtest,
     captions,
     cutoffs,
     fit,
+    follow_up,
     gains,
     other_rows,
     paper,
+    paper_tables,
     probabilities,
     richer_rules,
     words,
@@ -30,8 +34,22 @@ WITH_INTERVALS = ("accuracy", "sensitivity", "specificity", "precision", "npv", 
 
 
 def report(choice: Choice) -> Report:
-    if not choice.recipe.is_simple:
-        return richer_rules.report(choice)
+    """The report of one cut-off or of a richer rule, with the sections that both kinds may have."""
+    own = _of_one_cutoff(choice) if choice.recipe.is_simple else richer_rules.report(choice)
+    verdict = list(added_value.verdict(choice.fit)) if choice.fit else []
+    shared = [*(added_value.sections(choice.fit, choice) if choice.fit else ()), *follow_up.sections(choice)]
+    at = next(place for place, each in enumerate(own.sections) if each.part or each.title == "Notes")
+    sections = [
+        Section("", list(map(Sentence, verdict)), shown="brief"),
+        *own.sections[:at],
+        *shared,
+        *own.sections[at:],
+        Section("", paper_tables.of_choice(choice), shown="nowhere"),
+    ]
+    return replace(own, lead=" ".join([*verdict, own.lead]), sections=sections, for_paper=captions.of_choice(choice))
+
+
+def _of_one_cutoff(choice: Choice) -> Report:
     subject = choice.curve.subject
     left_out = f", {subject.left_out.total:,} more left out" if subject.left_out.total else ""
     return Report(
@@ -41,7 +59,6 @@ def report(choice: Choice) -> Report:
         list(_sections(choice)),
         main_table="cutoffs",
         caption=captions.under_choice(choice),
-        for_paper=captions.of_choice(choice),
     )
 
 

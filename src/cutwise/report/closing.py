@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from cutwise.core.wording.note import Note
 from cutwise.report.blocks import Section, Sentence
+from cutwise.report.references import references_in
 
 SHOWN_AS_A_TABLE = ("set_aside",)
 """The codes of the notes that a section of their own repeats."""
@@ -60,4 +61,7 @@ def closing(
     )
     definitions = [Sentence(meaning, "definition", term) for term, meaning in (terms or {}).items()]
     yield Section("What the terms mean", definitions, shown="full")
-    yield Section(f"Methods, for a paper{about}", [Sentence(methods, "quotable")] if methods else [], shown="full")
+    paragraphs = zip(("Methods", "Results"), filter(None, methods.split("\n\n")), strict=False)
+    quotable = [Sentence(text, "quotable", title) for title, text in paragraphs]
+    yield Section(f"Methods and results, for a paper{about}", quotable, shown="full")
+    yield Section("References", [Sentence(each, "aside") for each in references_in(methods)], shown="full")

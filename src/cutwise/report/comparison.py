@@ -6,7 +6,7 @@ from typing import Any
 
 from cutwise.core.metrics import METRICS
 from cutwise.core.text import exactly
-from cutwise.report import captions, paper, words
+from cutwise.report import captions, paper, paper_tables, words
 from cutwise.report.blocks import (
     Block,
     Cell,
@@ -63,6 +63,7 @@ def report(comparison: Comparison) -> Report:
         Section("", [lead_in(ABOUT_THE_AUC), Explorer(drawn.studies, charts)]),
         _curves(comparison, words.outcome(curve)),
         Section("The table of markers", _markers(comparison)),
+        *_rules(comparison),
         _pairs(comparison),
         *(_contrast(place, each) for place, each in enumerate(comparison.contrasts, 1)),
         *closing(
@@ -78,7 +79,7 @@ def report(comparison: Comparison) -> Report:
         headline,
         lead,
         sections,
-        main_table="markers" if has_markers(comparison) else "curves",
+        main_table="markers" if comparison.has_markers else "curves",
         main_part="Comparison",
         caption=caption,
         for_paper=captions.of_comparison(comparison),
@@ -109,11 +110,14 @@ def _curves(comparison: Comparison, sought: str) -> Section:
 
     lead = lead_in(f"Each at the cut-off for {sought} where sensitivity meets specificity.")
     table = Table("curves", columns, _first_few([row(*each) for each in comparison.studies.items()]))
-    return Section("Each curve", [lead, table], shown="nowhere" if has_markers(comparison) else "everywhere")
+    return Section("Each curve", [lead, table], shown="nowhere" if comparison.has_markers else "everywhere")
 
 
-def has_markers(comparison: Comparison) -> bool:
-    return comparison.goal is not None or comparison.cutoffs is not None
+def _rules(comparison: Comparison) -> Iterator[Section]:
+    """Any grey zones and subgroups, and the tables that only a paper has."""
+    yield Section("The grey zones", paper_tables.zones("zones", comparison.rules) if comparison.grey_zone else ())
+    yield Section("By subgroup", paper_tables.subgroups(comparison.rules) if comparison.subgroups else ())
+    yield Section("", paper_tables.of_comparison(comparison), shown="nowhere")
 
 
 def _first_few(rows: list[Row]) -> list[Row]:
@@ -135,9 +139,7 @@ def _markers(comparison: Comparison) -> Iterator[Block]:
         metric = METRICS[name]
         shown: Shown = "everywhere" if name in ("sensitivity", "specificity") else "full"
         columns.append(
-            Column(
-                name, short, metric.scale, spelt_out=words.in_both_vocabularies(metric), interval="both", shown=shown
-            )
+            Column(name, short, metric.scale, spelt_out=paper_tables.title_of(name), interval="both", shown=shown)
         )
     rows = [
         Row(
@@ -145,7 +147,7 @@ def _markers(comparison: Comparison) -> Iterator[Block]:
                 name,
                 each.curve.subject.rows,
                 each.auc,
-                *auc_test(each.curve),
+                *auc_test(each.curve, each.auc_method),
                 each.operator,
                 each.cutoff,
                 *map(each.intervals.get, MARKER_FIGURES),
@@ -154,7 +156,7 @@ def _markers(comparison: Comparison) -> Iterator[Block]:
         for name, each in comparison.studies.items()
     ]
     yield Table("markers", columns, rows, shown="nowhere")
-    if not has_markers(comparison):
+    if not comparison.has_markers:
         return
     first = next(iter(comparison.studies.values()))
     how = f"chosen for {first.criterion.description}" if first.criterion else "given"

@@ -10,7 +10,7 @@ from cutwise.core.wording.methods import WALD
 from cutwise.model.fit import Fit
 from cutwise.model.taking import Taken
 from cutwise.model.terms import Shape, Term, odds
-from cutwise.report import paper, words
+from cutwise.report import added_value, paper, words
 from cutwise.report.blocks import Block, Cell, Column, Figure, Report, Row, Section, Sentence, Shown, Table, lead_in
 from cutwise.report.closing import closing, warnings, with_code
 from cutwise.report.glossary import OF_A_MODEL
@@ -29,15 +29,23 @@ def report(fit: Fit) -> Report:
         f"A logistic model of {words.outcome(fit)} on {counted(subject.rows, 'row')}, with an AUC of {fit.auc:.3f} "
         "on rows that it has not seen."
     )
-    ending = closing(fit.notes, subject.notes, terms=OF_A_MODEL, methods=" ".join(paper.of_model(fit)))
+    ending = closing(fit.notes, subject.notes, terms=OF_A_MODEL, methods=paper.of_fit(fit))
     parts = [
-        Section("", list(map(Sentence, [lead, *what_it_rests_on(fit)])), shown="brief"),
+        Section("", list(map(Sentence, [lead, *added_value.verdict(fit), *what_it_rests_on(fit)])), shown="brief"),
         warnings(fit.notes, subject.notes),
+        *added_value.sections(fit),
         *sections(fit),
         *ending,
     ]
     headline = f"What predicts {words.outcome(fit)}?"
-    return Report("Logistic model", headline, lead, parts, main_table="coefficients", main_part=PART)
+    return Report(
+        "Logistic model",
+        headline,
+        " ".join([lead, *added_value.verdict(fit)]),
+        parts,
+        main_table="coefficients",
+        main_part=PART,
+    )
 
 
 def what_it_rests_on(fit: Fit) -> Iterator[str]:
@@ -94,7 +102,10 @@ def _model(fit: Fit) -> Iterator[Block]:
     if fit.folds.repeats > 1:
         folds += f", {fit.folds.repeats} times"
     yield Sentence(f"Logistic model on all rows (AUC {fit.in_sample_auc:.3f} there, {fit.auc:.3f} over {folds}).")
-    yield lead_in("Each coefficient is in its feature's own units. A blank number is compared with the median.")
+    yield lead_in(
+        'An estimate is the change in log odds for 1 unit. An odds ratio is for the step under "per". '
+        "A blank number is compared with the median."
+    )
     plain = [term for term in fit.terms if not term.shrunk]
     brief = set() if fit.curved else {term.name for term in plain[:MOST_BRIEF_TERMS]}
     has_errors = any(term.p is not None for term in fit.terms)
@@ -102,13 +113,18 @@ def _model(fit: Fit) -> Iterator[Block]:
         Column("term", "term"),
         Column("estimate", "estimate", "coefficient"),
         Column("std_error", "standard error", "coefficient", shown="full" if has_errors else "nowhere"),
-        Column("odds_ratio", "odds ratio", "odds"),
-        Column("", "95% interval", "odds", interval="bounds", shown="everywhere" if has_errors else "nowhere"),
+        Column("odds_ratio", "odds ratio per 1", "odds", shown="nowhere"),
+        Column("", "95% interval", "odds", interval="bounds", shown="nowhere"),
+        Column("step", "per", "cutoff"),
+        Column("odds_ratio_per_step", "odds ratio", "odds"),
+        Column("per_step", "95% interval", "odds", interval="bounds", shown="everywhere" if has_errors else "nowhere"),
         Column("p", "p", "p", shown="everywhere" if has_errors else "nowhere"),
         Column("vif", "VIF", "vif"),
     ]
     rows = [Row(_cells(term), shown="everywhere" if term.name in brief else "full") for term in fit.terms]
     yield Table("coefficients", columns, rows)
+    if fit.odds_ratios:
+        yield Figure("odds_ratios", fit.odds_ratios, shown="full")
     if len(plain) > MOST_BRIEF_TERMS and brief:
         more = counted(len(plain) - MOST_BRIEF_TERMS, "more term")
         yield Sentence(f"A report and the JSON have the {more}.", "aside", shown="brief")
@@ -116,7 +132,9 @@ def _model(fit: Fit) -> Iterator[Block]:
 
 def _cells(term: Term) -> list[Cell]:
     interval = None if term.low is None or term.high is None else Interval(term.odds_ratio, term.low, term.high, WALD)
-    cells: list[Cell] = [term.name, term.estimate, term.std_error, term.odds_ratio, interval, term.p, term.vif]
+    stepped = term.for_its_step
+    cells: list[Cell] = [term.name, term.estimate, term.std_error, term.odds_ratio, interval, term.step]
+    cells += [odds(term.estimate * (term.step or 1)), stepped.ratio if stepped else None, term.p, term.vif]
     return ["" if each is None else each for each in cells]
 
 

@@ -1,5 +1,6 @@
-"""What was done, as a paper would say it: the methods paragraph."""
+"""What was done and found, as a paper would say it: a paragraph of methods, and one of results."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from importlib.metadata import version
@@ -11,7 +12,7 @@ from cutwise.core.text import amount, as_level, counted, exactly, percent
 from cutwise.core.wording import methods
 from cutwise.criterion import Criterion
 from cutwise.model.fit import Fit
-from cutwise.report.words import brief, cutoff_range, outcome, p_value
+from cutwise.report.words import SIGNS, brief, condition, cutoff_range, outcome, p_value
 from cutwise.rule.policies import Zones
 from cutwise.stats.floors import as_floor
 from cutwise.stats.inference import Inference
@@ -21,54 +22,84 @@ from cutwise.study.two_by_two import TwoByTwo
 
 MOST_NAMED = 40
 MOST_QUOTED = 6
+ZONES_METHOD = (
+    f"The zones' intervals take the cut-offs as given. Shares have {methods.WILSON.source}, and likelihood ratios have "
+    f"intervals by {methods.MOVER.source}."
+)
+CLINICAL_WORDS = {
+    "not flagged": "test negative",
+    "flagged": "test positive",
+    "flag_rate": "test-positive rate",
+    "precision": "PPV",
+    "npv": "NPV",
+}
+
+
+class Result(str):
+    """A sentence for the paragraph of results. Any other sentence is about the methods."""
 
 
 def of_counts(found: TwoByTwo) -> str:
     sources = f"Shares have {methods.WILSON.source}, and likelihood ratios have intervals by {methods.MOVER.source}."
     return _paragraph(
-        [f"Among {amount(found.confusion.total)} observations, the test gave {_shares(found.intervals)}.", sources]
+        [
+            Result(f"Among {amount(found.confusion.total)} observations, the test gave {_shares(found.intervals)}."),
+            sources,
+        ]
     )
 
 
 def of_choice(choice: Choice) -> str:
-    return _paragraph(_choice_methods(choice)) if choice.recipe.is_simple else _of_richer_rule(choice)
+    return _paragraph(_choice_methods(choice)) if choice.recipe.is_simple else _paragraph(_of_richer_rule(choice))
 
 
 def of_comparison(comparison: Comparison) -> str:
     return _paragraph(_comparison_methods(comparison))
 
 
-def _of_richer_rule(choice: Choice) -> str:
-    curve, fit = choice.curve, choice.fit
-    sentences = [
-        *(of_model(fit) if fit else ()),
-        f"We assessed {brief(curve.subject.score)} in {rows_in_words(curve)}.",
-        *_handling(curve),
-    ]
-    sentences.append(f"The area under the ROC curve was {_in_a_paper(choice.auc, '{:.3f}'.format)}.")
-    sentences.append(f"The rule was chosen for this goal: {choice.recipe.description}.")
+def of_fit(fit: Fit) -> str:
+    return _paragraph([*of_model(fit), *_handling(fit), *_added_value(fit)])
+
+
+def _of_richer_rule(choice: Choice) -> Iterator[str]:
+    yield from _of_the_curve(choice)
+    yield f"The rule was chosen for this goal: {in_clinical_words(choice.recipe.description)}."
     if choice.policy.ranks_by_gain:
-        sentences.append(
-            "Each observation's expected gain came from its own amounts and a smooth curve of risk against score."
-        )
+        yield "Each observation's expected gain came from its own amounts and a smooth curve of risk against score."
     if choice.own_segments and not choice.recipe.equal:
-        sentences.append("Subgroups had random intercepts in the log odds, and were cut at one level of risk.")
-    if isinstance(choice.policy, Zones):
-        out, within = map(exactly, choice.cutoffs.values())
-        sentences.append(f"The cut-off to rule out was {out}, and that to rule in was {within}.")
-    for zone in choice.zones:
+        yield "Subgroups had random intercepts in the log odds, and were cut at one level of risk."
+    yield from _zones(choice)
+    yield Result(f"The rule{'-in cut-off' if choice.zones else ''} gave {_shares(choice.intervals)}.")
+    yield ZONES_METHOD if choice.zones else f"Shares have {methods.WILSON.source}."
+    yield "Corrected figures allow for optimism, by repeated two-fold cross-validation of the choice of rule."
+    yield from _further_checks(choice)
+
+
+def _zones(choice: Choice) -> Iterator[str]:
+    for zone, name in zip(choice.zones, zone_names(choice), strict=False):
         if zone.share and zone.risk and zone.likelihood_ratio:
-            name = {"yes": "rule-in", "review": "grey", "no": "rule-out"}[zone.decision]
-            sentences.append(
-                f"The {name} zone held {_in_a_paper(zone.share)} of observations, with a risk of "
+            yield Result(
+                f"The {name} held {_in_a_paper(zone.share)} of observations, with a risk of "
                 f"{_in_a_paper(zone.risk)} and a likelihood ratio of {_in_a_paper(zone.likelihood_ratio, amount)}."
             )
-    if choice.zones:
-        sentences.append(
-            "The zones' intervals take the cut-offs as given, and are Wilson's (1927), combined for ratios as by "
-            "Donner and Zou (2012)."
-        )
-    return _paragraph([*sentences, "Figures for new data come from cross-validation of the choice."])
+
+
+def zone_names(choice: Choice) -> list[str]:
+    """The rule-in, grey and rule-out zones, with their cut-offs if all rows have the same."""
+    names = ["rule-in zone", "grey zone", "rule-out zone"]
+    if isinstance(choice.policy, Zones):
+        subject = choice.curve.subject
+        signs = SIGNS[subject.operator], ">" if subject.lower_is_positive else "<"
+        for place, sign, cutoff in zip((0, 2), signs, reversed(choice.policy.ends), strict=True):
+            names[place] += "" if cutoff is None else f" ({sign} {as_level(cutoff, subject.levels)})"
+    return names
+
+
+def in_clinical_words(text: str) -> str:
+    """One of cutwise's own sentences, with a journal's words for the flagged rows and for precision."""
+    for own, clinical in CLINICAL_WORDS.items():
+        text = re.sub(rf"(?<![\w'])({own})(?![\w'])", clinical, text)
+    return text
 
 
 def of_choices(found: Choices) -> str:
@@ -106,23 +137,39 @@ def of_model(fit: Fit) -> Iterator[str]:
 
 
 def _paragraph(sentences: Iterable[str]) -> str:
-    return " ".join([*sentences, f"The analysis used cutwise {version('cutwise')}."])
+    """The methods and then the results, with a blank line between them."""
+    every = [*sentences, f"The analysis used cutwise {version('cutwise')}."]
+    parts = (" ".join(each for each in every if isinstance(each, Result) == kind) for kind in (False, True))
+    return "\n\n".join(filter(None, parts))
 
 
 def rows_in_words(curve: Curve) -> str:
     classes = f"{amount(curve.positives)} with {outcome(curve)}, {amount(curve.negatives)} without"
-    if curve.tally.weighted:
+    if curve.followed and curve.followed.follow_up:
+        events, reached, unknown = curve.followed.follow_up.sizes(curve.followed.counts)
+        classes = (
+            f"{events:,} with {outcome(curve)}, {reached:,} event-free at that time, {unknown:,} censored before it"
+        )
+    elif curve.tally.weighted:
         classes = f"weighted totals: {classes}"
     return f"{counted(curve.subject.rows, 'observation')} ({classes})"
 
 
 def _handling(curve: Curve) -> Iterator[str]:
     if (left := curve.subject.left_out).total:
-        yield (
+        yield Result(
             f"We excluded {counted(left.total, 'observation')} with a missing value ({left.positives:,} "
             f"positive, {left.negatives:,} negative, {left.unlabelled:,} without an outcome)."
         )
-    if curve.tally.weighted:
+    if timing := curve.subject.timing:
+        yield (
+            f"Cases had the event by the horizon of {exactly(timing.horizon)} ({brief(timing.unit)}), and controls "
+            "were "
+            "event-free at the horizon. Both were weighted by the inverse probability of remaining uncensored (Uno et "
+            "al. 2007), estimated by the method of Kaplan and Meier (1958). Censoring was assumed to be independent "
+            "of risk, and competing events were treated as censoring."
+        )
+    if curve.tally.weighted and not (curve.followed and curve.followed.sampling_weights is None):
         yield "Observations carried sampling weights, and intervals of shares allow for them (Fay and Feuer 1997)."
     if curve.clusters:
         yield (
@@ -136,28 +183,55 @@ def _in_a_paper(interval: Interval, show: Callable[[float], str] = percent) -> s
     return f"{show(interval.value)} (95% CI {show(interval.low)} to {show(interval.high)})"
 
 
-def _choice_methods(choice: Choice) -> Iterator[str]:
+def _score_of(choice: Choice) -> str:
+    return f"the model's {brief(choice.curve.subject.score)}" if choice.fit else brief(choice.curve.subject.score)
+
+
+def _of_the_curve(choice: Choice) -> Iterator[str]:
     curve = choice.curve
-    score = "the model's probability" if choice.fit else brief(curve.subject.score)
     if choice.fit:
         yield from of_model(choice.fit)
-    yield f"We assessed {score} by its empirical ROC curve in {rows_in_words(curve)}."
-    yield from _handling(curve)
     yield (
-        f"The area under the curve (AUC) was {_in_a_paper(choice.auc, '{:.3f}'.format)}, by {choice.auc.method.source}."
+        f"We assessed {_score_of(choice)} by its empirical ROC curve. The area under the curve (AUC) has "
+        f"{choice.auc.method.source}."
     )
+    yield Result(f"We analysed {rows_in_words(curve)}.")
+    yield from _handling(curve)
+    yield Result(f"The{' cross-validated' * bool(choice.fit)} AUC was {_in_a_paper(choice.auc, '{:.3f}'.format)}.")
+    yield from _added_value(choice.fit) if choice.fit else ()
+
+
+def _added_value(fit: Fit) -> Iterator[str]:
+    if (added := fit.added_value) is None:
+        return
+    names = ", ".join(map(brief, added.columns[:MOST_NAMED]))
+    adjusted = "" if Inference(fit).is_exact else ", adjusted for the design effect (Rao and Scott 1984)"
+    yield (
+        f"The added value of {names} was assessed by the likelihood-ratio test{adjusted}; by the change in "
+        f"cross-validated AUC on shared folds, with an interval from the {methods.PAIRED_DELONG.source}; and by "
+        "decision "
+        "curves (Vickers and Elkin 2006)."
+    )
+    yield Result(
+        f"Without {names} the AUC was {added.base.auc:.3f}, so the change was "
+        f"{_in_a_paper(added.auc_difference, '{:z.3f}'.format)}. The likelihood-ratio test gave a chi-square of "
+        f"{added.chi2:.2f} on {counted(added.df, 'degree')} of freedom, {p_value(added.p)}."
+    )
+
+
+def _choice_methods(choice: Choice) -> Iterator[str]:
+    curve, score = choice.curve, _score_of(choice)
+    yield from _of_the_curve(choice)
     if part := choice.partial:
-        yield (
+        yield f"The partial AUC has {part.interval.method.source}, and was standardised as by McClish (1989)."
+        yield Result(
             f"The partial AUC over {part.over} {part.low:g} to {part.high:g} was "
-            f"{_in_a_paper(part.interval, '{:.3f}'.format)}, or "
-            f"{part.mcclish:.3f} as standardised by McClish (1989), with {part.interval.method.source}."
+            f"{_in_a_paper(part.interval, '{:.3f}'.format)}, or {part.mcclish:.3f} standardised."
         )
     for floor, point in choice.roc_points.items():
         other = "specificity" if floor.metric.name == "sensitivity" else "sensitivity"
-        yield (
-            f"At {100 * floor.bound:g}% {floor.metric.name}, the curve's {other} was {_in_a_paper(point)}, "
-            f"from {point.method.source}."
-        )
+        yield f"The interval of the {other} at a fixed {floor.metric.name} comes from {point.method.source}."
+        yield Result(f"At {100 * floor.bound:g}% {floor.metric.name}, the curve's {other} was {_in_a_paper(point)}.")
     if choice.with_band:
         yield "The band around the curve is a pointwise 95% envelope of Wilson ellipses."
     if choice.prevalence is not None:
@@ -182,7 +256,7 @@ def _choosing(criterion: Criterion, curve: Curve) -> Iterator[str]:
     if goal.name == "youden":
         aim += " (Youden 1950)"
     if limits:
-        aim += f", subject to {' and '.join(map(str, limits))}"
+        aim += f", subject to {in_clinical_words(' and '.join(map(str, limits)))}"
     yield f"The cut-off was chosen among {among}, {aim}."
     if criterion.smooth:
         yield (
@@ -190,13 +264,13 @@ def _choosing(criterion: Criterion, curve: Curve) -> Iterator[str]:
             "toward the empirical optimum if it fell clearly short of it."
         )
     if criterion.confidence is not None:
-        floors = " and ".join(str(each) for each in limits if as_floor(each))
+        floors = in_clinical_words(" and ".join(str(each) for each in limits if as_floor(each)))
         tests = "Exact binomial tests" if Inference(curve).is_exact else "Approximate binomial tests"
         yield (f"{tests} required {floors} to hold in the population with {100 * criterion.confidence:g}% confidence.")
 
 
 def _shares(intervals: Mapping[str, Interval]) -> str:
-    titles = {"precision": "positive predictive value", "npv": "negative predictive value"}
+    titles = {"precision": "PPV", "npv": "NPV"}
     shown = [name for name in ("sensitivity", "specificity", "precision", "npv") if name in intervals]
     *first, last = (f"{titles.get(name, name)} {_in_a_paper(intervals[name])}" for name in shown)
     return f"{', '.join(first)} and {last}" if first else last
@@ -205,26 +279,30 @@ def _shares(intervals: Mapping[str, Interval]) -> str:
 def _outcome_of_choosing(choice: Choice, score: str) -> Iterator[str]:
     intervals = choice.intervals
     if choice.cutoff is None:
-        yield "The best rule classed no observation as positive."
+        yield Result("The best rule classed no observation as test positive.")
     else:
         side = "below" if choice.curve.subject.lower_is_positive else "above"
         where = choice.interval
-        located = f" (95% CI for the optimum {cutoff_range(choice)}, by {where.method.source})" if where else ""
-        yield (
-            f"Observations were classed as positive with {score} at or {side} "
+        yield from [f"The optimal cut-off's interval comes from {where.method.source}."] if where else []
+        located = f" (95% CI for the optimum {cutoff_range(choice)})" if where else ""
+        yield Result(
+            f"Observations were test positive with {score} at or {side} "
             f"{as_level(choice.cutoff, choice.curve.subject.levels)}{located}."
         )
-    yield f"This gave {_shares(intervals)}."
-    intervals_are = "These are Wilson (1927) score intervals at the fixed cut-off"
+    yield Result(f"This gave {_shares(intervals)}.")
+    intervals_are = (
+        "Sensitivity, specificity, and the positive and negative predictive values (PPV and NPV) have Wilson (1927) "
+        "score intervals at the fixed cut-off"
+    )
     if choice.prevalence is not None:
         intervals_are += ", combined for predictive values as by Donner and Zou (2012)"
     if choice.expected:
         intervals_are += ", widened to cover those of the cross-validated counts"
-    yield f"{intervals_are}."
+    yield f"{intervals_are}. Likelihood ratios have intervals by {methods.MOVER.source}."
     if expected := choice.expected:
-        yield (
-            "Corrected for optimism by repeated two-fold cross-validation of the choice of cut-off, the sensitivity "
-            f"expected on new data was {percent(expected.sensitivity)} and the specificity "
+        yield "Optimism was estimated by repeated two-fold cross-validation of the choice of cut-off."
+        yield Result(
+            f"Corrected for optimism, the sensitivity was {percent(expected.sensitivity)} and the specificity "
             f"{percent(expected.specificity)}."
         )
     elif choice.criterion:
@@ -235,18 +313,20 @@ def _further_checks(choice: Choice) -> Iterator[str]:
     if (test := choice.on_test) and test.curve:
         area = f"the AUC was {_in_a_paper(test.auc, '{:.3f}'.format)}, and " if test.auc else ""
         gave = _shares(test.intervals)
-        yield f"In a separate test set of {rows_in_words(test.curve)}, {area}the same rule gave {gave}."
+        yield "The rule was then applied, unchanged, to a separate test set."
+        yield Result(f"In the test set of {rows_in_words(test.curve)}, {area}the same rule gave {gave}.")
     for by, count in Counter(each.column or "segment" for each in choice.by).items():
         yield f"The same rule was assessed in {counted(count, 'subgroup')} by {brief(by)}."
     if choice.with_calibration and choice.calibration:
         where = " in the test set" if choice.test else ""
         yield (
-            f"Calibration was assessed{where} by isotonic regression and the Brier score "
-            f"({choice.calibration.brier:.3g}), and utility by net benefit (Vickers and Elkin 2006)."
+            f"Calibration was assessed{where} by isotonic regression and the Brier score, and utility by net "
+            "benefit (Vickers and Elkin 2006)."
         )
+        yield Result(f"The Brier score was {choice.calibration.brier:.3g}.")
         if (slope := choice.calibration.slope) and (intercept := choice.calibration.intercept):
             terms = (_in_a_paper(each, "{:z.2f}".format) for each in (slope, intercept))
-            yield f"The calibration slope (Cox 1958) was {' and the intercept '.join(terms)}."
+            yield Result(f"The calibration slope (Cox 1958) was {' and the intercept '.join(terms)}.")
 
 
 def what_was_compared(comparison: Comparison) -> Iterator[str]:
@@ -282,17 +362,26 @@ def _comparison_methods(comparison: Comparison) -> Iterator[str]:
         f"{brief(name)}, {_in_a_paper(auc, '{:.3f}'.format)}" for name, auc in list(aucs.items())[:MOST_NAMED]
     )
     sources = dict.fromkeys(auc.method.source for auc in aucs.values())
-    yield (
-        f"The{' highest' if len(aucs) > MOST_NAMED else ''} areas under the curve (AUC) were: {areas}. Each "
-        f"uses {' or '.join(sources)}."
-    )
+    yield f"Each area under the curve (AUC) has {' or '.join(sources)}."
+    yield Result(f"The{' highest' if len(aucs) > MOST_NAMED else ''} AUCs were: {areas}.")
+    yield from map(Result, differences_found(comparison))
     if test := comparison.all_equal:
-        yield (
+        yield Result(
             f"The test that all AUCs are equal gave a chi-square of {test.chi2:.2f} on {test.df} degrees of "
             f"freedom, {p_value(test.p)}."
         )
     yield from _markers(comparison)
-    yield from differences_found(comparison)
+    if comparison.grey_zone:
+        limits = in_clinical_words(" and ".join(map(str, comparison.grey_zone.sides)))
+        yield f"Each grey zone was the smallest with {limits}. {ZONES_METHOD}"
+        for name, rule in list(comparison.rules.items())[:MOST_QUOTED]:
+            within, _, out = zone_names(rule)
+            yield Result(
+                f"For {brief(name)}, {percent(rule.here.reviewed.flag_rate)} of observations lay in the grey zone, "
+                f"between the {out} and the {within}."
+            )
+    if comparison.subgroups:
+        yield "The same cut-offs were assessed in each subgroup, without tests of interaction."
 
 
 def _markers(comparison: Comparison) -> Iterator[str]:
@@ -305,7 +394,9 @@ def _markers(comparison: Comparison) -> Iterator[str]:
             f"Shares have {methods.WILSON.source}{widened}, and likelihood ratios have intervals by "
             f"{methods.MOVER.source}."
         )
-        yield "Each AUC was tested against 0.5 with DeLong's standard error."
+        yield "Each AUC was tested against 0.5 by the test that its interval inverts."
+        for name, study in list(comparison.studies.items())[:MOST_QUOTED]:
+            yield Result(f"For {brief(name)}, the cut-off {condition(study)} gave {_shares(study.intervals)}.")
     for each in comparison.contrasts:
         pair = each.differences[0]
         test = methods.MCNEMAR.source if pair.only_first is not None else methods.MOVER.source
@@ -315,7 +406,10 @@ def _markers(comparison: Comparison) -> Iterator[str]:
         )
         if len(each.differences) == 1:
             difference = _in_a_paper(pair.difference, percent if each.is_share else "{:z.3f}".format)
-            yield f"That of {brief(pair.first)} less that of {brief(pair.second)} was {difference}, {p_value(pair.p)}."
+            yield Result(
+                f"The {each.title} of {brief(pair.first)} less that of {brief(pair.second)} was {difference}, "
+                f"{p_value(pair.p)}."
+            )
 
 
 def differences_found(comparison: Comparison) -> Iterator[str]:

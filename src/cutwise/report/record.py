@@ -19,6 +19,7 @@ from cutwise.rule.many import Checks
 from cutwise.rule.outcome import Outcome
 from cutwise.rule.policies import Cutoff
 from cutwise.stats.auc import auc_test, delong_variance
+from cutwise.stats.calibration import decision_curve
 from cutwise.study import Backtest, Choice, Choices, Comparison, WhatIf
 from cutwise.study.new_data import with_the_same_optimism
 
@@ -132,7 +133,34 @@ def _what_if(each: WhatIf) -> dict[str, Any]:
 
 
 def of_fit(fit: Fit) -> dict[str, Any]:
-    return {"label": fit.subject.label, "rows": _rows(fit), "auc": fit.auc, "model": _model(fit), "notes": fit.notes}
+    return {
+        "label": fit.subject.label,
+        "rows": _rows(fit),
+        "auc": fit.auc,
+        "model": _model(fit),
+        "notes": fit.notes,
+    } | _added_value(fit)
+
+
+def _added_value(fit: Fit | None, base: Choice | None = None) -> dict[str, Any]:
+    if fit is None or (added := fit.added_value) is None:
+        return {}
+    found = {name: getattr(added, name) for name in ("columns", "chi2", "df", "p", "auc_difference", "is_useful")}
+    found |= {"base_auc": added.base.auc, "base_choice": base and _cutoff(base)}
+    return {
+        "added_value": found
+        | {"decision_curve": decision_curve(fit), "base_decision_curve": decision_curve(added.base)}
+    }
+
+
+def _follow_up(choice: Choice) -> dict[str, Any]:
+    sample, timing = choice.curve.followed, choice.curve.subject.timing
+    if not (sample and sample.follow_up and timing):
+        return {}
+    sizes = dict(zip(("events", "reached", "unknown"), sample.follow_up.sizes(sample.counts), strict=True))
+    aucs = [{"horizon": horizon, "auc": auc} for horizon, auc in choice.auc_by_horizon.items()]
+    found = {"time": timing.columns, "horizon": timing.horizon, **sizes}
+    return {"follow_up": found | {"survival": choice.here.survival, "auc_by_horizon": aucs}}
 
 
 def _model(fit: Fit) -> dict[str, Any]:
@@ -150,7 +178,7 @@ def _model(fit: Fit) -> dict[str, Any]:
 
 
 def _auc(choice: Choice) -> dict[str, Any]:
-    error, p = auc_test(choice.curve)
+    error, p = auc_test(choice.curve, choice.auc_method)
     return {**_fields(choice.auc), "delong_variance": delong_variance(choice.curve), "std_error": error, "p": p}
 
 
@@ -192,6 +220,8 @@ def of_choice(choice: Choice) -> dict[str, Any]:
         "alternatives": list(map(_cutoff, alternatives)),
         **{name: part for name, part in on_request.items() if part},
         **_other_rows(choice),
+        **_follow_up(choice),
+        **_added_value(choice.fit, choice.without_added),
         "methods": paper.of_choice(choice),
         "notes": choice.notes,
     }
@@ -227,8 +257,11 @@ def of_comparison(comparison: Comparison) -> dict[str, Any]:
                 "rows": _rows(choice.curve),
                 "auc": _auc(choice),
                 "choice": _cutoff(choice) | {"intervals": choice.intervals},
+                **({"cutoffs": rule.cutoffs, "zones": rule.zones} if rule.zones else {}),
+                **({"segments": list(map(_outcome, rule.by))} if rule.by else {}),
             }
             for name, choice in comparison.studies.items()
+            for rule in [comparison.rules[name]]
         ],
         **{name: getattr(comparison, name) for name in ("differences", "all_equal", "reference", "contrasts")},
         "methods": paper.of_comparison(comparison),

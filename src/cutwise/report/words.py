@@ -24,7 +24,7 @@ def brief(text: object, most: int = 60) -> str:
 
 
 def outcome(curve: Curve) -> str:
-    return f"{brief(curve.subject.label)} = {brief(curve.subject.classes.positive)}"
+    return f"{brief(curve.subject.label)} = {brief(curve.subject.classes.positive)}{brief(curve.subject.within)}"
 
 
 def condition(choice: Choice) -> str:

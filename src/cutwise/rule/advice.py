@@ -97,7 +97,7 @@ def _on_one_side(check: "Check", finding: Finding) -> str:
 
 
 def _of_the_campaign(check: "Check", found: Campaign) -> Iterator[str]:
-    sought, change = f"{check.rule.labels.column} = {check.rule.labels.positive}", found.outcomes
+    sought, change = check.rule.labels.outcome, found.outcomes
     sign, verb = (-1, "prevented") if change.value <= 0 else (1, "added")
     low, high = sorted(round(sign * each) for each in (change.low, change.high))
     unsure = " That could be chance." if change.low <= 0 <= change.high else ""

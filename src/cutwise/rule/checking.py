@@ -14,6 +14,7 @@ from cutwise.core.sample import Roles
 from cutwise.core.segments import positions_by_segment
 from cutwise.core.treatment import ACT, HELD_OUT
 from cutwise.core.wording import rules as wording
+from cutwise.core.wording.follow_up import another_horizon
 from cutwise.core.wording.note import Note
 from cutwise.data.curves import collected
 from cutwise.data.frames import names_of
@@ -26,11 +27,11 @@ from cutwise.rule.format import Area, RuleFile
 from cutwise.rule.gain_checking import Earned, gain_by_period, gain_of, judge_gain
 from cutwise.rule.judging import Finding, Verdict, breaking_risk, deciding, judge, worst
 from cutwise.rule.monitoring import Period, latest_run, monitor
-from cutwise.rule.observing import Observed, table_of
+from cutwise.rule.observing import Observed, observed_so_far, table_of, without_labels
 from cutwise.rule.outcome import Decided, Outcome
 from cutwise.rule.shift import Move, Shift, moved_amounts, moves_of, shift_of, terms_of_moves
 from cutwise.rule.survey import Countable, Surveyor
-from cutwise.scoring.scorers import free_name, log_odds
+from cutwise.scoring.scorers import log_odds
 from cutwise.shown import Shown
 from cutwise.stats.money import rests_on_few_rows
 
@@ -136,7 +137,7 @@ def segments_of(rule: RuleFile, roles: Roles, source: Any, by: By) -> Iterator[S
         column, segments = segment_column(table, wanted, roles.label if has_column(names, roles.label) else None)
         for name, rows in zip(segments.values, positions_by_segment(segments.codes, len(segments.values)), strict=True):
             if len(rows):
-                seen = table_of(Subset(table, rows)).observed(rule, roles)
+                seen = observed_so_far(table_of(Subset(table, rows)), rule, roles)
                 decided = Decided(seen.decided, sums=seen.takings) if seen.decided else None
                 outcome = Outcome.of(decided, rule.pricing, None, None) if decided else None
                 yield Segment(column, name, len(rows), seen.flag_rate, outcome)
@@ -221,7 +222,7 @@ def check_action(
 ) -> Check:
     """The check of a rule that was chosen on an experiment. Without a control group there is no verdict."""
     names = names_of(source)
-    table, unlabelled = collected(source, names), replace(roles, label=free_name(roles.label, names))
+    table, unlabelled = collected(source, names), without_labels(roles, names)
     scored = table_of(table)
     found = check(rule, scored.rows, scored.observed(rule, unlabelled), {}, None, tolerance)
     found = replace(found, segments=tuple(segments_of(rule, unlabelled, table, by)))
@@ -265,6 +266,9 @@ def _notes(
     scored, decided = observed.scored.subject, observed.decided
     if decided and decided.subject.left_out.total:
         yield decided.subject.left_out.note
+    if decided and (timing := decided.subject.timing):
+        yield from (note for note in decided.notes if note.code == "followed_up")
+        yield from [another_horizon(rule.labels.horizon, timing.horizon)] * (timing.horizon != rule.labels.horizon)
     if evidence and evidence.is_uneven:
         yield wording.uneven_labels(*evidence.labelled_shares.tolist())
     if decided and decided.cluster_note:

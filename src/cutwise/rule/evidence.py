@@ -24,7 +24,8 @@ class Evidence:
 
     `efficiency` has, for each figure, what a unit of mass is worth in independent rows. With a `prevalence`, the rows
     are a sample that stands for such a population. `segments` has the masses of any that are promised for.
-    `counts` are the masses without their weights.
+    `counts` are the masses without their weights. With follow-up times the masses are estimates, and `people` has the
+    real number of rows with each decision.
     """
 
     masses: Floats
@@ -34,6 +35,7 @@ class Evidence:
     rows: int
     segments: dict[str, Floats]
     counts: Floats
+    people: Floats | None = None
 
     @classmethod
     def of(cls, rule: RuleFile, observed: Observed, prevalence: float | None) -> "Evidence | None":
@@ -43,7 +45,9 @@ class Evidence:
         outcome = Outcome(decided.at(FLAG), decided.at(REVIEW))
         known = np.array([outcome.confusion.counts[:2], outcome.reviewed.counts[:2], outcome.passed.counts[2:]])
         every = np.array([observed.flagged, observed.reviewed, observed.mass - observed.flagged - observed.reviewed])
-        unlabelled = (every - known.sum(axis=1)).clip(0) if decided.subject.left_out.unlabelled else known[:, 0] * 0
+        flagged, passed = outcome.confusion.flagged, outcome.passed.flagged
+        labelled = np.diff([0, flagged, passed, decided.tally.confusion([-1]).flagged[0]])
+        unlabelled = (every - labelled).clip(0) if decided.subject.left_out.unlabelled else known[:, 0] * 0
         at = _resolved(known, prevalence)
         efficiency = efficiencies(decided, at, next((each.cells for each in rule.promises if each.cells), None))
         masses = np.column_stack([known, unlabelled])
@@ -55,6 +59,7 @@ class Evidence:
             decided.subject.rows,
             observed.segments,
             masses if observed.counts is None else observed.counts,
+            every if decided.followed else None,
         )
 
     def pooling(self, parts: Sequence["Evidence"]) -> "Evidence":
@@ -64,6 +69,7 @@ class Evidence:
             masses=np.sum([each.masses for each in parts], axis=0),
             takings=None if self.takings is None else np.array([each.takings for each in parts]).sum(axis=0),
             counts=np.sum([each.counts for each in parts], axis=0),
+            people=None if self.people is None else np.array([each.people for each in parts]).sum(axis=0),
             rows=sum(each.rows for each in parts),
             segments={name: np.sum([each.segments[name] for each in parts], axis=0) for name in self.segments},
         )
@@ -79,7 +85,7 @@ class Evidence:
         return replace(self, masses=self.masses * has_labels, prevalence=None)
 
     def on_segment(self, name: str) -> "Evidence":
-        return replace(self, masses=self.segments[name])
+        return replace(self, masses=self.segments[name], people=None)
 
     def of_own_decisions(self, metric: str) -> "Evidence":
         """The evidence without the reviews' help: the reviewed rows count as not flagged, and for NPV not at all."""
@@ -87,8 +93,8 @@ class Evidence:
         return replace(self, masses=np.array([flagged, 0 * reviewed, others + (metric != "npv") * reviewed]))
 
     def on_decisions(self, zone: int) -> "Evidence":
-        """That in which a zone's rows are the flagged. Their share needs no labels."""
-        sizes, masses = self.masses.sum(axis=1), np.zeros((3, 3))
+        """The evidence that treats one zone's rows as flagged. Their share needs no labels."""
+        sizes, masses = self.masses.sum(axis=1) if self.people is None else self.people, np.zeros((3, 3))
         masses[[0, 2], 0] = sizes[zone], sizes.sum() - sizes[zone]
         return replace(self, masses=masses)
 

@@ -8,6 +8,8 @@ from msgspec.structs import replace
 
 from cutwise.core.labels import Classes
 from cutwise.core.metrics import METRICS, Confusion
+from cutwise.core.sample import Subject
+from cutwise.data.timing import timing_of
 from cutwise.rule.policies import ActionGain, ExpectedGain, Policy
 from cutwise.scoring.amounts import ActionValues, Amounts
 from cutwise.scoring.effects import Effect
@@ -24,12 +26,29 @@ Promised = Annotated[
 
 
 class Labels(Stored, frozen=True, omit_defaults=True):
-    """The column of outcomes, and its two values. With `rest`, every class but the positive one is negative."""
+    """The column of outcomes, and its two values. With `rest`, every class but the positive one is negative.
+
+    With follow-up in the columns `time`, a row is positive only if it has the positive value by the `horizon`.
+    """
 
     column: str
     positive: str | bool | int | float
     negative: str | bool | int | float | None
     rest: bool = False
+    time: Annotated[tuple[str, ...], Meta(max_length=2)] = ()
+    horizon: Annotated[float, Meta(gt=0)] | None = None
+
+    @classmethod
+    def of(cls, subject: Subject) -> "Labels":
+        classes, timing = subject.classes, subject.timing
+        follow_up = (timing.columns, float(timing.horizon)) if timing else ((), None)
+        return cls(subject.label, classes.positive, classes.negative, classes.rest, *follow_up)
+
+    @property
+    def outcome(self) -> str:
+        """What the rule looks for, in words."""
+        timing = timing_of(self.time, self.horizon)
+        return f"{self.column} = {self.positive}{f' {timing.within}' if timing else ''}"
 
     @property
     def classes(self) -> Classes:
@@ -170,6 +189,7 @@ class RuleFile(Record, frozen=True, kw_only=False):
             each
             for each in (
                 self.labels.column,
+                *self.labels.time,
                 self.counts,
                 self.weights,
                 *(self.cluster or ()),
@@ -216,9 +236,7 @@ class RuleFile(Record, frozen=True, kw_only=False):
     @property
     def sentence(self) -> str:
         purpose = "where the action pays, judged by" if self.action else "to find"
-        return (
-            f"Rule: flag {self.policy.condition(self.scorer)}, {purpose} {self.labels.column} = {self.labels.positive}."
-        )
+        return f"Rule: flag {self.policy.condition(self.scorer)}, {purpose} {self.labels.outcome}."
 
 
 class RuleSet(Stored, frozen=True):

@@ -12,6 +12,7 @@ from cutwise.data.each import named_matrix
 from cutwise.data.frames import as_columns, is_lazy
 from cutwise.data.segmenting import By
 from cutwise.data.subjects import Clustering
+from cutwise.data.timing import Time
 from cutwise.rule.checking import Check
 from cutwise.rule.deciding import Decisions
 from cutwise.rule.format import RuleSet
@@ -85,6 +86,8 @@ class Rules(Deployable):
         counts: str | None = None,
         weights: str | None = None,
         cluster: Clustering = None,
+        time: Time = None,
+        horizon: float | None = None,
         period: str | None = None,
         by: By = (),
         treated: str | None = None,
@@ -102,7 +105,7 @@ class Rules(Deployable):
             data = self._by_name(data, self.inputs) | self._by_name(labels, names)
         source, options = (
             data if is_lazy(data) else self._columns(data),
-            (counts, weights, cluster, period, by, tolerance, treated, value),
+            (counts, weights, cluster, period, by, tolerance, treated, value, time, horizon),
         )
         rules = {name: each for name, each in self.parts.items() if each.terms.policy != Cutoff(None)}
         checks = {name: each.check_among(len(rules), source, None, *options) for name, each in rules.items()}

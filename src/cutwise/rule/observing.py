@@ -11,11 +11,16 @@ import numpy as np
 from cutwise.core.arrays import Floats
 from cutwise.core.columns import Columns, find_column, has_column
 from cutwise.core.curve import Curve
+from cutwise.core.errors import CutwiseError
+from cutwise.core.follow_up import TooEarlyError
 from cutwise.core.labels import Classes
-from cutwise.core.sample import Roles, take_sample
+from cutwise.core.sample import Roles, Sample, take_sample
+from cutwise.core.text import listed
+from cutwise.core.wording.options import option
 from cutwise.data.frames import gather, names_of
 from cutwise.data.guessing import with_subjects
 from cutwise.data.subjects import Clustering, present_subjects
+from cutwise.data.timing import Time, timing_of
 from cutwise.rule.deciding import measured
 from cutwise.rule.format import RuleFile
 from cutwise.rule.policies import FLAG, REVIEW
@@ -23,6 +28,7 @@ from cutwise.rule.survey import Countable
 from cutwise.scoring.amounts import as_takings
 from cutwise.scoring.backend import InMemory, Values
 from cutwise.scoring.effects import Category
+from cutwise.scoring.scorers import free_name
 
 UNSCORED = 0
 """A row that gets no decision is not found, and so counts as not flagged."""
@@ -78,6 +84,7 @@ class Observed:
         decided: Curve | None,
         ranking: Callable[[], Curve],
         labelled: Countable | None = None,
+        followed: Sample | None = None,
     ) -> "Observed":
         decided = decided if decided and decided.subject.rows else None
         filled = rows.fill(flags, UNSCORED)
@@ -95,11 +102,14 @@ class Observed:
             terms = {name: rows.where(met, masses) for name, met in terms.items()}
         pricing = rule.pricing if decided and rule.pricing and not rule.pricing.is_plain else None
         segments = [each.segment for each in rule.promises if each.segment is not None and decided]
-        if labelled and (pricing or segments or roles.weights):
+        is_weighted = bool(roles.weights or followed)
+        if labelled and (pricing or segments or is_weighted):
             is_positive = labelled.kept(labelled.look_up(_IsPositive(roles.label, roles.positive)))
+            if followed:
+                is_positive, masses = _by_the_horizon(followed, len(flags))
             terms |= pricing.takings(rows, filled, is_positive, masses) if pricing else {}
             parts: dict[str | None, Values] = {name: masses * _is_in(rule, rows, name) for name in segments}
-            if roles.weights:
+            if is_weighted:
                 parts[None] = rows.number(roles.counts, lenient=False) if roles.counts else 1.0
             terms |= _by_decision(rows, parts, filled, is_positive)
         _, sums = rows.sums(terms)
@@ -109,12 +119,19 @@ class Observed:
             return np.array([[sums.get((name, zone, kind), 0) for kind in range(3)] for zone in range(3)])
 
         mass, decidable, flagged, reviewed = (sums[name] for name in ("mass", "decidable", "flagged", "reviewed"))
-        of_segments, counts = {name: table(name) for name in segments}, table(None) if roles.weights else None
+        of_segments, counts = {name: table(name) for name in segments}, table(None) if is_weighted else None
         return cls(scored, decided, mass, decidable, flagged, reviewed, takings, of_segments, counts, ranking)
 
     @property
     def flag_rate(self) -> float | None:
         return self.flagged / self.decidable if self.decidable else None
+
+
+def _by_the_horizon(sample: Sample, rows: int) -> tuple[Floats, Floats]:
+    """For each row of a sample's table, its outcome or null, and its mass with the weight for censoring."""
+    outcomes, masses, places = np.full(rows, np.nan), np.zeros(rows), sample.places_among(rows)
+    outcomes[places], masses[places] = np.where(sample.masses > 0, sample.is_positive, np.nan), sample.masses
+    return outcomes, masses
 
 
 def _is_in(rule: RuleFile, rows: Countable, segment: str) -> Values:
@@ -141,7 +158,14 @@ def _by_decision(
 
 
 def roles_in(
-    rule: RuleFile, data: Any, label: str | None, counts: str | None, weights: str | None, cluster: Clustering
+    rule: RuleFile,
+    data: Any,
+    label: str | None,
+    counts: str | None,
+    weights: str | None,
+    cluster: Clustering,
+    time: Time = None,
+    horizon: float | None = None,
 ) -> Roles:
     """How to take a table with these columns: as the user says, or else as the rule's own rows were taken."""
 
@@ -149,6 +173,15 @@ def roles_in(
         return name if name and has_column(names, name) else None
 
     scorer, labels, names = rule.scorer, rule.labels, names_of(data)
+    timing = timing_of(time or labels.time, labels.horizon if horizon is None else horizon)
+    if timing and not has_column(names, label or labels.column):
+        timing = None
+    elif timing and not time and not all(has_column(names, name) for name in timing.columns):
+        raise CutwiseError(
+            f"The rule is for {labels.outcome}, so it needs follow-up times, but the table lacks "
+            f"{listed(labels.time)}. "
+            f"Name its own column in {option('time')}."
+        )
     roles = Roles(
         find_column(names, label) if label else labels.column,
         scorer.column,
@@ -157,6 +190,7 @@ def roles_in(
         counts or if_there(rule.counts),
         weights or if_there(rule.weights),
         "drop",
+        timing=timing,
         untouched_only=False,
     )
     return with_subjects(
@@ -174,6 +208,19 @@ class Table(Protocol):
     def rows(self) -> Countable: ...
 
     def observed(self, rule: RuleFile, roles: Roles) -> Observed: ...
+
+
+def observed_so_far(table: Table, rule: RuleFile, roles: Roles) -> Observed:
+    """What a rule did in a period or segment, which counts as unlabelled until enough rows reach the horizon."""
+    try:
+        return table.observed(rule, roles)
+    except TooEarlyError:
+        return table.observed(rule, without_labels(roles, table.names))
+
+
+def without_labels(roles: Roles, names: Sequence[str]) -> Roles:
+    """The roles by which a table with these columns seems to have no labels."""
+    return replace(roles, label=free_name(roles.label, names))
 
 
 def stream_of(table: Columns, rule: RuleFile, roles: Roles, period: str | None) -> Any:
@@ -218,7 +265,9 @@ class InMemoryTable:
         width = rows.width(roles.score) if rule.scorer.stored_in else None
         masses = {name: self.columns.numbers(name) for name in (roles.counts, roles.weights) if name}
         unlabelled = replace(gather({roles.label: np.zeros(len(scores), bool), **masses}), notes=self.columns.notes)
-        scored = Curve.of(take_sample(unlabelled, replace(roles, positive=True, width=width, cluster=None), scores))
+        scored = Curve.of(
+            take_sample(unlabelled, replace(roles, positive=True, width=width, cluster=None, timing=None), scores)
+        )
 
         def ranking() -> Curve:
             return Curve.of(take_sample(self.labelled, replace(roles, width=width), scores))
@@ -226,13 +275,23 @@ class InMemoryTable:
         if not has_column(self.labelled.names, roles.label):
             return Observed.of(rule, roles, rows, flags, scored, None, ranking)
         sample = take_sample(self.labelled, replace(roles, lower_is_positive=False), rows.fill(flags, UNSCORED))
-        return Observed.of(rule, roles, rows, flags, scored, Curve.of(sample), ranking, InMemory(self.labelled))
+        return Observed.of(
+            rule,
+            roles,
+            rows,
+            flags,
+            scored,
+            Curve.of(sample),
+            ranking,
+            InMemory(self.labelled),
+            sample if roles.timing else None,
+        )
 
 
 def beside(columns: Columns, roles: Roles, labels: Any, index: Any) -> Columns:
     """Labels that were given apart, with the table's other columns in use. A series must have the table's `index`."""
     others: dict[str, Any] = {name: columns.numbers(name) for name in (roles.counts, roles.weights) if name}
-    for name in roles.cluster or ():
+    for name in (*(roles.cluster or ()), *roles.time_columns):
         subjects = columns.categories(name)
         others[name] = np.array(subjects.values, object)[subjects.codes]
     return gather({roles.label: labels, "the data": np.zeros(len(columns)) if index is None else index, **others})

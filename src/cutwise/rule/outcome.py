@@ -11,6 +11,7 @@ import numpy as np
 from cutwise.core.arrays import Floats
 from cutwise.core.curve import Curve
 from cutwise.core.metrics import MISSES, Confusion, Metric
+from cutwise.core.sample import Sample
 from cutwise.core.wording import methods
 from cutwise.rule.policies import DECISIONS, FLAG, REVIEW
 from cutwise.scoring.amounts import Amounts
@@ -19,6 +20,10 @@ from cutwise.stats.inference import PROPORTIONS, Inference, successes_and_failur
 from cutwise.stats.interval import Interval, z_for
 from cutwise.stats.money import cell_amounts, money_influence, per_row, spread
 from cutwise.stats.rates import rate_intervals
+from cutwise.stats.survival import Survival, time_marks
+
+TEST_RESULTS = {FLAG: "test positive", REVIEW: "grey zone", 0.0: "test negative"}
+"""The decisions in clinical words."""
 
 
 @dataclass(frozen=True)
@@ -119,7 +124,9 @@ class Outcome:
         """The confusion matrix that treats the reviewed rows as flagged."""
         at = self.confusion
         tp, fp = max(self.passed.tp - at.tp, 0), max(self.passed.fp - at.fp, 0)
-        return Confusion(tp, fp, at.positives - tp, at.negatives - fp, at.prevalence)
+        more, fewer = self.passed.unfinished, at.unfinished
+        unfinished = more and fewer and (more[0] - fewer[0], more[1])
+        return Confusion(tp, fp, at.positives - tp, at.negatives - fp, at.prevalence, unfinished=unfinished)
 
     def counts_for(self, metric: Metric | str) -> Confusion:
         """The counts that a limit on this metric refers to. A positive that goes to review is not missed."""
@@ -161,6 +168,23 @@ class Outcome:
             return Zone(DECISIONS[code], at.tp, at.fp, *map(found.get, ("flag_rate", "precision", "lr_positive")))
 
         return tuple(map(zone, DECISIONS))
+
+    @cached_property
+    def followed_by_decision(self) -> dict[float, Sample]:
+        """With follow-up times, the rows that get each decision."""
+        if self.decided is None or (sample := self.decided.curve.followed) is None:
+            return {}
+        ends = np.array([self.decided.curve.signed(each) for each in (self.decided.rule_out, self.decided.rule_in)])
+        codes = (sample.subject.sign * sample.scores.astype(np.float64) >= ends[:, None]).sum(axis=0) * REVIEW
+        return {code: sample.where(codes == code) for code in DECISIONS if (codes == code).any()}
+
+    @cached_property
+    def survival(self) -> tuple[Survival, ...]:
+        """With follow-up times, the Kaplan-Meier curve of the rows that get each decision."""
+        if self.decided is None or self.decided.curve.followed is None:
+            return ()
+        marks = time_marks(self.decided.curve.followed)
+        return tuple(Survival.of(TEST_RESULTS[code], each, marks) for code, each in self.followed_by_decision.items())
 
     @property
     def money_by_outcome(self) -> tuple[Floats, float]:

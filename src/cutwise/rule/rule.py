@@ -17,11 +17,13 @@ from cutwise.core.sample import missing_codes
 from cutwise.core.text import Displayed, Grid, amount, listed, percent
 from cutwise.core.treatment import has_a_control_group
 from cutwise.core.wording.options import option
+from cutwise.data.curves import collected
 from cutwise.data.files.output import replacing
 from cutwise.data.frames import as_columns, gather, is_lazy, names_of
 from cutwise.data.periods import periods_of
 from cutwise.data.segmenting import By
 from cutwise.data.subjects import Clustering
+from cutwise.data.timing import Time
 from cutwise.rule import checking, deciding, observing
 from cutwise.rule.added import WHOLE_NUMBERS, AddedNames
 from cutwise.rule.campaign import WEIGHT, untouched_rows
@@ -219,6 +221,8 @@ class Rule(Deployable):
         counts: str | None = None,
         weights: str | None = None,
         cluster: Clustering = None,
+        time: Time = None,
+        horizon: float | None = None,
         period: str | None = None,
         by: By = (),
         treated: str | None = None,
@@ -229,7 +233,8 @@ class Rule(Deployable):
 
         `labels` names the table's label column if it is not the rule's, or gives the labels of the scores. Without
         labels, only the shift is reported. `counts`, `weights` and `cluster` name columns of the table; by default,
-        those that the rule was chosen with. `period` names one of periods or dates, each of which gets a verdict.
+        those that the rule was chosen with. So are the follow-up `time` and the `horizon`.
+        `period` names one of periods or dates, each of which gets a verdict.
         `by` names columns whose segments to report on, as in `Study`.
         The rule is broken if its errors or its money are surely worse by more than the fraction `tolerance`.
 
@@ -237,7 +242,9 @@ class Rule(Deployable):
         if `treated` names the column of your own random draw, as in "called" or "group=mail". `value` says what one
         more positive and one action are worth, as in {"outcome": -234, "action": -60}.
         """
-        return self.check_among(1, data, labels, counts, weights, cluster, period, by, tolerance, treated, value)
+        return self.check_among(
+            1, data, labels, counts, weights, cluster, period, by, tolerance, treated, value, time, horizon
+        )
 
     def check_among(
         self,
@@ -252,6 +259,8 @@ class Rule(Deployable):
         tolerance: float,
         treated: str | None = None,
         value: Mapping[str, float] | None = None,
+        time: Time = None,
+        horizon: float | None = None,
     ) -> Check:
         """The check of one of so many `rules`, which share the risk of a false alarm."""
         check_tolerance(tolerance)
@@ -259,7 +268,8 @@ class Rule(Deployable):
         if are_apart and (period is not None or by or is_lazy(data)):
             raise CutwiseError("These rows cannot be matched to labels by their order. Join them, and name the column.")
         source = data if is_lazy(data) else self._columns(data)
-        roles = observing.roles_in(rule, source, None if are_apart else labels, counts, weights, cluster)
+        roles = observing.roles_in(rule, source, None if are_apart else labels, counts, weights, cluster, time, horizon)
+        source = collected(source, names_of(source)) if roles.timing else source
         if rule.action:
             return checking.check_action(rule, source, roles, treated, value, period, by, tolerance)
         campaign, every_row = None, source
@@ -272,7 +282,9 @@ class Rule(Deployable):
             )
         table = observing.table_of(source)
         segments = tuple(checking.segments_of(rule, roles, source, by))
-        stream = None if are_apart or is_lazy(source) else observing.stream_of(source, rule, roles, period)
+        stream = (
+            None if are_apart or is_lazy(source) or roles.timing else observing.stream_of(source, rule, roles, period)
+        )
         if stream is not None:
             source, table = stream, observing.table_of(stream, source)
         if are_apart:
@@ -284,7 +296,7 @@ class Rule(Deployable):
             found = periods_of(source, period)
             for at, name in enumerate(found.names):
                 latest = observing.table_of(found.rows(at, at + 1))
-                periods[name] = latest.observed(rule, roles)
+                periods[name] = observing.observed_so_far(latest, rule, roles)
         rows, last_rows = table.rows, latest.rows if latest else None
         # An action changes no score or feature, so those are surveyed in all the rows.
         if roles.weights == WEIGHT:

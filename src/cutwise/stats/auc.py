@@ -1,6 +1,7 @@
 """The area under the curve: its variance, interval and test; and a band around the curve."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -54,30 +55,36 @@ def auc_interval(curve: Curve, method: AucMethod = "newcombe", *, level: float =
         reach = z * math.sqrt(variance)
         return Interval(auc, max(auc - reach, 0), min(auc + reach, 1), Inference(curve).clustered(methods.DELONG_WALD))
 
-    positives, negatives = Inference(curve).class_sizes()
+    variance_at = _score_variance(curve, variance)
+
+    def plausible(area: float) -> bool:
+        return (area - auc) ** 2 <= z**2 * variance_at(area)
+
+    name = methods.NEWCOMBE_SCALED if variance else methods.NEWCOMBE
+    return Interval(auc, bisected(plausible, auc, 0), bisected(plausible, auc, 1), Inference(curve).clustered(name))
+
+
+def _score_variance(curve: Curve, observed: float | None) -> Callable[[float], float]:
+    """The variance that the AUC would have at each true value, by Newcombe's model scaled to the `observed` one."""
+    auc, (positives, negatives) = curve.auc, Inference(curve).class_sizes()
 
     def modelled(area: float) -> float:
         shape = (1 - area) / (2 - area) + area / (1 + area)
         return area * (1 - area) * (1 + ((positives + negatives) / 2 - 1) * shape) / (positives * negatives)
 
     scale = 1.0
-    if variance and 0 < auc < 1:
-        scale = max(variance / modelled(auc), min(1, math.sqrt(PLENTY / min(positives, negatives))))
-
-    def plausible(area: float) -> bool:
-        return (area - auc) ** 2 <= z**2 * scale * modelled(area)
-
-    name = methods.NEWCOMBE_SCALED if variance else methods.NEWCOMBE
-    return Interval(auc, bisected(plausible, auc, 0), bisected(plausible, auc, 1), Inference(curve).clustered(name))
+    if observed and 0 < auc < 1:
+        scale = max(observed / modelled(auc), min(1, math.sqrt(PLENTY / min(positives, negatives))))
+    return lambda area: scale * modelled(area)
 
 
-def auc_test(curve: Curve) -> tuple[float | None, float]:
+def auc_test(curve: Curve, method: AucMethod = "newcombe") -> tuple[float | None, float]:
     """The AUC's standard error by DeLong, and the two-sided p-value against 0.5.
 
-    Where that error is 0 or unknown, the test takes the variance of Mann and Whitney's statistic.
+    The test is the one that the method's interval inverts, so p is under 0.05 just when the 95% interval excludes 0.5.
     """
-    variance, (positives, negatives) = delong_variance(curve), Inference(curve).class_sizes()
-    error = math.sqrt(variance or (positives + negatives + 1) / (12 * positives * negatives))
+    variance = delong_variance(curve)
+    error = math.sqrt(variance if method == "delong" and variance else _score_variance(curve, variance)(0.5))
     return variance and math.sqrt(variance), max(math.erfc(abs(curve.auc - 0.5) / error / math.sqrt(2)), 1e-300)
 
 

@@ -89,7 +89,7 @@ def less_excess(at: Confusion, excess: Floats) -> Confusion:
     """The counts with so many fewer of each class flagged."""
     sizes = np.array([at.positives, at.negatives])
     tp, fp = np.clip([at.tp, at.fp] - (excess / sizes).round(12) * sizes, 0, sizes).tolist()
-    return Confusion(tp, fp, at.positives - tp, at.negatives - fp, at.prevalence)
+    return replace(at, tp=tp, fp=fp, fn=at.positives - tp, tn=at.negatives - fp)
 
 
 def _by_rows(tally: Tally) -> Halving | None:

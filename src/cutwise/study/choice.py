@@ -36,6 +36,7 @@ from cutwise.stats.location import NearlyAsGood, locate, nearly_as_good
 from cutwise.stats.parts import PartialAuc, roc_point
 from cutwise.stats.rates import rate_intervals
 from cutwise.stats.smoothing import smoothed
+from cutwise.stats.survival import auc_by_horizon, time_marks
 from cutwise.study import expected_gain, new_data
 from cutwise.study.backtest import Backtest
 from cutwise.study.notes import notes_on
@@ -398,6 +399,20 @@ class Choice(Displayed, Shown):
         return auc_interval(self.curve, self.auc_method)
 
     @cached_property
+    def auc_by_horizon(self) -> dict[float, Interval]:
+        """With follow-up times, the AUC for the event by each of several horizons."""
+        followed = self.curve.followed
+        return auc_by_horizon(followed, time_marks(followed)) if followed else {}
+
+    @cached_property
+    def without_added(self) -> "Choice | None":
+        """If the fit tests the added value of some columns, the same choice on the model that lacks them."""
+        with suppress(UnattainableError):
+            if self.fit and self.fit.added_value:
+                return Choice.of(self.recipe, Rows(self.fit.added_value.base))
+        return None
+
+    @cached_property
     def intervals(self) -> dict[str, Interval]:
         """By metric, for those that are defined at the cut-off."""
         decided, expected = self.here.decided, self.expected.confusion if self.expected else None
@@ -535,6 +550,7 @@ class Choice(Displayed, Shown):
             "gap",
             "by",
             "on_test",
+            "without_added",
             "notes",
             "rule",
         ):

@@ -1,7 +1,7 @@
 """Several scores on the same rows, or one score in several groups."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import combinations
 from typing import Any
@@ -22,11 +22,16 @@ from cutwise.data.each import is_pattern, matching
 from cutwise.data.frames import as_columns
 from cutwise.data.guessing import with_subjects
 from cutwise.data.subjects import declines, named_subjects
+from cutwise.data.timing import timing_of
+from cutwise.model.fit import Fit
 from cutwise.shown import Shown
 from cutwise.stats.auc import AucMethod
 from cutwise.stats.differences import AllEqual, Difference, all_equal, with_holm
+from cutwise.study.choice import Choice
 from cutwise.study.choose import choose
 from cutwise.study.contrasts import Contrast, Groups, Markers, contrast, figures
+from cutwise.study.recipe import Bounds, Recipe
+from cutwise.study.rows import Rows
 from cutwise.study.study import Study
 
 MOST_IN_PAIRS = 20
@@ -52,6 +57,18 @@ class Comparison(Shown):
     contrasts: tuple[Contrast, ...] = ()
     goal: GoalLike | None = None
     cutoffs: Mapping[str, float] | None = None
+    grey_zone: Recipe | None = None
+    subgroups: Mapping[str, Mapping[str, Curve]] = field(default_factory=dict)
+    """For each of several scores, its curve in each subgroup."""
+
+    @cached_property
+    def rules(self) -> dict[str, Study]:
+        """Each curve's rule, which is its grey zone if one was asked for, with its outcome `by` any subgroups."""
+        zone = self.grey_zone
+        choices = {name: Choice.of(zone, Rows(each.curve)) if zone else each for name, each in self.studies.items()}
+        return {
+            name: Study(each, by=self.subgroups.get(name), auc_method=self.auc_method) for name, each in choices.items()
+        }
 
     @cached_property
     def studies(self) -> dict[str, Study]:
@@ -59,6 +76,11 @@ class Comparison(Shown):
         cutoffs = self.cutoffs or {}
         choices = {name: choose(curve, self.goal, cutoff=cutoffs.get(name)) for name, curve in self.curves.items()}
         return {name: Study(choice, auc_method=self.auc_method) for name, choice in choices.items()}
+
+    @property
+    def has_markers(self) -> bool:
+        """Whether the cut-offs were given or chosen for a goal, so that the table of markers is shown."""
+        return self.goal is not None or self.cutoffs is not None
 
     @cached_property
     def all_equal(self) -> AllEqual | None:
@@ -124,7 +146,7 @@ class Comparison(Shown):
 
 def compare(
     labels: Any,
-    scores: Any,
+    scores: Any = None,
     *,
     by: Any = None,
     data: Any = None,
@@ -136,8 +158,12 @@ def compare(
     weights: Any = None,
     missing: Missing = "raise",
     cluster: Any = None,
+    time: Any = None,
+    horizon: float | None = None,
     goal: GoalLike | None = None,
     cutoffs: Sequence[float] | None = None,
+    rule_out: Bounds = None,
+    rule_in: Bounds = None,
     at: Mapping[str, float] | None = None,
     partial: Mapping[str, tuple[float, float]] | None = None,
     reference: str | None = None,
@@ -145,28 +171,43 @@ def compare(
     """Test whether AUCs differ, by DeLong's method, with Holm's adjustment for several pairs.
 
     Args:
-        labels: As for `roc`, and so are `positive`, `lower_is_positive`, `counts`, `weights`, `missing`
-            and `cluster`.
-        scores: Columns' names or patterns in `data`, or a mapping from names to arrays. With `by`, one score.
-        by: The groups in which to compare one score.
+        labels: As for `roc`, and so are `positive`, `lower_is_positive`, `counts`, `weights`, `missing`,
+            `cluster`, `time` and `horizon`. To compare models, pass only a mapping from names to fits of one table, as
+            in compare({"old": first, "new": second}). Their cross-validated scores are used.
+        scores: Columns' names or patterns in `data`, or a mapping from names to arrays.
+        by: With one score, the groups in which to compare it. With several, the subgroups to report each one in.
         data: A dataframe, or a file from `read`.
         reverse: The names of scores that run the other way from the rest.
         auc_method: "delong" for the intervals that pROC gives.
         goal: Choose each curve's cut-off for this, and give the table of markers.
         cutoffs: A cut-off for each curve instead, whose sensitivities and specificities are compared.
+        rule_out: With `rule_in`, give each curve a grey zone too, as in `choose`.
         at: Also compare the curves at a point, such as {"specificity": 0.9}.
         partial: Also compare partial areas, as over {"specificity": (0.8, 1)}.
         reference: Test each curve against this one, not in every pair. Past 20 curves, it is by default the best.
     """
-    options = {"positive": positive, "lower_is_positive": lower_is_positive, "missing": missing}
+    options = {
+        "positive": positive,
+        "lower_is_positive": lower_is_positive,
+        "missing": missing,
+        "time": time,
+        "horizon": horizon,
+    }
     multipliers = {"counts": counts, "weights": weights}
     if goal is not None and cutoffs is not None:
         raise CutwiseError(f"A goal and given cut-offs each decide the cut-offs. Leave out {option('goal')}.")
-    if by is not None and reverse:
-        raise CutwiseError("Across groups there is one score, so there is none to reverse.")
-    if by is not None:
+    are_several = (
+        data is not None and isinstance(scores, list | tuple) and all(isinstance(each, str) for each in scores)
+    )
+    fits = _fits_among(labels if scores is None else scores)
+    rows: Groups | Markers
+    if fits:
+        rows = Markers.of_fits(fits)
+    elif by is not None and not are_several:
+        if reverse:
+            raise CutwiseError("Across groups there is one score, so there is none to reverse.")
         given_columns = {"label": labels, "score": scores, **multipliers}
-        rows: Groups | Markers = Groups.of(*table_and_roles(data, given_columns, cluster, options, by))
+        rows = Groups.of(*table_and_roles(data, given_columns, cluster, options, by))
     else:
         rows = _markers(
             labels, scores, data, options | multipliers, cluster, reverse, against_one=reference is not None
@@ -184,7 +225,26 @@ def compare(
     differences = with_holm([rows.difference_in_auc(pair) for pair in pairs])
     contrasts = tuple(contrast(rows, pairs, each) for each in figures(at, partial, given))
     by_name = next(iter(curves.values())).subject.segmented_by
-    return Comparison(curves, differences, by_name, rows.one_class, auc_method, reference, contrasts, goal, given)
+    found = Comparison(curves, differences, by_name, rows.one_class, auc_method, reference, contrasts, goal, given)
+    return replace(
+        found,
+        grey_zone=Recipe.of(None, rule_out=rule_out, rule_in=rule_in) if rule_out or rule_in else None,
+        subgroups=rows.in_subgroups(by) if isinstance(rows, Markers) and by is not None else {},
+    )
+
+
+def _fits_among(given: Any) -> dict[str, Fit]:
+    """The fits in a mapping or a list, by name."""
+    if isinstance(given, list | tuple) and given and isinstance(given[0], Fit):
+        given = {f"fit {number}": each for number, each in enumerate(given, 1)}
+    fits = (
+        {str(name): each for name, each in given.items() if isinstance(each, Fit)} if isinstance(given, Mapping) else {}
+    )
+    if fits and not 2 <= len(fits) == len(given):
+        raise CutwiseError(
+            "Compare two or more fits, and nothing else. To compare a single score too, fit it by itself."
+        )
+    return fits
 
 
 def _markers(
@@ -198,17 +258,25 @@ def _markers(
     against_one: bool,
 ) -> Markers:
     if data is None and isinstance(scores, Mapping):
-        given = {"counts": options["counts"], "weights": options["weights"], "cluster": cluster}
+        given = {
+            "counts": options["counts"],
+            "weights": options["weights"],
+            "time": options["time"],
+            "cluster": cluster,
+        }
         extras = {name: each for name, each in given.items() if each is not None and not declines(each)}
         if taken := {"label", *extras}.intersection(scores):
             raise CutwiseError(f"A score cannot be named {listed(taken)} here. Rename it.")
         data, labels, scores = {"label": labels, **dict(scores), **extras}, "label", list(scores)
         options = options | {name: name for name in extras if name != "cluster"}
         cluster = "cluster" if "cluster" in extras else False
+    options = dict(options)
+    timing = timing_of(options.pop("time"), options.pop("horizon"))
     names: list[str] = []
     if data is not None and isinstance(scores, Sequence):
         columns = as_columns(data)
         others = labels, options["counts"], options["weights"], *(named_subjects(cluster, columns.names) or ())
+        others += timing.columns if timing else ()
         spoken_for = matching([each for each in others if each], columns.names)
         for each in map(str, [scores] if isinstance(scores, str) else scores):
             found = matching(each, columns.names)
@@ -223,5 +291,5 @@ def _markers(
     if len(set(names)) < len(names) or not reversed_names <= set(names):
         raise CutwiseError(f"Name each score once, and reverse only those: the scores are {listed(names)}.")
     on_own_rows = against_one or len(names) > MOST_IN_PAIRS
-    roles = with_subjects(columns, Roles(labels, names[0], **options), cluster, names)
+    roles = with_subjects(columns, Roles(labels, names[0], **options, timing=timing), cluster, names)
     return Markers(columns, roles, names, reversed_names, on_own_rows)

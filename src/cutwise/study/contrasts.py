@@ -12,12 +12,14 @@ from cutwise.core.columns import Columns
 from cutwise.core.curve import Curve
 from cutwise.core.errors import CutwiseError
 from cutwise.core.ranking import Ranked, ranked_scores
-from cutwise.core.sample import Roles, Sample, require_both_classes, take_sample
+from cutwise.core.sample import Roles, Sample, read_labels, require_both_classes, take_sample
+from cutwise.core.segments import segments_of
 from cutwise.core.sorting import steps_of_rows
 from cutwise.core.text import listed
-from cutwise.data.curves import curves_by, samples_by
+from cutwise.data.curves import curves_by, curves_of, samples_by
 from cutwise.data.guessing import refuse_confidences
-from cutwise.data.segmenting import By
+from cutwise.data.segmenting import By, segment_column, segmenting
+from cutwise.model.fit import Fit
 from cutwise.stats import differences
 from cutwise.stats.differences import Difference
 from cutwise.stats.inference import Inference
@@ -47,10 +49,32 @@ class Markers:
     names: Sequence[str]
     reversed: Collection[str]
     on_own_rows: bool
+    scores: Mapping[str, Floats] = field(default_factory=dict)
+    """The scores that are not among the table's columns."""
     one_class: tuple[str, ...] = field(default=(), init=False)
+
+    @classmethod
+    def of_fits(cls, fits: Mapping[str, Fit]) -> "Markers":
+        """The cross-validated probabilities of models that were fitted on one table."""
+        first = next(iter(fits.values()))
+        table, roles, scores = first.table_fitted, replace(first.roles.dropping, notes=()), {}
+        outcomes = read_labels(table, roles.label, first.subject.classes)[1]
+        for name, each in fits.items():
+            own = read_labels(each.table_fitted, each.roles.label, each.subject.classes)[1]
+            if not np.array_equal(own, outcomes) or each.subject.timing != first.subject.timing:
+                raise CutwiseError("The fits must be of the same rows, in the same order, and for the same outcome.")
+            scores[name] = each.held_out_probabilities()
+        return cls(table, roles, list(fits), (), False, scores)
+
+    def in_subgroups(self, by: By) -> dict[str, dict[str, Curve]]:
+        """Each score's curve in each segment of some columns."""
+        segments = segment_column(self.columns, segmenting(by, self.columns.names), self.roles.label)
+        return {name: curves_of(list(segments_of(each.sample, *segments))) for name, each in self._markers.items()}
 
     @cached_property
     def _ranked(self) -> dict[str, Ranked]:
+        if self.scores:
+            return {name: Ranked(each, "float64") for name, each in self.scores.items()}
         return {name: ranked_scores(self.columns, name, codes=self.roles.codes) for name in self.names}
 
     def _among(self, names: Sequence[str]) -> dict[str, _Marker]:
@@ -64,7 +88,8 @@ class Markers:
         subject = replace(sample.subject, notes=(*sample.subject.notes, *ranked.notes), levels=ranked.levels)
         curve = Curve.of(sample := replace(sample, subject=subject))
         require_both_classes(curve.subject, curve.positives, curve.negatives)
-        refuse_confidences(self.columns, curve)
+        if not self.scores:
+            refuse_confidences(self.columns, curve)
         return _Marker(sample, curve)
 
     @cached_property

@@ -43,7 +43,8 @@ def gains(curve: Curve, quantiles: int = 10, *, prevalence: float | None = None)
     splits = np.unique(np.searchsorted((shares[1:] + shares[:-1]) / 2, targets).clip(1))
     table = curve.rows(tally, splits, prevalence)
     at = table.confusion.population
-    rows, positives = np.diff(at.tp + at.fp, prepend=0), np.diff(at.tp, prepend=0)
+    rows, known = np.diff(at.flagged, prepend=0), np.diff(at.tp + at.fp, prepend=0)
+    positives = np.diff(at.tp, prepend=0) * np.divide(rows, known, out=np.full(len(rows), np.nan), where=known > 0)
     columns = zip(
         table, rows.tolist(), positives.tolist(), (positives / rows * at.total / at.positives).tolist(), strict=True
     )

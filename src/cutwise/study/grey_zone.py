@@ -57,7 +57,7 @@ def pair_among(
         # Each side decides as many of its own class as its minimum allows, with the fewest of the other class.
         of_flags, of_reviews = at.tp - SLIGHT * at.fp, SLIGHT * at.tp - at.fp
     terms = np.where(may_flag, of_flags, -np.inf), np.where(may_pass, of_reviews, -np.inf)
-    return best_pair(at.tp + at.fp, *terms, *recipe.reviews_allowed(float(at.total[0])))
+    return best_pair(at.flagged, *terms, *recipe.reviews_allowed(float(at.total[0])))
 
 
 def _by_costs(recipe: Recipe, total: float) -> ZoneProblem | None:

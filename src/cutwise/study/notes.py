@@ -13,6 +13,7 @@ from cutwise.core.search import Problem
 from cutwise.core.text import percent
 from cutwise.core.wording import choosing as wording
 from cutwise.core.wording import fitting, methods
+from cutwise.core.wording.follow_up import censoring_differs
 from cutwise.core.wording.note import Note
 from cutwise.core.wording.rows import score_may_be_a_code
 from cutwise.core.wording.rules import total_rests_on_few_rows
@@ -24,6 +25,7 @@ from cutwise.stats.floors import as_floor
 from cutwise.stats.inference import successes_and_failures
 from cutwise.stats.interval import Interval
 from cutwise.stats.money import rests_on_few_rows
+from cutwise.stats.survival import censoring_trend
 from cutwise.study.rows import LoadedRows
 
 if TYPE_CHECKING:
@@ -106,7 +108,10 @@ def _on_certainty(choice: "Choice") -> Iterator[Note]:
         yield wording.floors_without_confidence()
     for floor, supported in choice.supported_floors.items():
         yield wording.supported_floor(str(floor), floor.bound, supported)
-    if choice.criterion and choice.curve.tally.weighted:
+    followed = choice.curve.followed
+    if followed and (trend := censoring_trend(followed)):
+        yield censoring_differs(trend > 0)
+    if choice.criterion and choice.curve.tally.weighted and not (followed and followed.sampling_weights is None):
         yield wording.weights_are_approximate()
     if choice.criterion and choice.expected is None:
         yield wording.too_few_to_hold_out()

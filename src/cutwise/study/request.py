@@ -1,11 +1,12 @@
 """A whole job on a table, from its columns' roles to the result that is reported. Any interface builds and runs one."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from cutwise.core.curve import Curve
 from cutwise.core.errors import CutwiseError
+from cutwise.core.progress import Progress
 from cutwise.core.wording.options import option
 from cutwise.data.curves import roc
 from cutwise.data.each import is_pattern, roc_each
@@ -20,8 +21,6 @@ from cutwise.study.recipe import Recipe
 from cutwise.study.rows import Rows
 from cutwise.study.study import Study
 from cutwise.study.uplift.choice import UpliftChoice
-
-Progress = Callable[[str], object]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -78,6 +77,8 @@ class Request:
         options = dict(self.options)
         if options.pop("levels", None):
             raise CutwiseError(f"{option('levels')} orders the grades of one score, so it cannot go with a pattern.")
+        if "time" in options:
+            raise CutwiseError(f"Each label has its own follow-up time, so {option('time')} cannot go with a pattern.")
         found = Choices.of(self.recipe, roc_each(self.label, self.score, data=data, **options), data)
         plain = replace(self, period=None, partial_auc=None, with_band=False, with_calibration=False)
         requests = {label: plain if label in found.unmet else self for label in found.choices}

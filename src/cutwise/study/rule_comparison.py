@@ -21,6 +21,7 @@ from cutwise.core.wording.note import Note
 from cutwise.data.curves import collected
 from cutwise.data.frames import as_columns, is_lazy
 from cutwise.data.subjects import Clustering
+from cutwise.data.timing import Time
 from cutwise.rule.observing import roles_in
 from cutwise.rule.outcome import Decided, Outcome
 from cutwise.rule.policies import DECISIONS, FLAG, REVIEW
@@ -87,6 +88,8 @@ def compare_rules(
     counts: str | None = None,
     weights: str | None = None,
     cluster: Clustering = None,
+    time: Time = None,
+    horizon: float | None = None,
 ) -> RuleComparison:
     """Judge saved rules on the same labelled rows, and say which to use. Each later rule is set against the first.
 
@@ -98,11 +101,11 @@ def compare_rules(
         data: A table with the labels and every column that the rules read.
         label: The column of true outcomes, if it is not named as in the last rule.
         amounts: The `Cost` or `Value` by which to judge all the rules. By default, the last rule's that has any.
-        counts: As in `Rule.check`, and so are `weights` and `cluster`.
+        counts: As in `Rule.check`, and so are `weights`, `cluster`, `time` and `horizon`.
     """
     _refuse_unlike(rules, label)
     source = data if is_lazy(data) else as_columns(data)
-    roles = roles_in(list(rules.values())[-1].terms, source, label, counts, weights, cluster)
+    roles = roles_in(list(rules.values())[-1].terms, source, label, counts, weights, cluster, time, horizon)
     own = [each.terms.pricing for each in rules.values() if each.terms.pricing]
     priced = amounts.columns if amounts else [each.column for pricing in own for each in pricing.features]
     inputs = [name for each in rules.values() for name in each.inputs]

@@ -1,5 +1,6 @@
 """What a choice puts into a rule file."""
 
+import dataclasses
 import math
 import shlex
 from collections.abc import Iterator, Sequence
@@ -58,7 +59,7 @@ def rule_file(choice: "Choice") -> RuleFile:
     mark = choice.policy.ends[1] if isinstance(choice.policy, Cutoff | Zones) else None
 
     def scores(prevalence: float | None) -> Scores:
-        flag_rate = Confusion(*choice.confusion.counts, prevalence).flag_rate
+        flag_rate = dataclasses.replace(choice.confusion, prevalence=prevalence).flag_rate
         return replace(summarise(curve, mark, prevalence), flag_rate=flag_rate)
 
     made = RuleFile(
@@ -71,7 +72,7 @@ def rule_file(choice: "Choice") -> RuleFile:
         sampled=Sampled(own_prevalence, scores(None)) if choice.prevalence else None,
         amounts=amounts if curve.has_both_classes and not choice.policy.ranks_by_gain else None,
         cluster=subject.cluster if curve.clusters else None,
-        labels=Labels(subject.label, subject.classes.positive, subject.classes.negative, subject.classes.rest),
+        labels=Labels.of(subject),
         counts=subject.counts,
         weights=subject.weights,
         goal=words if choice.prevalence is None else f"{words}, at a prevalence of {choice.prevalence:g}",
@@ -99,7 +100,7 @@ def action_rule_file(choice: "UpliftChoice") -> RuleFile:
         profiles=dict(_profiles(rows, choice.policy.features)) | of_scores,
         prevalence=None,
         cluster=subject.cluster if rows.curve.clusters else None,
-        labels=Labels(subject.label, subject.classes.positive, subject.classes.negative, subject.classes.rest),
+        labels=Labels.of(subject),
         counts=subject.counts,
         weights=subject.weights,
         goal=choice.recipe.description,
@@ -123,6 +124,7 @@ def _command(choice: "Choice | UpliftChoice") -> str:
     else:
         words += ["--score", subject.score, *["--lower-is-positive"] * subject.lower_is_positive]
     lists = {"levels": subject.levels, "missing": tuple(map(exactly, subject.codes))}
+    lists |= {"time": subject.timing.columns, "horizon": (exactly(subject.timing.horizon),)} if subject.timing else {}
     words += [f"--{name}={','.join(each)}" for name, each in lists.items() if each]
     words += [
         word

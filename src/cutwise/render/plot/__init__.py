@@ -5,7 +5,7 @@ from typing import Any
 
 from matplotlib.axes import Axes
 
-from cutwise.render.plot import forest, series
+from cutwise.render.plot import clinical, forest, series
 from cutwise.render.plot.by_cutoff import crossing, distributions, payoff, precision_recall_crossing, zones
 from cutwise.render.plot.by_rate import precision_recall, roc
 from cutwise.render.plot.campaigns import gains, ks, lift
@@ -46,10 +46,12 @@ FIGURES: dict[str, Callable[[Any, Axes], Axes]] = {
     "lift": lift,
     "precision_recall_crossing": precision_recall_crossing,
     "lines": series.lines,
+    "odds_ratios": clinical.odds_ratios,
     "payoff": payoff,
     "precision_recall": precision_recall,
     "roc": roc,
     "segments": forest.segments,
+    "survival": clinical.survival,
     "timeline": timeline,
     "zones": zones,
 }

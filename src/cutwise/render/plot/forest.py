@@ -48,7 +48,7 @@ def segments(outcomes: Sequence[Outcome], ax: Axes) -> Axes:
 
 def areas(comparison: Comparison, ax: Axes) -> Axes:
     best = sorted(comparison.studies.items(), key=lambda each: -each[1].auc.value)[:MOST_LINES]
-    _lines(ax, [(name, choice.auc) for name, choice in best], lambda auc: with_interval(auc, "{:.3f}".format))
+    interval_lines(ax, [(name, choice.auc) for name, choice in best], lambda auc: with_interval(auc, "{:.3f}".format))
     ax.set_xlim(-0.02 if min(choice.auc.low for _, choice in best) < 0.4 else 0.39, 1.02)
     x_label = "AUC and 95% interval"
     if len(best) < len(comparison.studies):
@@ -74,12 +74,12 @@ def differences(comparison: Comparison, ax: Axes) -> Axes:
 
 
 def _shares(ax: Axes, shares: Sequence[tuple[str, Interval | None]]) -> None:
-    _lines(ax, shares, lambda share: with_interval(share, percent))
+    interval_lines(ax, shares, lambda share: with_interval(share, percent))
     ax.set_xlim(-0.02, 1.02)
     in_percent(ax.xaxis)
 
 
-def _lines(ax: Axes, lines: Sequence[tuple[str, Interval | None]], show: Callable[[Interval], str]) -> None:
+def interval_lines(ax: Axes, lines: Sequence[tuple[str, Interval | None]], show: Callable[[Interval], str]) -> None:
     for line, (name, interval) in enumerate(lines):
         _line(ax, line, name, interval, show(interval) if interval else "n/a")
     _frame(ax, len(lines))

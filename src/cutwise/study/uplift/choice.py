@@ -117,7 +117,7 @@ class UpliftChoice(Shown):
         features = [Feature(name, values) for name, values in numbers.items()]
         if rows.segments.column:
             features.append(Feature(rows.segments.column, rows.segments.codes, rows.segments.levels))
-        every = Training(features, sample.is_positive, sample.weights, sample.subjects, sample.is_treated)
+        every = Training.of(features, sample)
         every = every if sample.counts is None else every.on(np.repeat(np.arange(len(every)), sample.counts))
         return tuple(predictors_of_treatment(every, Form(curved=True)))
 
@@ -285,7 +285,7 @@ class UpliftChoice(Shown):
             self.why_nobody,
             *self.curve.subject.notes,
             subject.left_out.note if subject.left_out.total else None,
-            self.rows.curve.cluster_note,
+            *(note for note in self.rows.curve.notes if note.code in ("clustered", "followed_up")),
             wording.amounts_only_price() if self.values.columns and not self.fit else None,
         ]
         return tuple(filter(None, notes))
