@@ -14,6 +14,7 @@ from cutwise.render.plot.frame import LEGEND_DROP
 
 # In inches.
 SIDE, LEFT, RIGHT, TOP, BOTTOM = 2.9, 0.78, 0.22, 0.42, 0.1
+CLEARANCE = 0.04
 PANEL_WIDTH = LEFT + SIDE + RIGHT
 
 _UNDATED: dict[str, dict[str, Any]] = {
@@ -54,6 +55,14 @@ def arrange(
     figure.set_size_inches(width, height)
     for ax, (left, down) in zip(panels, corners, strict=True):
         ax.set_position((left / width, 1 - down / height, SIDE / width, tall / height))
+        indent = max(_label_width(ax) - LEFT, 0)
+        ax.set_position(((left + indent) / width, 1 - down / height, (SIDE - indent) / width, tall / height))
+
+
+def _label_width(ax: Axes) -> float:
+    """The inches that the labels to the left of a panel need."""
+    labels = ax.yaxis.get_tightbbox()
+    return float((ax.bbox.x0 - labels.x0) / ax.figure.dpi + CLEARANCE) if labels else 0
 
 
 def saved(figure: Figure, suffix: str, dpi: float = 200, stated_dpi: float | None = None) -> bytes:
