@@ -1,18 +1,27 @@
 """The page, in a real browser, against counts made from the raw rows."""
 
 import html
+import io
 import re
 import shutil
+import subprocess
 from contextlib import contextmanager
+from itertools import combinations
 
+import firefox
 import numpy as np
 import pytest
 from conftest import need
+from matplotlib.image import imread
+from sklearn.metrics import f1_score, matthews_corrcoef
 from statsmodels.stats.proportion import proportion_confint
 
 import cutwise
 from cutwise import Cost, Study, Value, choose, roc, roc_by
+from cutwise.core.metrics import METRICS, Confusion, f_score
 from cutwise.render import page as renderer
+from cutwise.render.page.formulas import Formulas
+from cutwise.rule.policies import DECISIONS
 
 rng = np.random.default_rng(5)
 LABELS = rng.random(5000) < 0.3
@@ -49,6 +58,21 @@ def opened(browser, tmp_path):
         assert events == [file.as_uri()]
 
     return open_page
+
+
+@pytest.fixture(scope="module")
+def firefox_browser(tmp_path_factory):
+    need(shutil.which("firefox-esr"), "Firefox")
+    with firefox.launched(shutil.which("firefox-esr"), tmp_path_factory.mktemp("firefox")) as launched:
+        yield launched
+
+
+@pytest.fixture(params=["chromium", "firefox"])
+def opened_in_each(request):
+    """The same in both browsers, for a test that needs no mouse, finger or printer."""
+    if request.param == "firefox":
+        return request.getfixturevalue("firefox_browser").opened
+    return request.getfixturevalue("opened")
 
 
 def source(result):
@@ -102,8 +126,8 @@ def type_in(page, text):
     return page.inner_text("#message")
 
 
-def test_every_place_on_the_slider_is_exact(opened, priced):
-    with opened(priced[1]) as page:
+def test_every_place_on_the_slider_is_exact(opened_in_each, priced):
+    with opened_in_each(priced[1]) as page:
         assert float(check(page.evaluate(READ))) == priced[0].choice.cutoff
         rows = every_row(page)
         assert "Flagging nobody finds 0 of" in page.inner_text("#sentence")
@@ -151,29 +175,87 @@ def test_a_click_on_a_chart_goes_to_that_place(opened, priced):
         assert float(click("roc", across, 1 - up)) == pytest.approx(0.25, abs=0.01)
 
 
-def test_a_typed_value_is_exact_or_says_that_it_is_not(opened, priced):
-    with opened(priced[1]) as page:
-        assert "thinned" in page.inner_text("#explorer")
-        assert type_in(page, "0.4") == "" and check(page.evaluate(READ)) == "0.4"
-        snapped = []
-        for text in ("0.35", "0.07", "-3", "7", *map(str, RISKS[:12])):
-            message, cutoff = type_in(page, text), check(page.evaluate(READ))
-            snapped.append("nearest" in message)
-            assert snapped[-1] == (counted(text) != counted(cutoff))
-            assert not snapped[-1] or abs(float(cutoff) - float(text)) < 0.01
-        assert not any(snapped[:4]) and any(snapped)
-        assert "Type a number" in type_in(page, "0.4x")
-        assert (check(page.evaluate(READ)), page.input_value("#typed")) == (cutoff, "0.4x")
-        page.fill("#typed", "0,5")
-        assert check(page.evaluate(READ)) == "0.5"
+def test_any_typed_value_is_exact(opened_in_each, priced):
+    with opened_in_each(priced[1]) as page:
+        for text in ("0.155", "0.55", "-3", "7", *map(str, RISKS[:6]), str(np.nextafter(RISKS[0], 1))):
+            assert (type_in(page, text), check(page.evaluate(READ))) == ("", text)
+        for text, meant in (("40%", "0.4"), ("0,5", "0.5"), ("5.7 %", "0.057")):
+            assert (type_in(page, text), check(page.evaluate(READ))) == ("", meant)
+        assert type_in(page, "0.4x") == "Type a number. Still showing 0.057."
+        assert (check(page.evaluate(READ)), page.input_value("#typed")) == ("0.057", "0.4x")
 
 
-def test_a_counted_scale_on_which_low_is_positive(opened, scale):
-    with opened(scale[1]) as page:
-        assert "thinned" not in page.inner_text("#explorer") and "≥" not in page.inner_text("main")
+@pytest.mark.parametrize("width", [np.float32, np.float16])
+def test_a_typed_value_is_compared_in_the_scores_own_type(opened, width):
+    scores = RISKS.round(2).astype(width)
+    with opened(source(choose(roc(LABELS, scores)))) as page:
+        for text in ("0.53", "0.5301", "0.530000001", "0.531", "0.1", "0.10001"):
+            type_in(page, text)
+            assert page.evaluate(READ)["flagged"] == f"{(scores >= width(text)).sum():,}"
+
+
+def test_a_long_table_is_exact_at_round_values_and_else_keeps_the_difference_in_view(opened):
+    scores = np.random.default_rng(1).random(60_000)
+    text = source(choose(roc(np.tile(LABELS, 12), scores)))
+    assert len(text.encode()) < 500_000
+    with opened(text) as page:
+        assert (type_in(page, "0.155"), page.evaluate(READ)["flagged"]) == ("", f"{(scores >= 0.155).sum():,}")
+        type_in(page, "0.15555")
+        page.emulate_media(media="print")
+        assert page.is_visible("#message")
+        remark = r"Showing (\S+) in place of 0.15555. The counts differ by up to (\d+)."
+        shown, most = map(float, re.fullmatch(remark, page.inner_text("#message")).groups())
+        assert page.evaluate(READ)["flagged"] == f"{(scores >= shown).sum():,}"
+        assert 0 < abs((scores >= shown).sum() - (scores >= 0.15555).sum()) <= most < 300
+
+
+def test_a_counted_scale_on_which_low_is_positive(opened_in_each, scale):
+    with opened_in_each(scale[1]) as page:
+        assert "≥" not in page.inner_text("main")
         assert {check(shown, POINTS, -1, COUNTS) for shown in every_row(page)} >= {"nobody", "1", "5", "10"}
-        assert type_in(page, "4.9") == "4.9 flags exactly the same rows as 4."
-        assert "score ≤ 4 finds" in page.inner_text("#sentence")
+        assert (type_in(page, "4.9"), check(page.evaluate(READ), POINTS, -1, COUNTS)) == ("", "4.9")
+        assert "score ≤ 4.9 finds" in page.inner_text("#sentence")
+
+
+def test_any_goal_and_limit_follow_a_typed_value_at_another_prevalence(opened):
+    choice = choose(roc(LABELS, RISKS), "mcc", at_least={"precision": 0.3}, prevalence=0.1)
+    weights = np.where(LABELS, 0.1 / LABELS.mean(), 0.9 / (1 - LABELS.mean()))
+    flags = RISKS >= 0.155
+    with opened(source(choice)) as page:
+        type_in(page, "0.155")
+        shown = page.evaluate(READ)
+    assert shown["goal"] == f"{matthews_corrcoef(LABELS, flags, sample_weight=weights):.3f}"
+    short = 30 - 100 * np.average(LABELS[flags], weights=weights[flags])
+    assert shown["breach"] == f"{short:.3g} points under the limit of precision at least 30%."
+
+
+def test_the_script_has_every_operation_that_a_metric_needs(opened, priced):
+    formulas = Formulas()
+    at = Confusion(*(formulas.input(name) for name in CELLS))
+    for metric in (*METRICS.values(), f_score(2)):
+        metric(at)
+    with opened(priced[1]) as page:
+        known = page.evaluate("Object.keys(UFUNCS)")
+    assert {kind for kind, *_ in formulas.steps} - {"input", "constant", *known} == set()
+
+
+def test_a_users_own_goal_is_shown_at_the_stops(opened):
+    with opened(source(choose(roc(LABELS, RISKS), lambda at: at.tp - 2 * at.fp))) as page:
+        type_in(page, "0.3")
+        tp, fp, _, _ = counted(0.3)
+        assert page.evaluate(READ)["goal"] == f"{tp - 2 * fp:,}"
+
+
+def test_the_buttons_give_round_values_on_a_logarithmic_scale(opened_in_each):
+    text = source(choose(roc(LABELS, RISKS**3)))
+    assert "log scale" in text
+    with opened_in_each(text) as page:
+        type_in(page, "0.0765")
+        reached = []
+        for button in ("#up", "#up", "#up", "#up", "#down"):
+            page.click(button)
+            reached.append(check(page.evaluate(READ), RISKS**3))
+        assert reached == ["0.08", "0.09", "0.1", "0.15", "0.1"]
 
 
 def test_it_reads_on_a_phone_without_scripts(opened, priced):
@@ -232,7 +314,7 @@ def test_the_opening_gives_the_money_and_the_cases(priced):
         f"{round(fp / 5)} false alarms",
         f"A total value of {174 * tp - 60 * fp:,} on these 5,000 cases",
         f"the usual 0.5 finds {round(usual[0] / 5)} of the {round(LABELS.sum() / 5)}",
-        f"With at most 600 flagged, it earns {best[:600].max() - best[:300].max():,} more",
+        f"With at most 600 flagged, the rule earns {best[:600].max() - best[:300].max():,} more",
     ):
         assert phrase in prose(text)
 
@@ -268,7 +350,7 @@ def test_a_tried_cutoff_has_its_own_intervals_and_the_rest_is_marked_as_chosen(o
         low, high = proportion_confint(tp, tp + fn, method="wilson")
         assert page.evaluate(READ)["sensitivity_range"] == f"{100 * low:.1f}\N{EN DASH}{100 * high:.1f}"
         page.emulate_media(media="print")
-        assert f"At a tried cut-off (≥ 0.3), not the chosen (≥ {study.cutoff})" in page.inner_text("#explorer h2")
+        assert f"at a tried cut-off (≥ 0.3), not the chosen (≥ {study.cutoff})" in page.inner_text("#explorer h2")
         assert f"chosen cut-off (≥ {study.cutoff})" in page.inner_text("[aria-label=figures] table")
 
 
@@ -310,25 +392,257 @@ def test_a_rule_worse_than_chance_is_not_recommended():
     assert choose(roc(LABELS, -RISKS)).report().headline.startswith("Do not use")
 
 
-@pytest.mark.parametrize("device", [{}, PHONE], ids=["desktop", "phone"])
-def test_two_handles_give_the_counts_of_any_pair(opened, device):
-    plan = choose(roc(LABELS, RISKS), Cost(fp=20, fn=50, review=4), at_most={"reviewed": 900})
-    with opened(source(plan), **device) as page:
-        assert page.evaluate(READ)["money"] == f"{plan.here.money:,.0f}"
-        page.fill("#typed-in", "0.6")
-        page.fill("#typed-out", "0.1")
-        (tp, fp, _, _), (kept, passed, fn, _), shown = counted(0.6), counted(0.1), page.evaluate(READ)
-        reviewed = kept + passed - tp - fp
-        assert [shown[name] for name in ("review-rows", "money")] == [
-            f"{reviewed:,}",
-            f"{20 * fp + 50 * fn + 4 * reviewed:,}",
-        ]
-        assert shown["breach"] == f"{reviewed - 900:,} over the limit of 900 reviews."
-        page.fill("#typed-in", "")
-        page.locator("#typed-in").press_sequentially("0.6")
-        assert page.input_value("#typed-out") == "0.1"
-        page.fill("#typed-out", "0.7")
-        assert (page.input_value("#typed-in"), page.evaluate(READ)["review-rows"]) == ("0.7", "0")
+@pytest.fixture(scope="module")
+def zoned():
+    choice = choose(roc(LABELS, RISKS), Cost(fp=20, fn=50, review=4), at_most={"reviewed": 900})
+    return choice, source(choice)
+
+
+def test_two_handles_give_the_counts_of_any_pair(opened_in_each, zoned):
+    choice, text = zoned
+    with opened_in_each(text) as page:
+        assert page.evaluate(READ)["money"] == f"{choice.here.money:,.0f}"
+        page.fill("#typed-in", "0.625")
+        page.fill("#typed-out", "0.155")
+        shown = page.evaluate(READ)
+        tp, fp, _, _ = counted(0.625)
+        fn = counted(0.155)[2]
+        between = LABELS[(RISKS >= 0.155) & (RISKS < 0.625)]
+        assert shown["review-range"] == "from 0.155 to below 0.625"
+        assert (shown["review-rows"], shown["review-risk"]) == (f"{len(between):,}", f"{between.mean():.1%}")
+        assert shown["yes-risk"] == f"{tp / (tp + fp):.1%}"
+        assert shown["no-risk"] == f"{LABELS[RISKS < 0.155].mean():.1%}"
+        assert shown["money"] == f"{20 * fp + 50 * fn + 4 * len(between):,}"
+        assert shown["breach"] == f"{len(between) - 900:,} over the limit of at most 900 reviewed."
         page.click("#back")
-        assert "At the chosen cut-offs" in page.inner_text("#explorer caption")
+        assert "at the chosen cut-offs" in page.inner_text("#explorer caption")
+        assert page.input_value("#typed-in") == str(choice.cutoffs["rule_in"])
+
+
+def test_a_box_moves_the_other_only_when_its_typing_is_finished(opened_in_each, zoned):
+    choice, text = zoned
+    with opened_in_each(text) as page:
+        before = page.evaluate(READ)
+        page.fill("#typed-in", "0.9")
+        for _ in "0.9":
+            page.press("#typed-in", "Backspace")
+            assert page.input_value("#typed-out") == str(choice.cutoffs["rule_out"])
+        assert (page.input_value("#typed-in"), page.evaluate(READ)) == ("", before)
+        page.fill("#typed-out", "0.7")
+        page.press("#typed-out", "Enter")
+        assert (page.input_value("#typed-in"), page.evaluate(READ)["review-rows"]) == ("0.7", "0")
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_grey_zone_opens_with_each_zones_range_count_and_risk(opened, sign):
+    scores = sign * RISKS
+    choice = choose(roc(LABELS, scores, lower_is_positive=sign < 0), cutoff=sorted([sign * 0.2, sign * 0.6]))
+    zones = {"no": RISKS < 0.2, "review": (RISKS >= 0.2) & (RISKS < 0.6), "yes": RISKS >= 0.6}
+    ranges = {
+        1: ["below 0.2", "from 0.2 to below 0.6", "0.6 or more"],
+        -1: ["above -0.2", "above -0.6, up to -0.2", "-0.6 or less"],
+    }
+    with opened(source(choice)) as page:
+        for (zone, among), scores in zip(zones.items(), ranges[sign], strict=True):
+            card = page.inner_text(f".with-outcomes li.{zone}")
+            assert card.startswith(f"{among.sum():,} ") and f"{scores}. Risk {LABELS[among].mean():.1%}" in card
+            assert page.evaluate(READ)[f"{zone}-range"] == scores
+
+
+def test_a_zone_has_the_colour_of_its_legend(opened, zoned):
+    with opened(zoned[1]) as page:
+        chart = page.locator("figure.zones svg")
+        box = chart.bounding_box()
+        for zone, name in (("review", "reviewed"), ("yes", "flagged")):
+            shade = page.locator(f".shade.to-{zone}").bounding_box()
+            label = chart.get_by_text(name, exact=True).bounding_box()
+            places = [(shade["x"] + 7, shade["y"] + 2), (label["x"] - 14, label["y"] + label["height"] / 2)]
+            places = [(round(x - box["x"]), round(y - box["y"])) for x, y in places]
+            pixels = imread(io.BytesIO(chart.screenshot()))
+            ground, key = (np.median(pixels[y - 1 : y + 2, x - 3 : x + 4, :3], axis=(0, 1)) for x, y in places)
+            assert ground == pytest.approx(key, abs=0.01) and key.min() < 0.95
+            box = chart.bounding_box()
+
+
+BOXES = """[...document.querySelectorAll(SELECTOR)].map((each) => each.getBoundingClientRect().toJSON())"""
+
+
+def boxes(page, selector):
+    return page.evaluate(BOXES.replace("SELECTOR", repr(selector)))
+
+
+@pytest.mark.parametrize("width", [320, 360])
+@pytest.mark.parametrize(("name", "box"), [("priced", "#typed"), ("zoned", "#typed-out")])
+def test_on_a_phone_no_control_is_cramped_covered_or_cut_off(opened_in_each, request, name, box, width):
+    with opened_in_each(request.getfixturevalue(name)[1], viewport={"width": width, "height": 640}) as page:
+        page.fill(box, "0.01")
+        assert "over the limit" in page.inner_text(".status")
+        assert min(each["width"] for each in boxes(page, "[type=range]")) > 0.75 * width
+        (bar,) = boxes(page, ".controls")
+        parts = [each for each in boxes(page, ".controls :is(input, button, em), .totals > span") if each["width"]]
+        assert all(each["right"] <= bar["right"] <= width and each["bottom"] <= bar["bottom"] for each in parts)
+        for one, other in combinations(parts, 2):
+            across = min(one["right"], other["right"]) - max(one["left"], other["left"])
+            down = min(one["bottom"], other["bottom"]) - max(one["top"], other["top"])
+            assert min(across, down) < 1
         assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+
+
+LOANS = {
+    "y": LABELS,
+    "p": RISKS,
+    "<b>sum": np.round(rng.lognormal(4, 1, 5000)),
+    "term": rng.choice([12.0, 36.0, 60.0], 5000),
+    "kind": np.where(rng.random(5000) < 0.3 + 0.4 * LABELS, "</option>a", "b"),
+}
+LOSS = "12*`<b>sum`/term"
+
+
+def decided_on_the_page(page, row):
+    for field in page.evaluate("[...document.querySelectorAll('.fields input')].map((each) => each.id)"):
+        value = row[page.evaluate(f"document.getElementById('{field}').dataset.column")]
+        page.fill(f"#{field}", "" if np.isnan(value) else repr(float(value)))
+    return page.evaluate("document.querySelector('#result').className")
+
+
+def test_a_typed_row_gets_the_decision_that_the_rule_gives_it(opened_in_each):
+    choice = choose(roc("y", "p", data=LOANS), Cost(fp=20, fn=LOSS, review=6), data=LOANS, at_most={"flagged": 400})
+    rows = {name: LOANS[name][:30].copy() for name in ("p", "<b>sum", "term")}
+    rows["<b>sum"][:3] = np.nan
+    expected = [DECISIONS[each] for each in choice.rule.decide(rows).flags]
+    assert set(expected) == {"yes", "review", "no"}
+    with opened_in_each(source(choice)) as page:
+        shown = [decided_on_the_page(page, {name: each[at] for name, each in rows.items()}) for at in range(30)]
+        assert shown == expected
+        assert decided_on_the_page(page, {"p": 0.5, "<b>sum": 9, "term": 0}) == ""
+        assert "divides by 0" in page.inner_text("#result")
+        page.fill("[data-column$=sum]", "12%")
+        assert page.inner_text("#decision") == "<b>sum: Type the number as the column holds it, without %."
+
+
+def test_a_typed_row_of_a_model_by_segment_gets_the_rules_decision_on_both_sides_of_its_cutoff(opened):
+    choice = choose(cutwise.fit(LOANS, "y", features=["p"]), Cost(fp=20, fn=LOSS), per="kind")
+    with opened(source(choice)) as page:
+        for kind, option in (("</option>a", "</option>a"), ("b", "b"), ("new", "(any other)")):
+            rows = {
+                "p": np.linspace(0, 1, 5000),
+                "<b>sum": [150.0] * 5000,
+                "term": [36.0] * 5000,
+                "kind": [kind] * 5000,
+            }
+            decisions = choice.rule.decide(rows)
+            first = np.flatnonzero(decisions.flags)[0]
+            page.select_option("#calculator select", label=option)
+            typed = [{"probability": score, "<b>sum": 150, "term": 36} for score in decisions.scores[first - 1 :][:2]]
+            assert [decided_on_the_page(page, row) for row in typed] == ["no", "yes"]
+
+
+def test_a_rule_by_amounts_says_whether_it_is_worth_having(opened):
+    choice = choose(roc("y", "p", data=LOANS), Cost(fp=20, fn=LOSS), data=LOANS)
+    saved = choice.single.expected.money - choice.expected.money
+    assert f"This rule is better than one cut-off: it is expected to save {saved:,.0f} (" in prose(source(choice))
+    alike = LOANS | {"<b>sum": 100 + np.arange(5000) % 2, "term": np.full(5000, 36.0)}
+    with opened(source(choose(roc("y", "p", data=alike), Cost(fp=20, fn=LOSS), data=alike))) as page:
+        assert "not clearly better" in page.inner_text("p.bad")
+
+
+def test_a_fit_says_before_its_counts_that_they_are_cross_validated():
+    fit = cutwise.fit(LOANS, "y", features=["p"])
+    for choice in (choose(fit), choose(fit, cutoff=[0.2, 0.5])):
+        first_section = re.search("<section.*?</section>", source(choice), re.DOTALL)[0]
+        assert "counts in this report are cross-validated" in first_section
+    by_amounts = choose(fit, Cost(fp=20, fn=LOSS))
+    assert "come from the model fitted on all rows, as those of cutwise apply do" in source(by_amounts)
+    assert f"The flags find {by_amounts.rule.decide(LOANS).flags[LABELS].sum():,.0f} of" in source(by_amounts)
+
+
+@pytest.fixture(scope="module")
+def labelled():
+    """Thirty labels, of which those with more noise are weaker, under long names that look like formulas."""
+    noise = np.random.default_rng(2).normal(size=(30, 1000))
+    names = [f"=month-to-month {each}" for each in np.random.default_rng(2).permutation(30)]
+    scores = {name: LABELS[:1000] + noise[at] * (0.2 + at / 10) for at, name in enumerate(names)}
+    data = {f"y{name}": LABELS[:1000] for name in names} | {f"p{name}": each for name, each in scores.items()}
+    choices = choose(cutwise.roc_each("y*", "p*", data=data), "f1")
+    f1 = {f"y{name}": f1_score(LABELS[:1000], each >= choices.cutoffs[f"y{name}"]) for name, each in scores.items()}
+    return sorted(f1, key=f1.get), source(choices)
+
+
+NAMES = "[...document.querySelectorAll('[aria-label=labels] tbody th')].map((cell) => cell.textContent)"
+
+
+def test_labels_sort_and_the_weakest_are_named_and_marked(opened_in_each, labelled):
+    weakest_first, text = labelled
+    with opened_in_each(text) as page:
+        assert re.findall(r"y=month-to-month \d+", page.inner_text(".lead")) == weakest_first[:3]
+        assert set(page.evaluate(NAMES.replace("tbody", ".bad"))) == set(weakest_first[:3])
+        page.click("[aria-label=labels] th:nth-child(3) button")
+        assert page.evaluate(NAMES)[-10:] == weakest_first[-10:]
+        page.click("[aria-label=labels] th:nth-child(3) button")
+        assert page.evaluate(NAMES)[:10] == weakest_first[:-11:-1]
+        page.click("[aria-label=labels] th:nth-child(1) button")
+        assert page.evaluate(NAMES) == [f"y=month-to-month {each}" for each in range(30)]
+
+
+def test_a_scrolled_table_keeps_its_header_and_its_rows_names_in_view(opened_in_each, labelled):
+    with opened_in_each(labelled[1], viewport={"width": 320, "height": 640}) as page:
+        page.evaluate("document.querySelector('[aria-label=labels]').scrollTo(999, 999)")
+        (region,) = boxes(page, "[aria-label=labels]")
+        (table,) = boxes(page, "[aria-label=labels] table")
+        assert table["left"] < region["left"] - 100 and table["top"] < region["top"] - 100
+        assert boxes(page, "[aria-label=labels] tbody th")[-1]["left"] == pytest.approx(region["left"], abs=1)
+        assert boxes(page, "[aria-label=labels] thead th")[-1]["top"] == pytest.approx(region["top"], abs=1)
+
+
+@pytest.fixture(scope="module")
+def segmented():
+    """One segment's scores are too low for the cut-off."""
+    groups = np.array(["Month-to-month", "=1+1", "Two year"])[np.arange(5000) % 3]
+    scores = np.where(groups == "Two year", RISKS / 3, RISKS)
+    study = Study(choose(roc(LABELS, scores), cutoff=0.3), by=roc_by(LABELS, scores, groups))
+    return (scores[LABELS & (groups == "Two year")] >= 0.3).mean(), source(study)
+
+
+def test_the_weakest_segment_is_named_and_marked_and_a_phone_shows_its_sensitivity(opened_in_each, segmented):
+    sensitivity, text = segmented
+    with opened_in_each(text, viewport={"width": 320, "height": 640}) as page:
+        assert f"The sensitivity is lowest for Two year ({sensitivity:.1%})" in page.inner_text("main")
+        row = "[aria-label=segments] tr.bad:last-child"
+        assert page.inner_text(f"{row} td").startswith(f"{sensitivity:.1%}")
+        assert boxes(page, f"{row} td")[0]["right"] < 320
+
+
+def test_a_copied_table_keeps_its_rows_and_columns_and_its_names_stay_text(opened, segmented):
+    with opened(segmented[1], permissions=["clipboard-read"]) as page:
+        page.click("[aria-label=segments] + .copy")
+        cells = [line.split("\t") for line in page.evaluate("navigator.clipboard.readText()").split("\n")]
+        assert sorted(row[0] for row in cells[1:]) == ["'=1+1", "Month-to-month", "Two year"]
+        assert {len(row) for row in cells} == {page.locator("[aria-label=segments] thead th").count()}
+        page.locator(".matrix").select_text()
+        page.keyboard.press("Control+c")
+        assert page.evaluate("navigator.clipboard.readText()").count("\t") == 6
+
+
+CLIPPED = """[...document.querySelectorAll("svg text")].filter((text) => {
+    const [own, chart] = [text, text.ownerSVGElement].map((each) => each.getBoundingClientRect());
+    return own.left < chart.left - 1 || own.right > chart.right + 1;
+}).map((text) => text.textContent)"""
+
+
+@pytest.mark.parametrize("name", ["priced", "zoned", "labelled", "segmented"])
+def test_no_label_is_clipped_and_no_chart_or_caption_stands_twice(opened_in_each, request, name):
+    with opened_in_each(request.getfixturevalue(name)[1]) as page:
+        assert page.evaluate(CLIPPED) == []
+        captions = page.evaluate("[...document.querySelectorAll('caption, figcaption')].map((each) => each.innerText)")
+        assert len(captions) == len(set(captions)) > 2
+        assert "sensitivity" in page.inner_text(".terms")
+
+
+@pytest.mark.parametrize("name", ["segmented", "zoned", "labelled"])
+def test_the_first_printed_page_is_well_filled(opened, request, name):
+    need(shutil.which("pdftotext"), "Poppler")
+    with opened(request.getfixturevalue(name)[1]) as page:
+        printed = page.pdf(format="A4")
+    words = subprocess.run(["pdftotext", "-bbox", "-l", "1", "-", "-"], input=printed, capture_output=True, check=True)
+    a4_points = 842
+    assert max(map(float, re.findall(rb'yMax="([\d.]+)"', words.stdout))) > 0.7 * a4_points

@@ -5,3 +5,5 @@ BLUE, ORANGE, GREEN, PINK, AMBER, SKY = "#0072b2", "#d55e00", "#009e73", "#cc79a
 INK = "#1c2530"
 SERIES = (BLUE, ORANGE, GREEN, PINK, AMBER, SKY, INK)
 RATE_COLOURS = {"accuracy": GREEN, "sensitivity": ORANGE, "specificity": BLUE}
+ZONE_COLOURS = {"review": "#66707c", "yes": AMBER}
+SHADE_OPACITY = 0.2

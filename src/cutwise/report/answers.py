@@ -7,6 +7,7 @@ from cutwise.core.goals import Cost, Crossing, Limit, Payoff, find_goal
 from cutwise.core.metrics import Confusion
 from cutwise.core.text import amount, counted, exactly, percent
 from cutwise.criterion import Criterion
+from cutwise.report import backtest
 from cutwise.report.blocks import Outcomes, Section, Sentence
 from cutwise.report.words import brief, cutoff_range, outcome
 from cutwise.stats.floors import as_floor
@@ -14,6 +15,16 @@ from cutwise.stats.interval import Interval
 from cutwise.study import Choice
 
 OUTCOMES = {"tp": "case found", "fp": "false alarm", "fn": "case missed", "tn": "case rightly left alone"}
+CROSS_VALIDATED = (
+    "The counts in this report are cross-validated: each row was scored by a model that was fitted without that row. "
+    "The saved rule uses the model fitted on all rows. On the same file, cutwise apply therefore flags some other "
+    "rows, and finds a slightly different number of positives."
+)
+OF_THE_SAVED_MODEL = (
+    "The counts for this file come from the model fitted on all rows, as those of cutwise apply do, and so they "
+    "flatter the model a little. The figures for new data are cross-validated: each row was scored by a model that "
+    "was fitted without that row."
+)
 
 _GOALS = {
     "balance": (
@@ -42,8 +53,8 @@ def named_choices(choice: Choice) -> dict[str, tuple[str, Choice]]:
 def limit_in_words(limit: Limit) -> str:
     bound = f"{round(100 * limit.bound, 10):g}%" if limit.metric.scale == "share" else f"{limit.bound:,.15g}"
     side = "at least" if limit.is_floor else "at most"
-    if limit.metric.name == "flagged":
-        return f"{side} {bound} flagged"
+    if limit.metric.name in ("flagged", "reviewed"):
+        return f"{side} {bound} {limit.metric.name}"
     return f"{limit.metric.title} {side} {bound}"
 
 
@@ -74,8 +85,19 @@ class Batch:
 
 
 def sections(choice: Choice) -> Iterator[Section]:
+    yield provisos(choice)
     yield _outcomes(choice)
     yield Section("", (Sentence(answer, "answer", question) for question, answer in _answers(choice)), shown="full")
+
+
+def provisos(choice: Choice) -> Section:
+    """What a page has to say before its counts: whether they are cross-validated, and how a backtest went."""
+    sentences = []
+    if choice.fit:
+        sentences.append(Sentence(OF_THE_SAVED_MODEL if choice.recipe.amount_columns else CROSS_VALIDATED))
+    if choice.backtest:
+        sentences.append(backtest.verdict(choice.backtest))
+    return Section("", sentences, shown="full")
 
 
 def _outcomes(choice: Choice) -> Section:
@@ -100,7 +122,7 @@ def _answers(choice: Choice) -> Iterator[tuple[str, str]]:
         "What does it cost?" if isinstance(choice.goal, Cost) else "What is it worth?": _money(choice),
         "Why not 0.5?": _against_habit(choice),
         "What if the amounts are off?": _other_amounts(choice),
-        "What would more room bring?": _more_room(choice),
+        "What would a higher limit bring?": _more_room(choice),
     }
     for question, sentences in questions.items():
         if answer := " ".join(sentences):
@@ -114,7 +136,7 @@ def _reason(choice: Choice) -> Iterator[str]:
     yield from _criterion(choice.criterion)
     if (near := choice.nearly_as_good) and near.low < near.high:
         rounder = "" if near.roundest == choice.cutoff else f"; the roundest is {exactly(near.roundest)}"
-        yield f"Any cut-off from {cutoff_range(choice, near)} does nearly as well here{rounder}."
+        yield f"Any cut-off from {cutoff_range(choice, near)} does nearly as well in this file{rounder}."
 
 
 def _criterion(criterion: Criterion) -> Iterator[str]:
@@ -160,7 +182,7 @@ def _certainty(choice: Choice) -> Iterator[str]:
     if at.precision is not None and "precision" in intervals:
         yield f"About {_rough(at.precision)} of the flags should be right ({_likely(intervals['precision'])})."
     if choice.cutoff is not None and choice.criterion and not choice.expected:
-        yield "That may flatter, as the cut-off was chosen on the same rows."
+        yield "These figures may flatter the cut-off, as it was chosen on the same rows."
     if choice.confidence:
         floors = " and ".join(limit_in_words(each) for each in choice.limits if as_floor(each))
         yield f"There is {100 * choice.confidence:g}% confidence of {floors} beyond these rows."
@@ -197,7 +219,7 @@ def _against_habit(choice: Choice) -> Iterator[str]:
     if habit is None or choice.cutoff == habit.cutoff:
         return
     if choice.confusion.counts == habit.confusion.counts:
-        yield "The usual 0.5 flags exactly the same rows here."
+        yield "The usual 0.5 flags exactly the same rows in this file."
         return
     ours, theirs = Batch.of(choice.confusion), Batch.of(habit.confusion)
     yield (
@@ -244,4 +266,4 @@ def _more_room(choice: Choice) -> Iterator[str]:
             result = f"{'saves' if isinstance(goal, Cost) else 'earns'} {amount(gain)} more"
         else:
             result = f"finds {percent(other.confusion.sensitivity)} of the cases sought"
-        yield f"With {room_in_words(choice, other)}, it {result}."
+        yield f"With {room_in_words(choice, other)}, the rule {result}."

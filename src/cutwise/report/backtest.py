@@ -9,6 +9,8 @@ from cutwise.core.goals import Payoff
 from cutwise.core.metrics import METRICS, Confusion
 from cutwise.core.text import amount, counted, exactly, listed, percent
 from cutwise.report.blocks import Block, Cell, Column, Figure, Report, Row, Section, Sentence, Table, Timeline, lead_in
+from cutwise.report.closing import closing
+from cutwise.report.glossary import defined
 from cutwise.study import Backtest
 from cutwise.study.backtest import Trial
 
@@ -16,8 +18,11 @@ RATES = {"sensitivity": "sens", "specificity": "spec"}
 
 
 def report(backtest: Backtest) -> Report:
-    headline = _verdict(backtest)
-    sections = [Section("Each period", _blocks(backtest, opening="brief"))]
+    headline = verdict(backtest).text
+    sections = [
+        Section("Each period", _blocks(backtest, opening="brief")),
+        *closing((), terms=defined(["backtest", "precision"])),
+    ]
     return Report("Backtest", headline, _summary(backtest), sections, main_table="backtest")
 
 
@@ -37,34 +42,34 @@ def _pooled(backtest: Backtest, metric: str) -> tuple[float | None, float | None
     return mean(lambda each: each.confusion), mean(lambda each: each.expected.confusion)
 
 
-def _verdict(backtest: Backtest) -> str:
+def verdict(backtest: Backtest) -> Sentence:
     trials, periods = backtest.trials, counted(len(backtest.trials), "period")
     bad = [f"{each.period} ({' and '.join(each.shortfalls)})" for each in trials if each.shortfalls]
     said = [
-        f"The backtest fell short in {len(bad)} of {periods}: {', '.join(bad)}."
+        f"In a backtest, the rule fell short in {len(bad)} of {periods}: {', '.join(bad)}."
         if bad
-        else f"The backtest did about as expected in {'its' if len(trials) == 1 else 'all'} {periods}."
+        else f"In a backtest, the rule did about as expected in {'its' if len(trials) == 1 else 'all'} {periods}."
     ]
     for limit, count in Counter(limit for each in trials for limit in each.missed).items():
         said.append(f"The limit {limit} was missed in {count} of {periods}.")
-    return " ".join(said)
+    return Sentence(" ".join(said), is_bad=any(each.verdict != "fine" for each in trials))
 
 
 def _summary(backtest: Backtest) -> str:
     cutoffs = sorted(each.cutoff for each in backtest.trials if each.cutoff is not None)
-    moved = "the cut-off always flagged nobody" if _has_one_cutoff(backtest) else "the rule was tried on that period"
+    moved = " The cut-off always flagged nobody." if _has_one_cutoff(backtest) else ""
     if cutoffs and _has_one_cutoff(backtest):
         low, high = exactly(cutoffs[0]), exactly(cutoffs[-1])
-        moved = f"the cut-off stayed at {low}" if low == high else f"the cut-off ran from {low} to {high}"
+        moved = f" The cut-off stayed at {low}." if low == high else f" The cut-off ran from {low} to {high}."
     rates = (
         f"{name} was {percent(got)} ({percent(hoped)} expected)"
         for name in RATES
         for got, hoped in [_pooled(backtest, name)]
     )
-    how = "Fitted and chosen" if backtest.refitted else "Chosen"
+    how = "fitted and chosen" if backtest.refitted else "chosen"
     return (
-        f"{how} on the past before each of {counted(len(backtest.trials), 'period')}, {moved}. "
-        f"Over all the periods that followed, {' and '.join(rates)}.{_money(backtest)}"
+        f"For each period, the rule was {how} on the earlier periods only.{moved} "
+        f"Over all the periods, {' and '.join(rates)}.{_money(backtest)}"
     )
 
 
@@ -81,14 +86,17 @@ def _money(backtest: Backtest) -> str:
 
 
 def _blocks(backtest: Backtest, opening: Any) -> Iterator[Block]:
-    yield Sentence(f"{_verdict(backtest)} {_summary(backtest)}", shown=opening)
-    yield lead_in("Each row was judged by a choice that had seen only the periods before it.")
+    yield Sentence(f"{verdict(backtest).text} {_summary(backtest)}", shown=opening)
+    yield lead_in(
+        'A period is "bad" if a figure was worse than expected by more than chance explains, "missed" if the rule did '
+        'not meet one of your limits, and otherwise "fine".'
+    )
     payoff = backtest.goal if isinstance(backtest.goal, Payoff) else None
     reviews = any(each.outcome.reviewed.flagged for each in backtest.trials)
     columns = [
         Column("period", backtest.column),
-        Column("verdict", "verdict"),
-        Column("past_rows", "past rows", "count", shown="full"),
+        Column("verdict", "verdict", is_answer=True),
+        Column("past_rows", "earlier rows", "count", shown="full"),
         Column("rows", "rows", "count", shown="full" if reviews else "everywhere"),
         Column("cutoff", "cut-off", "cutoff", shown="everywhere" if _has_one_cutoff(backtest) else "nowhere"),
         Column("flag_rate", "flagged", "share"),
@@ -96,17 +104,21 @@ def _blocks(backtest: Backtest, opening: Any) -> Iterator[Block]:
     ]
     for name, short in RATES.items():
         columns += [
-            Column(name, short, "share", spelt_out=name),
-            Column(f"expected_{name}", "expected", "share", short="exp"),
+            Column(name, short, "share", spelt_out=name, is_answer=True),
+            Column(f"expected_{name}", "expected", "share", short="exp", spelt_out=f"expected {name}", is_answer=True),
         ]
     columns.append(Column("precision", "precision", "share", shown="full" if payoff else "everywhere"))
-    columns += [Column(payoff.name, payoff.name, "count")] if payoff else []
-    yield Table(
-        "backtest", columns, [Row(_cells(each, payoff), marked=bool(each.shortfalls)) for each in backtest.trials]
-    )
+    columns += [Column(payoff.name, payoff.name, "count", is_answer=True)] if payoff else []
+    rows = [
+        Row(_cells(each, payoff), marked=bool(each.shortfalls), is_bad=each.verdict != "fine")
+        for each in backtest.trials
+    ]
+    yield Table("backtest", columns, rows)
     if backtest.skipped:
         yield Sentence(
-            f"Not tried, for lack of labels or of a past that meets the goal: {listed(backtest.skipped)}.", "aside"
+            "These periods were not tried, because they have no labels or no rule met the goal on the rows before "
+            f"them: {listed(backtest.skipped)}.",
+            "aside",
         )
     yield from (Figure("timeline", each) for each in _timelines(backtest, payoff))
 

@@ -31,12 +31,13 @@ Cell: TypeAlias = Interval | float | str | None
 
 @dataclass(frozen=True)
 class Sentence:
-    """A paragraph, perhaps under a `title` such as a question or a term."""
+    """A paragraph, perhaps under a `title` such as a question or a term. A page marks one that `is_bad`."""
 
     text: str
     role: Literal["plain", "aside", "note", "answer", "definition", "quotable"] = "plain"
     title: str = ""
     _: KW_ONLY
+    is_bad: bool = False
     shown: Shown = "everywhere"
 
 
@@ -46,6 +47,7 @@ class Column:
 
     A full medium prefers any title that is `spelt_out`, and a brief one that lacks room any that is `short`.
     A `kind` of None is each row's own. Cells that are intervals show their `bounds` alone, or with the value.
+    A page puts a column that `is_answer` next to the rows' names, where a narrow screen shows it.
     """
 
     key: str
@@ -56,17 +58,19 @@ class Column:
     short: str | None = None
     interval: Literal["bounds", "both"] | None = None
     in_paper: bool = True
+    is_answer: bool = False
     shown: Shown = "everywhere"
 
 
 @dataclass(frozen=True)
 class Row:
-    """A table's row. One that is `marked` stands out."""
+    """A table's row. One that is `marked` stands out, and a page warns of one that `is_bad`."""
 
     cells: Sequence[Cell]
     _: KW_ONLY
     kind: Kind = "ratio"
     marked: bool = False
+    is_bad: bool = False
     shown: Shown = "everywhere"
 
 
@@ -92,6 +96,12 @@ class Table:
         if medium == "full":
             columns = [replace(each, title=each.spelt_out or each.title) for each in columns]
         return replace(self, columns=columns, rows=rows)
+
+    def with_answer_first(self) -> "Table":
+        """The same with the rows' names, then the columns that hold the answer, then the rest."""
+        order = [0, *sorted(range(1, len(self.columns)), key=lambda place: not self.columns[place].is_answer)]
+        rows = [replace(row, cells=[row.cells[place] for place in order]) for row in self.rows]
+        return replace(self, columns=[self.columns[place] for place in order], rows=rows)
 
     def flat(self) -> "Table":
         """The same with a column for each end of an interval."""
@@ -222,16 +232,25 @@ class TwoHandles:
     shown: Shown = "full"
 
 
-@dataclass(frozen=True)
-class Outcomes:
-    """A round number of cases by what becomes of them: each outcome's key, count, name and meaning."""
+@dataclass(frozen=True, eq=False)
+class Calculator:
+    """A rule by expected gain, which on a page decides one row whose score and amounts the reader types."""
 
-    parts: Sequence[tuple[str, int, str, str]]
+    choice: Choice
     _: KW_ONLY
     shown: Shown = "full"
 
 
-Block: TypeAlias = Sentence | Table | Figure | Explorer | TwoHandles | Outcomes
+@dataclass(frozen=True)
+class Outcomes:
+    """Cases by what becomes of them: each outcome's key, count, name and meaning."""
+
+    parts: Sequence[tuple[str, float, str, str]]
+    _: KW_ONLY
+    shown: Shown = "full"
+
+
+Block: TypeAlias = Sentence | Table | Figure | Explorer | TwoHandles | Calculator | Outcomes
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,42 @@
 """A line for each term that a report uses."""
 
+from collections.abc import Iterable
+
 from cutwise.core.curve import Curve
 from cutwise.core.goals import Crossing
 from cutwise.core.metrics import METRICS
 from cutwise.report.words import outcome
 from cutwise.study import Choice, Comparison
 
+ZONE_NAMES = {"yes": "flagged", "review": "reviewed", "no": "left alone"}
+TERMS = {
+    "positive": "A row with the outcome that the rule looks for. Every other row is a negative.",
+    "flag": "To pick a row for action, as a likely positive.",
+    "cut-off": "The score at which flagging starts. A row with exactly that score is flagged.",
+    "false alarm": "A negative that is flagged; also called a false positive (fp).",
+    "missed": "A positive that is left alone; also called a false negative (fn).",
+    "ROC curve": "Sensitivity against the false positive rate, at every cut-off. Nearer the top left is better.",
+    "AUC": "The area under the ROC curve: the chance that a positive ranks before a negative. 0.5 is a coin toss.",
+    "95% interval": "The likely range: one made this way holds the true figure about 19 times in 20.",
+    "new data": "What to expect on other rows like these. A rule tends to look better on the rows it was chosen on.",
+    "recall": "Another name for sensitivity.",
+    "average precision": "Precision, averaged over the cut-offs at which each positive is first found.",
+    "Gini": "The AUC on another scale: 2 times the AUC, less 1.",
+    "KS": "The widest gap, over all cut-offs, between the shares of the positives and the negatives that are flagged.",
+    "prevalence": "The share of all cases that are positive.",
+    "cross-validated": "Each row is scored by a model that was fitted without that row; also called out of fold.",
+    "calibration slope": "1 if the probabilities are as extreme as they should be, and less if too extreme.",
+    "Brier score": "The mean squared gap between the probability and the outcome. Lower is better.",
+    "net benefit": "Positives found per row, less the false alarms weighted by the threshold's odds.",
+    "grey zone": "The scores that are too uncertain to decide on. Rows in the grey zone are reviewed.",
+    "review": "A closer look, such as another test. The figures assume that a review always gives the right answer.",
+    "risk": "The share of rows that are positive, in a zone or among similar rows.",
+    "likelihood ratio": "What being in a zone multiplies a row's odds of being positive by.",
+    "expected gain": "What flagging a row gains on average, given the row's risk and its own amounts.",
+    "segment": "The rows that share one value of a column.",
+    "backtest": "For each period, the rule is chosen on the earlier periods only, and is then judged on that period.",
+    "alert level": "The value past which a figure is taken to have become too much worse.",
+}
 OF_A_MODEL = {
     "odds ratio": "What one more unit of a feature, or being in a category, multiplies the odds by.",
     "p": "How often chance alone would give a coefficient this far from zero.",
@@ -13,42 +44,41 @@ OF_A_MODEL = {
 }
 
 
+def defined(names: Iterable[str], own: dict[str, str] | None = None) -> dict[str, str]:
+    """The terms that every report uses, those of the terms and metrics `names`, and a report's `own`, in order."""
+    terms: dict[str, str] = {}
+    for name in ("positive", "flag", "cut-off", "false alarm", "95% interval", "sensitivity", "specificity", *names):
+        terms |= {name: TERMS[name]} if name in TERMS else {METRICS[name].title: METRICS[name].meaning}
+    return dict(sorted((terms | (own or {})).items(), key=lambda term: term[0].casefold()))
+
+
+def _on_a_curve(curve: Curve, names: Iterable[str], own: dict[str, str]) -> dict[str, str]:
+    positive = f"A row with {outcome(curve)}: a case sought. Every other row is a negative."
+    return defined(["ROC curve", "AUC", "fpr", *names], {"positive": positive, **own})
+
+
 def of_comparison(comparison: Comparison) -> dict[str, str]:
     own = {"p": "How often chance alone would give a difference this large. Holm's allows for every pair."}
-    return _with_common_terms(next(iter(comparison.curves.values())), own, [])
-
-
-def _with_common_terms(curve: Curve, own: dict[str, str], metrics: list[str]) -> dict[str, str]:
-    terms = {
-        "positive": f"A row with {outcome(curve)}: a case sought. Every other row is a negative.",
-        "cut-off": "The score at which flagging starts. A row with exactly that score is flagged.",
-        "false alarm": "A negative that is flagged; also called a false positive.",
-        "ROC curve": "Sensitivity against the false positive rate, at every cut-off. Nearer the top left is better.",
-        "AUC": "The area under the ROC curve: the chance that a positive ranks before a negative. 0.5 is a coin toss.",
-        "95% interval": "The likely range: one made this way holds the true figure about 19 times in 20.",
-    }
-    terms |= own | {
-        METRICS[name].title: METRICS[name].meaning for name in ("sensitivity", "specificity", "fpr", *metrics)
-    }
-    return dict(sorted(terms.items(), key=lambda term: term[0].casefold()))
+    return _on_a_curve(next(iter(comparison.curves.values())), [], own)
 
 
 def of_choice(choice: Choice) -> dict[str, str]:
-    terms = {
-        "recall": "Another name for sensitivity.",
-        "average precision": "Precision, averaged over the cut-offs at which each positive is first found.",
+    is_simple = choice.recipe.is_simple
+    is_calibrated = choice.with_calibration or (is_simple and (choice.test or choice.curve).seems_probability)
+    groups = {
+        ("precision", "missed"): True,
+        ("recall", "npv", "accuracy", "flag_rate", "lr_positive", "lr_negative"): is_simple or choice.on_test,
+        ("f1", "youden", "average precision", "Gini", "KS"): is_simple,
+        ("new data",): choice.expected,
+        ("prevalence",): choice.prevalence,
+        ("calibration slope", "Brier score", "net benefit"): is_calibrated,
+        ("grey zone", "review", "risk", "likelihood ratio"): choice.policy.reviews,
+        ("expected gain", "risk"): choice.policy.ranks_by_gain,
+        ("segment",): choice.segments,
+        ("backtest",): choice.backtest,
+        ("cross-validated",): choice.fit,
     }
-    if choice.goal and not isinstance(choice.goal, Crossing):
-        terms[choice.goal.metric.title] = choice.goal.metric.meaning
-    if choice.expected:
-        terms["new data"] = "The figure corrected for the cut-off having been chosen on these rows."
-    if choice.prevalence is not None:
-        terms["prevalence"] = "The share of all cases that are positive."
-    if choice.with_calibration or (choice.test or choice.curve).seems_probability:
-        terms["calibration slope"] = "1 if the probabilities are as extreme as they should be, and less if too extreme."
-        terms["Brier score"] = "The mean squared gap between the probability and the outcome. Lower is better."
-        terms["net benefit"] = "Positives found per row, less the false alarms weighted by the threshold's odds."
-    if choice.fit:
-        terms |= OF_A_MODEL
-    metrics = ["precision", "npv", "accuracy", "f1", "youden", "flag_rate", "lr_positive", "lr_negative"]
-    return _with_common_terms(choice.curve, terms, metrics)
+    own = dict(OF_A_MODEL) if choice.fit else {}
+    if choice.goal and not (is_simple and isinstance(choice.goal, Crossing)):
+        own[choice.recipe.baseline_metric.title] = choice.recipe.baseline_metric.meaning
+    return _on_a_curve(choice.curve, (name for names, is_used in groups.items() if is_used for name in names), own)

@@ -4,29 +4,39 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
-from cutwise.core.metrics import METRICS
+from cutwise.core.metrics import METRICS, Metric
 from cutwise.core.text import counted, exactly
 from cutwise.report import backtest, check, other_rows, paper, probabilities, richer_rules, words
-from cutwise.report.blocks import Cell, Column, Dots, Figure, Report, Row, Section, Sentence, Table
+from cutwise.report.blocks import Cell, Column, Dots, Figure, Report, Row, Section, Sentence, Table, lead_in
 from cutwise.report.closing import closing, warnings
+from cutwise.report.glossary import defined
 from cutwise.rule.many import Checks
 from cutwise.rule.policies import Cutoff, Zones
 from cutwise.study import Choice, Choices
 
 SHARES = {"sensitivity": "sens", "specificity": "spec", "precision": "prec"}
-AUC_TITLES = {"ovo_macro": "one against one", "ovo_weighted": "the same weighted"}
+AUC_TITLES = {
+    "macro": "the mean of the labels (macro)",
+    "weighted": "weighted by each label's positives",
+    "micro": "all labels pooled (micro)",
+    "ovo_macro": "the mean of each pair of labels",
+    "ovo_weighted": "the weighted mean of each pair",
+}
+MOST_NAMED = 3
+VERDICTS = (
+    'A figure is "broken", and marked in red, if it is past its alert level by more than chance explains. It "holds" '
+    'if it is close enough to what it was when the rule was chosen. "Too early" means that more rows are needed.'
+)
 
 
 def report(found: Choices) -> Report:
     is_simple = all(isinstance(each.policy, Cutoff) for each in found.choices.values())
-    headline, lead = (
-        f"A {'cut-off' if is_simple else 'rule'} for each of {counted(len(found.choices), 'label')}",
-        " ".join(_overall(found)),
-    )
-    aucs = ", ".join(f"{AUC_TITLES.get(name, name)} {auc:.3f}" for name, auc in found.curves.auc.items())
+    headline = f"Use a separate {'cut-off' if is_simple else 'rule'} for each of {counted(len(found.choices), 'label')}"
+    lead = " ".join(_overall(found))
+    aucs = "; ".join(f"{AUC_TITLES.get(name, name)}, {auc:.3f}" for name, auc in found.curves.auc.items())
     names, choices = list(map(str, found.choices)), found.choices.values()
     figures = [
-        Dots("Cut-off by label", "Cut-off", names, {"its own": [each.cutoffs.get("cutoff") for each in choices]}),
+        Dots("Cut-off by label", "Cut-off", names, {"cut-off": [each.cutoffs.get("cutoff") for each in choices]}),
         Dots("Area under the curve", "AUC", names, {"AUC": [each.curve.auc for each in choices]}),
         Dots(
             "At the cut-offs",
@@ -42,14 +52,19 @@ def report(found: Choices) -> Report:
         warnings(found.notes),
         Section(
             "Each label",
-            [_labels(found), Sentence(f"AUC: {aucs}."), *(Figure("dots", each) for each in figures[not is_simple :])],
+            [
+                lead_in("The weakest labels, and any label without a cut-off, are marked in red."),
+                _labels(found),
+                Sentence(f"The AUC of all labels: {aucs}."),
+                *(Figure("dots", each) for each in figures[not is_simple :]),
+            ],
         ),
         Section(
             "Labels without a cut-off",
             [Table("unmet", [Column("label", "no cut-off"), Column("reason", "why")], reasons)],
         ),
         *_detail(found),
-        *closing(found.notes, methods=paper.of_choices(found)),
+        *closing(found.notes, terms=_terms(found), methods=paper.of_choices(found)),
     ]
     kicker = f"Cut-off report \N{MIDDLE DOT} {counted(max(each.subject.rows for each in found.curves.values()), 'row')}"
     goal = found.description
@@ -90,21 +105,45 @@ def _of_label(label: Any, sections: Iterable[Section]) -> Iterator[Section]:
         )
 
 
+def _terms(found: Choices) -> dict[str, str]:
+    own = {"label": "One of the outcomes that are looked for. Each label has its own score and its own cut-off."}
+    return defined(["AUC", "precision", "new data"], own | {found.metric.title: found.metric.meaning})
+
+
 def _overall(found: Choices) -> Iterator[str]:
     metric = found.metric
-    name = f"{'Micro' if found.is_micro else 'Mean'} {metric.title}"
+    name = f"{metric.title} of all labels pooled (micro)" if found.is_micro else f"mean {metric.title}"
     here = metric.show(found.overall(found.here))
-    later = f", and {metric.show(found.overall(found.expected))} expected on new data" if found.expected else ""
-    yield f"{name}: {here} here{later}."
+    later = f", and {metric.show(found.overall(found.expected))} is expected on new data" if found.expected else ""
+    yield f"The {name} is {here} in this file{later}."
     singles = [each.single for each in found.choices.values()]
     if found.expected and singles != list(found.choices.values()):
         expected = metric.show(found.overall([each.best_estimate for each in singles]))
         yield f"With just one cut-off for each label, expect {expected}."
     if found.test:
-        yield f"On the test rows it is {metric.show(found.overall(found.test))}."
+        yield f"The test rows give {metric.show(found.overall(found.test))}."
     if found.single:
         cutoff, counts = found.single
-        yield f"One cut-off for all, {exactly(cutoff)}, gives {metric.show(found.overall(counts))} here."
+        shared = metric.show(found.overall(counts))
+        yield f"The best shared cut-off for all labels ({exactly(cutoff)}) gives {shared} in this file."
+    if weakest := _weakest(found):
+        measure = _measure_of_strength(found)
+        named = ", ".join(f"{words.brief(label)} ({measure.show(figure)})" for label, figure in weakest.items())
+        yield f"The weakest {'label' if len(weakest) == 1 else 'labels'} by {measure.title}: {named}."
+
+
+def _measure_of_strength(found: Choices) -> Metric:
+    """The goal's figure, unless that is a total, which says more about how common a label is."""
+    return METRICS["balanced_accuracy"] if found.metric.scale == "count" else found.metric
+
+
+def _weakest(found: Choices) -> dict[Any, float]:
+    """Up to half of the labels that have a cut-off, with their figures, the weakest first."""
+    metric = _measure_of_strength(found)
+    figures = {label: metric(each.confusion) for label, each in found.choices.items() if label not in found.unmet}
+    known = [(label, figure) for label, figure in figures.items() if figure is not None]
+    known.sort(key=lambda each: each[1], reverse=metric.better == "lower")
+    return {label: figure for label, figure in known[: min(MOST_NAMED, len(known) // 2)] if figure != known[-1][1]}
 
 
 def _labels(found: Choices) -> Table:
@@ -123,7 +162,8 @@ def _labels(found: Choices) -> Table:
         )
     )
     columns += [
-        Column(f"{key}_{metric.name}", title, metric.scale, short=short) for key, (title, short, _) in others.items()
+        Column(f"{key}_{metric.name}", title, metric.scale, short=short, spelt_out=f"{metric.title}, {title}")
+        for key, (title, short, _) in others.items()
     ]
     columns += [
         Column(name, short, "share", spelt_out=name, shown="full" if is_tight else "everywhere")
@@ -135,6 +175,7 @@ def _labels(found: Choices) -> Table:
         Column("auc", "AUC", "index"),
     ]
     rows = []
+    weak = {*_weakest(found), *found.unmet}
     for place, (label, choice) in enumerate(found.choices.items()):
         at = choice.confusion
         cells: list[Cell] = [
@@ -142,7 +183,8 @@ def _labels(found: Choices) -> Table:
             *(found.figure(counts[place]) for *_, counts in others.values() if counts),
         ]
         cells += [METRICS[name](at) for name in shares]
-        rows.append(Row([str(label), _cutoff(choice), *cells, at.flagged, choice.curve.positives, choice.curve.auc]))
+        cells += [at.flagged, choice.curve.positives, choice.curve.auc]
+        rows.append(Row([str(label), _cutoff(choice), *cells], is_bad=label in weak))
     return Table("labels", columns, rows)
 
 
@@ -157,31 +199,33 @@ def metrics(found: Choices) -> dict[str, Any]:
 def report_of_checks(found: Checks) -> Report:
     columns = [
         Column("label", "label"),
-        Column("figure", "figure"),
-        Column("then", "then", None),
-        Column("observed", "now", None),
+        Column("figure", "figure", is_answer=True),
+        Column("then", "at first", None, spelt_out="when the rule was chosen"),
+        Column("observed", "now", None, spelt_out="in this file"),
     ]
-    columns += [Column("cases", "cases", "count"), Column("verdict", "verdict")]
+    columns += [Column("cases", "cases", "count"), Column("verdict", "verdict", is_answer=True)]
     rows = [
         Row(
             [label, each.promise.title, each.then, each.observed, each.cases, each.verdict],
             kind="share" if each.promise.is_share else "ratio",
             marked=each.verdict == "broken",
+            is_bad=each.verdict == "broken",
         )
         for label, part in found.checks.items()
         for each in part.findings
     ]
     shifts = {
-        name: [getattr(each.shift, f"flag_rate_{name}") for each in found.checks.values()] for name in ("then", "now")
+        "when chosen": [each.shift.flag_rate_then for each in found.checks.values()],
+        "in this file": [each.shift.flag_rate_now for each in found.checks.values()],
     }
     figure = Figure("dots", Dots("Share flagged", "Share flagged", list(found.checks), shifts, in_percent=True))
     notes = list(dict.fromkeys(note for each in found.checks.values() for note in each.notes))
     sections = [
         Section("The verdict", [Sentence(found.sentence)], shown="brief"),
         warnings(notes),
-        Section("Each label", [Table("promises", columns, rows), figure]),
+        Section("Each label", [lead_in(VERDICTS), Table("promises", columns, rows), figure]),
         *(each for label, part in found.checks.items() for each in _of_label(label, check.sections(part))),
-        *closing(notes),
+        *closing(notes, terms=defined(["alert level"])),
     ]
     return Report("Check of a rule", found.sentence, "", sections, main_table="promises")
 

@@ -7,10 +7,14 @@ from cutwise.core.metrics import COUNTS, METRICS, Metric
 from cutwise.core.text import amount, counted
 from cutwise.report import words
 from cutwise.report.blocks import Column, Figure, Row, Section, Sentence, Shown, Table, lead_in
+from cutwise.report.closing import with_code
 from cutwise.rule.outcome import Outcome
 from cutwise.study import Choice
 
 SHARES = ("accuracy", "sensitivity", "specificity", "precision", "npv")
+SMALLEST_GAP = 0.01
+NOT_RESTATED = "The segments' figures are for the rows in this file, and not for the prevalence that you gave."
+COUNTS_EXPLAINED = "tp is positives found, fp is false alarms, fn is positives missed, and tn is negatives left alone."
 
 
 def sections(choice: Choice) -> Iterator[Section]:
@@ -47,8 +51,12 @@ def _test(choice: Choice, test: Outcome) -> Section:
     restated = f" The figures below are for a prevalence of {100 * at.prevalence:g}%." if at.prevalence else ""
     opening = Sentence(f"On the {counted(test.rows, 'test row')}: {counts}.{restated}")
     return Section(
-        "On rows that played no part in the choice",
-        [opening, Table("test", columns, rows, caption=f"The test rows, at {words.chosen(choice)}")],
+        "On the test rows, which played no part in the choice",
+        [
+            opening,
+            lead_in(COUNTS_EXPLAINED),
+            Table("test", columns, rows, caption=f"The test rows, with {words.chosen(choice)}"),
+        ],
     )
 
 
@@ -59,11 +67,11 @@ def _segments(choice: Choice, segments: Sequence[Outcome], name: str) -> Section
         Column("segment", by),
         Column("rows", "rows", "count", shown="full"),
         Column("tp", "found", "count"),
-        Column("positives", "of", "count"),
+        Column("positives", "of", "count", spelt_out="positives"),
         Column("fp", "false alarms", "count", shown="full"),
         Column("reviewed", "reviewed", "count", shown="everywhere" if reviews else "nowhere"),
-        Column("sensitivity", "sensitivity", "share", interval="both"),
-        Column("specificity", "specificity", "share", interval="both"),
+        Column("sensitivity", "sensitivity", "share", interval="both", is_answer=True),
+        Column("specificity", "specificity", "share", interval="both", is_answer=True),
         Column("auc", "AUC", "index", shown="everywhere" if is_simple else "full"),
         Column("auc", "95% interval", "index", interval="bounds", shown="full"),
         Column(
@@ -76,16 +84,36 @@ def _segments(choice: Choice, segments: Sequence[Outcome], name: str) -> Section
         Column(kind, kind, "count", shown="everywhere" if choice.amounts and not is_simple else "nowhere"),
     ]
 
+    notes = with_code(choice.notes, "served_far_worse")
+    far_worse = {segment for note in notes for segment, *_ in note.fields["segments"]}
+
     def row(each: Outcome) -> Row:
         counts = each.rows, each.passed.tp, each.positives, each.fp, each.reviewed.flagged
         shares = each.interval_for("sensitivity"), each.intervals.get("specificity")
         auc, own = each.auc.value if each.auc else None, each.own.cutoff if each.own else ""
-        return Row([each.name, *counts, *shares, auc, each.auc, own, each.money])
+        return Row([each.name, *counts, *shares, auc, each.auc, own, each.money], is_bad=each.name in far_worse)
 
-    lead = f"How {words.chosen(choice)} finds {words.outcome(choice.curve)} in each segment."
-    as_they_are = [Sentence("Segments are counted as their rows are.", "aside")] if choice.population else []
+    rows = list(map(row, segments))
+    lead = "Brackets are 95% intervals."
+    if any(each.is_bad for each in rows):
+        lead += " A segment is marked in red if its sensitivity or specificity is far below that of all rows."
+    as_they_are = [Sentence(NOT_RESTATED, "aside")] if choice.population else []
     as_they_are += [Sentence(words.REVIEWS_FIND, "aside")] if reviews else []
-    table = Table(name, columns, list(map(row, segments)), caption=f"At {words.chosen(choice)}")
-    return Section(
-        f"By {words.brief(by)}", [lead_in(lead), table, *as_they_are, Figure("segments", segments, shown="brief")]
-    )
+    table = Table(name, columns, rows, caption=f"Each {words.brief(by)}, with {words.chosen(choice)}")
+    figure = Figure("segments", segments, shown="brief")
+    return Section(f"By {words.brief(by)}", [*weakest(segments), lead_in(lead), table, *as_they_are, figure])
+
+
+def weakest(segments: Sequence[Outcome]) -> Iterator[Sentence]:
+    """The segments with the lowest sensitivity and the lowest specificity, unless all are alike."""
+    for metric in (METRICS["sensitivity"], METRICS["specificity"]):
+        shares = {each.name: metric(each.counts_for(metric)) for each in segments}
+        shares = {name: share for name, share in shares.items() if share is not None}
+        if shares and max(shares.values()) - min(shares.values()) >= SMALLEST_GAP:
+            low = min(shares, key=shares.__getitem__)
+            high = max(shares, key=shares.__getitem__)
+            yield Sentence(
+                f"The {metric.title} is lowest for {words.brief(low)} ({metric.show(shares[low])}), and highest for "
+                f"{words.brief(high)} ({metric.show(shares[high])}).",
+                shown="full",
+            )

@@ -1,21 +1,22 @@
 """The report of a rule that is more than one cut-off on a curve, which is set beside the best single cut-off."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from cutwise.core.metrics import METRICS, Metric
-from cutwise.core.text import amount, counted, exactly, percent
-from cutwise.report import backtest, captions, fit, other_rows, paper, probabilities, words
+from cutwise.core.text import amount, as_level, counted, exactly, percent
+from cutwise.report import answers, backtest, captions, fit, glossary, other_rows, paper, probabilities, words
 from cutwise.report.blocks import (
     Block,
+    Calculator,
     Column,
     Dots,
     Figure,
     Kind,
     Lines,
+    Outcomes,
     Report,
     Row,
     Section,
@@ -27,42 +28,65 @@ from cutwise.report.blocks import (
 )
 from cutwise.report.closing import SAID_FIRST, closing, warnings, with_code
 from cutwise.rule.outcome import Outcome
-from cutwise.rule.policies import PerSegment, Zones
+from cutwise.rule.policies import Cutoff, ExpectedGain, PerSegment, SegmentZones, Zones
 from cutwise.stats.interval import Interval
 from cutwise.study import Choice
 from cutwise.study.expected_gain import Boundary
 
 AMOUNTS_SHOWN = 7
 SHORT_HEADINGS = {"new data": "new", "one cut-off": "single"}
+STAGES = {"here": "in this file", "expected": "new data", "test": "test rows"}
+RANGES = {
+    ">=": {
+        "yes": "{start} or more",
+        "review": "from {start} to below {end}",
+        "no": "below {end}",
+        "none": "none",
+        "any": "any",
+    },
+    "<=": {
+        "yes": "{start} or less",
+        "review": "above {end}, up to {start}",
+        "no": "above {end}",
+        "none": "none",
+        "any": "any",
+    },
+}
+"""The scores of each zone in words, by the direction of the scores."""
 
 
 def report(choice: Choice) -> Report:
-    curve, preparation, goal = choice.curve, choice.curve.subject.notes, choice.recipe.description
-    headline, first = f"Flag {choice.condition}, to find {words.outcome(curve)}", with_code(choice.notes, *SAID_FIRST)
-    opening = [*first, f"{headline}.", _finding(choice), f"Goal: {goal}.", *_worth(choice)]
+    curve = choice.curve
+    preparation = curve.subject.notes
+    goal = choice.recipe.description
+    headline = _headline(choice)
+    first = with_code(choice.notes, *SAID_FIRST)
+    lead = " ".join([*_examples(choice), *_finding(choice)])
+    worth = list(_worth(choice))
+    opening = [*first, f"{headline}.", lead, f"Goal: {goal}.", *(each.text for each in worth)]
     opening += fit.what_it_rests_on(choice.fit) if choice.fit else ()
-    worth: list[Block] = [
-        *(Sentence(each, shown="full") for each in _worth(choice)),
-        _beside(choice),
-        *_provisos(choice),
-    ]
+    is_single = choice.single is choice
     parts = [
         Section("The decision", list(map(Sentence, opening)), shown="brief"),
-        Section("What the rule gives" if choice.single is choice else "Is it worth having?", worth),
+        answers.provisos(choice),
+        Section("The rows in each zone", _zones_at_a_glance(choice), shown="full"),
+        Section("What to expect" if is_single else "Is this rule better than one cut-off?", worth, shown="full"),
         warnings(choice.notes, preparation),
         Section("", [TwoHandles(choice)] if isinstance(choice.policy, Zones) else (), shown="full"),
+        Section("", [Calculator(choice)] if isinstance(choice.policy, ExpectedGain) else (), shown="full"),
+        Section("The rule in figures" if is_single else "The rule beside one cut-off", _figures(choice)),
         *sections(choice),
         *other_rows.sections(choice),
         *([backtest.section(choice.backtest)] if choice.backtest else ()),
         Section("The scores", [*map(Sentence, words.parts_of_the_curve(choice)), Figure("roc", choice)]),
         *(probabilities.sections(choice) if choice.with_calibration else ()),
         *(fit.sections(choice.fit) if choice.fit else ()),
-        *closing(choice.notes, preparation, methods=paper.of_choice(choice)),
+        *closing(choice.notes, preparation, terms=glossary.of_choice(choice), methods=paper.of_choice(choice)),
     ]
     return Report(
         f"Decision report \N{MIDDLE DOT} {counted(curve.subject.rows, 'row')}",
         headline,
-        " ".join([*first, _finding(choice)]),
+        " ".join([*first, lead]),
         parts,
         main_table="beside",
         caption=f"Goal: {goal}.",
@@ -73,69 +97,181 @@ def report(choice: Choice) -> Report:
 
 def sections(choice: Choice) -> Iterator[Section]:
     """Those on the rule's own parts."""
-    yield Section("The three zones, as chosen", _zones(choice))
+    yield Section("The three zones in full", _zones(choice))
     yield Section("The cut-off at each amount", _boundary(choice, choice.boundary) if choice.boundary else ())
     yield Section("Each segment", _segments(choice))
 
 
-def _provisos(choice: Choice) -> Iterator[Sentence]:
+def score_ranges(choice: Choice) -> dict[str, str]:
+    """The scores that get each decision, in words, for a rule with one grey zone."""
+    ranges = RANGES[choice.operator]
+    rule_out, rule_in = choice.cutoffs.values()
+    out, within = (as_level(each, choice.curve.subject.levels) for each in (rule_out, rule_in))
+    between = ranges["yes" if rule_in is None else "review"].format(start=out, end=within)
+    return {
+        "yes": ranges["none"] if rule_in is None else ranges["yes"].format(start=within),
+        "review": ranges["none"] if rule_out == rule_in else between,
+        "no": ranges["any"] if rule_out is None else ranges["no"].format(end=out),
+    }
+
+
+def _headline(choice: Choice) -> str:
+    policy = choice.policy
+    score = words.brief(choice.curve.subject.score)
+    sought = words.outcome(choice.curve)
+    if isinstance(policy, Cutoff):
+        return f"Flag {choice.condition}, to find {sought}"
+    if isinstance(policy, Zones):
+        return _zones_headline(choice, score, sought)
+    own = f"its own {'grey zone' if policy.reviews else 'cut-off'} on {score}"
+    if isinstance(policy, PerSegment | SegmentZones):
+        return f"To find {sought}, give each {words.brief(choice.recipe.per)} {own}"
+    columns = " and ".join(words.brief(each.column) for each in policy.features)
+    return f"To find {sought}, give each row {own}, which depends on the row's {columns}"
+
+
+def _zones_headline(choice: Choice, score: str, sought: str) -> str:
+    ranges = score_ranges(choice)
+    rule_out, rule_in = choice.cutoffs.values()
+    if choice.recipe.sides and rule_out is not None and rule_in is not None:
+        return f"Rule out {sought} when {score} is {ranges['no']}. Rule it in when {score} is {ranges['yes']}"
+    flagged = "nobody" if rule_in is None else f"rows whose {score} is {ranges['yes']}"
+    reviewed = "nobody" if rule_out == rule_in else f"rows whose {score} is {ranges['review']}"
+    return f"To find {sought}, flag {flagged}. Review {reviewed}"
+
+
+def _examples(choice: Choice) -> Iterator[str]:
+    """The cut-offs at two amounts, or in the segments with the lowest and the highest cut-off."""
+    if (found := choice.boundary) and len(known := np.flatnonzero(~np.isnan(found.flagged))) > 1:
+        small, large = (
+            f"about {found.flagged[at]:.3g} when {words.brief(found.column)} is {amount(found.amounts[at])}"
+            for at in known[[0, -1]]
+        )
+        yield f"The cut-off for flagging is {small}, and {large}."
+    if isinstance(choice.policy, PerSegment):
+        cutoffs = sorted((cutoff, name) for name, cutoff in choice.cutoffs.items() if cutoff is not None)
+        if cutoffs and cutoffs[0][0] < cutoffs[-1][0]:
+            low, high = (f"{exactly(cutoff)} for {words.brief(name)}" for cutoff, name in (cutoffs[0], cutoffs[-1]))
+            yield f"The cut-offs run from {low} to {high}."
+
+
+def _finding(choice: Choice) -> Iterator[str]:
+    here = choice.here
+    at = here.confusion.restated
+    reviewed = here.reviewed.restated
+    where = f"At a prevalence of {100 * choice.prevalence:g}%" if choice.prevalence else "In this file"
+    flags = "flags (rules in)" if choice.recipe.sides else "flags"
+    yield f"{where}, the rule {flags} {amount(at.flagged)} of {counted(at.total, 'row')}."
+    yield (
+        f"The flags find {amount(at.tp)} of the {amount(at.positives)} positives ({percent(at.sensitivity)}), with "
+        f"{counted(at.fp, 'false alarm')}."
+    )
+    if reviewed.flagged:
+        yield (
+            f"The grey zone sends {counted(reviewed.flagged, 'row')} ({percent(reviewed.flag_rate)}) to review; their "
+            f"risk is {percent(reviewed.precision)}."
+        )
+    if choice.policy.reviews:
+        yield f"The rule misses {counted(here.passed.restated.fn, 'positive')}."
+    if choice.amounts:
+        yield f"The total {choice.amounts.kind} is {amount(here.money)}."
+
+
+def _zones_at_a_glance(choice: Choice) -> Iterator[Outcomes]:
+    ranges = score_ranges(choice) if isinstance(choice.policy, Zones) else {}
+    parts = []
+    for zone in choice.zones[:: -choice.curve.subject.sign]:
+        rows = zone.positives + zone.negatives
+        facts = [f"{words.brief(choice.curve.subject.score)}: {ranges[zone.decision]}."] if ranges else []
+        if rows:
+            facts.append(
+                f"Risk {percent(zone.positives / rows)}: {amount(zone.positives)} of these rows have "
+                f"{words.outcome(choice.curve)}."
+            )
+        parts.append((zone.decision, rows, glossary.ZONE_NAMES[zone.decision], " ".join(facts)))
+    if parts:
+        yield Outcomes(parts)
+
+
+def _worth(choice: Choice) -> Iterator[Sentence]:
+    single = choice.single
+    own, other = (each.best_estimate for each in (choice, single))
+    where = f"On {counted(choice.confusion.total, 'new row')}, expect" if choice.expected else "This file gives"
+    one_cutoff = f"One cut-off for all rows ({exactly(single.cutoff)})"
+    if single is choice:
+        yield from [Sentence(f"{where} {choice.show(choice.figure(own))}.")] if choice.expected else []
+    elif choice.policy.reviews and not choice.amounts:
+        errors, of_single = (round(each.resolved.restated.fp + each.resolved.restated.fn) for each in (own, other))
+        reviews = round(own.reviewed.restated.flagged)
+        yield Sentence(
+            f"{where} about {counted(errors, 'error')} (misses and false alarms) and {counted(reviews, 'review')}. "
+            f"{one_cutoff} would make about {counted(of_single, 'error')}, with no reviews."
+        )
+    else:
+        shown = amount if choice.amounts else choice.recipe.baseline_metric.show
+        yield from [_verdict(choice, choice.advantage)] if choice.advantage else []
+        yield Sentence(
+            f"{where} {choice.show(choice.figure(own))}. {one_cutoff} would give {shown(choice.figure(other))}."
+        )
+        if choice.amounts and choice.policy.reviews and not choice.advantage:
+            gain = choice.amounts.sign * (choice.figure(own) - choice.figure(other))
+            yield Sentence(
+                f"The grey zone is {'better' if gain >= 0 else 'worse'} by {amount(abs(gain))}, if every review gives "
+                "the right answer.",
+                is_bad=gain < 0,
+            )
+    if gap := choice.gap:
+        yield Sentence(
+            f"In this file, the gap in {METRICS[gap.metric].title} between segments is {100 * gap.here:.1f} points. "
+            f"With one cut-off, the gap is {100 * gap.single:.1f} points. On new rows, expect a gap of about "
+            f"{100 * gap.expected:.1f} points, partly by chance."
+        )
+
+
+def _verdict(choice: Choice, gain: Interval) -> Sentence:
+    """Whether the rule is worth having in place of one cut-off, and by how much."""
+    metric = choice.recipe.baseline_metric
+    shown: Callable[[float], str] = amount if choice.amounts else metric.show
+    unit = "" if choice.amounts else f" in {metric.title}"
+    if metric.scale == "share":
+        shown = _in_points
+        unit = f" points of {metric.title}"
+
+    def expected(verb: str, value: float, low: float, high: float) -> str:
+        return f"it is expected to {verb} {shown(value)}{unit} (95% interval {shown(low)} to {shown(high)})."
+
+    is_cost = choice.amounts is not None and choice.amounts.kind == "cost"
+    better = expected("save" if is_cost else "gain", gain.value, gain.low, gain.high)
+    worse = expected("lose", -gain.value, -gain.high, -gain.low)
+    if gain.low > 0:
+        return Sentence(f"This rule is better than one cut-off: {better}")
+    if gain.high < 0:
+        return Sentence(f"This rule is worse than one cut-off: {worse}", is_bad=True)
+    return Sentence(
+        f"This rule is not clearly better than one cut-off: {better if gain.value >= 0 else worse} The difference "
+        "could be chance, and one cut-off is simpler to run.",
+        is_bad=True,
+    )
+
+
+def _in_points(share: float) -> str:
+    return f"{100 * share:z.1f}"
+
+
+def _figures(choice: Choice) -> Iterator[Block]:
+    yield _beside(choice)
     if choice.policy.reviews:
         yield Sentence(
-            "The shares are those of the flags alone. The last row is the sensitivity if every review is right, which "
-            "is the figure that a minimum sensitivity refers to.",
+            "Sensitivity, specificity and precision count only the flagged rows. The last row also counts the "
+            "positives that go to review as found; a minimum sensitivity applies to that figure.",
             "aside",
         )
     if choice.fit and not choice.recipe.amount_columns:
-        yield Sentence("The model's counts are out of fold, so on these rows its errors differ a little.", "aside")
-
-
-def _finding(choice: Choice) -> str:
-    here = choice.here
-    at, reviewed = here.confusion.restated, here.reviewed.restated
-    found = f"At a prevalence of {100 * choice.prevalence:g}%, this" if choice.prevalence else "This"
-    found += f" flags {amount(at.flagged)} of {counted(at.total, 'row')}, with {counted(at.fp, 'false alarm')}"
-    if choice.policy.reviews:
-        found += f"; reviews {amount(reviewed.flagged)} ({percent(reviewed.flag_rate)}); and misses "
-        found += f"{amount(here.passed.restated.fn)} of the {amount(at.positives)} positives"
-    else:
-        found += f", and finds {amount(at.tp)} of the {amount(at.positives)} positives ({percent(at.sensitivity)})"
-    return f"{found}. The total {choice.amounts.kind} is {amount(here.money)}." if choice.amounts else f"{found}."
-
-
-def _worth(choice: Choice) -> Iterator[str]:
-    single = choice.single
-    own, other = (each.best_estimate for each in (choice, single))
-    where = "On as many new rows, expect" if choice.expected else "These rows give"
-    against = f"with one cut-off ({exactly(single.cutoff)})"
-    if single is choice:
-        yield from [f"{where} {choice.show(choice.figure(own))}."] if choice.expected else []
-    elif choice.policy.reviews and not choice.amounts:
-        errors, of_single = (amount(each.resolved.restated.fp + each.resolved.restated.fn) for each in (own, other))
-        reviews = amount(own.reviewed.restated.flagged)
-        yield f"{where} {errors} errors and {reviews} reviews, against {of_single} errors {against}."
-    else:
-        shown = amount if choice.amounts else choice.recipe.baseline_metric.show
-        yield f"{where} {choice.show(choice.figure(own))}, against {shown(choice.figure(other))} {against}."
-        yield from [_verdict(choice.advantage, shown)] if choice.advantage else []
-    if gap := choice.gap:
-        yield (
-            f"The gap in {METRICS[gap.metric].title} between segments is {100 * gap.here:.1f} points here, against "
-            f"{100 * gap.single:.1f} with one cut-off. On as many new rows, expect about {100 * gap.expected:.1f}, "
-            "chance included."
+        yield Sentence(
+            "The counts are cross-validated, so the saved rule makes slightly different errors on this file.",
+            "aside",
+            shown="brief",
         )
-
-
-def _verdict(gain: Interval, shown: Callable[[float], str]) -> str:
-    if gain.low > 0:
-        return f"The rule is better, by {shown(gain.value)} (95% interval {shown(gain.low)} to {shown(gain.high)})."
-    if gain.high < 0:
-        return f"The rule is worse, by {shown(-gain.value)} (95% interval {shown(-gain.high)} to {shown(-gain.low)})."
-    if shown(abs(gain.value)) == shown(0):
-        gain = replace(gain, value=0)
-    return (
-        f"The rule is not clearly better or worse: its gain is {shown(gain.value)} (95% interval {shown(gain.low)} to "
-        f"{shown(gain.high)})."
-    )
 
 
 def _stages(choice: Choice) -> dict[str, dict[str, Outcome]]:
@@ -154,7 +290,8 @@ def _beside(choice: Choice) -> Table:
     columns, outcomes = [Column("figure", "")], []
     for side, stages in _stages(choice).items():
         for stage, outcome in stages.items():
-            title, name = "rule" if side == "plan" else "one cut-off", stage.replace("expected", "new data")
+            title = "rule" if side == "plan" else "one cut-off"
+            name = STAGES[stage]
             heading = title if stage == "here" else name
             shown: Shown = "full" if stage == "test" else "everywhere"
             columns.append(
@@ -164,11 +301,12 @@ def _beside(choice: Choice) -> Table:
                     None,
                     spelt_out=f"{title}, {name}",
                     shown=shown,
+                    is_answer=stage == ("expected" if choice.expected else "here"),
                     short=SHORT_HEADINGS.get(heading, heading),
                 )
             )
             outcomes.append(outcome)
-    columns.insert(2, Column("", "95% interval", None, interval="bounds"))
+    columns.insert(2, Column("", "95% interval", None, interval="bounds", spelt_out="rule, 95% interval"))
 
     def row(title: str, kind: Kind, figure: Callable[[Outcome], Any], interval: Interval | None = None) -> Row:
         here, *others = map(figure, outcomes)
@@ -186,7 +324,7 @@ def _beside(choice: Choice) -> Table:
     metrics = [METRICS[name] for name in ("sensitivity", "specificity", "precision")]
     rows += map(of_metric, dict.fromkeys([*metrics, *([] if amounts or reviews else [choice.recipe.baseline_metric])]))
     rows += [row("with perfect reviews", "share", lambda each: each.passed.sensitivity)] if reviews else []
-    return Table("beside", columns, rows, caption=f"As chosen: flag {choice.condition}")
+    return Table("beside", columns, rows, caption=f"The rule for {words.outcome(choice.curve)}")
 
 
 def _zones(choice: Choice) -> Iterator[Block]:
@@ -197,18 +335,17 @@ def _zones(choice: Choice) -> Iterator[Block]:
         Column("positives", "positives", "count", short="pos"),
         Column("negatives", "negatives", "count", short="neg"),
         Column("share", "share", "share", interval="both", spelt_out="share of rows"),
-        Column("risk", "risk", "share", interval="both"),
+        Column("risk", "risk", "share", interval="both", is_answer=True),
         Column("likelihood_ratio", "likelihood ratio", "ratio", interval="both"),
     ]
-    yield lead_in("Brackets are 95% intervals, which take the cut-offs as given.")
-    yield Table(
-        "zones",
-        columns,
-        [Row(list(vars(each).values())) for each in choice.zones],
-        caption=f"As chosen: flag {choice.condition}",
+    yield lead_in(
+        'The decision "yes" flags a row, and "no" leaves it alone. Brackets are 95% intervals, which do not allow for '
+        "the cut-offs having been chosen on these rows."
     )
+    yield Table("zones", columns, [Row(list(vars(each).values())) for each in choice.zones])
     if isinstance(choice.policy, Zones):
-        yield Figure("zones", choice)
+        # A page has this figure beside its two handles.
+        yield Figure("zones", choice, shown="brief")
 
 
 def _boundary(choice: Choice, found: Boundary) -> Iterator[Block]:
@@ -230,8 +367,9 @@ def _boundary(choice: Choice, found: Boundary) -> Iterator[Block]:
         )
         for at in shown
     ]
-    start = "a row gains enough to get a place" if choice.limits else "flagging starts to pay"
-    yield lead_in(f"The score from which {start}, with any other amount at its median.")
+    column = words.brief(found.column)
+    others = " Any other amount is at its median." if len(choice.recipe.amount_columns) > 1 else ""
+    yield lead_in(f"The approximate score from which a row is flagged, for some values of {column}.{others}")
     yield Table("amounts", columns, rows)
     single = (
         {} if choice.single.cutoff is None else {"one cut-off": (found.amounts[[0, -1]], [choice.single.cutoff] * 2)}
@@ -251,9 +389,12 @@ def _segments(choice: Choice) -> Iterator[Block]:
     ends = {"rule_out": "rule out", "rule_in": "rule in"} if reviews else {"cutoff": "cut-off"}
     own = {end: [cutoffs[name][end] if reviews else cutoffs[name] for name in names] for end in ends if cutoffs}
     columns = [Column("segment", segments[0].column or ""), Column("rows", "rows", "count")]
-    columns += [Column(end, ends[end], "cutoff") for end in own]
-    columns += [Column(each.name, each.title, "share", short=each.name[:4]) for each in (*others, metric)]
-    columns.append(Column(metric.name, "95% interval", "share", interval="bounds", shown="full"))
+    columns += [Column(end, ends[end], "cutoff", is_answer=True) for end in own]
+    columns += [
+        Column(each.name, each.title, "share", short=each.name[:4], is_answer=each is metric)
+        for each in (*others, metric)
+    ]
+    columns.append(Column(metric.name, "95% interval", "share", interval="bounds", shown="full", is_answer=True))
     columns.append(Column(f"single_{metric.name}", "with one", "share", spelt_out=f"{metric.title} with one cut-off"))
     series = {
         "this rule": [metric(each.counts_for(metric)) for each in segments],
@@ -264,13 +405,14 @@ def _segments(choice: Choice) -> Iterator[Block]:
         shares = [each(segment.counts_for(each)) for each in (*others, metric)]
         cells = [*(each[at] for each in own.values()), *shares, segment.interval_for(metric.name)]
         rows.append(Row([segment.name, segment.rows, *cells, series["one cut-off"][at]]))
+    yield from other_rows.weakest(segments)
     yield Table("segments", columns, rows)
     if reviews:
         yield Sentence(words.REVIEWS_FIND, "aside")
     if isinstance(choice.policy, PerSegment):
-        small = " So is one with too few cases to even." if equal else ""
+        small = " So does a segment with too few rows to get its own cut-off." if equal else ""
         common = exactly(choice.policy.common)
-        yield Sentence(f"A segment that is new is taken as an average one, with the cut-off {common}.{small}", "aside")
+        yield Sentence(f"A segment that is not in this file gets the cut-off {common}.{small}", "aside")
     if own:
         yield Figure(
             "dots", Dots("Cut-off by segment", "Cut-off", names, {ends[end]: each for end, each in own.items()})

@@ -7,6 +7,7 @@ from cutwise.core.text import amount, counted
 from cutwise.report import record as records
 from cutwise.report.blocks import Block, Column, Report, Row, Section, Sentence, Table, lead_in
 from cutwise.report.closing import closing, warnings
+from cutwise.report.glossary import defined
 from cutwise.study.rule_comparison import Challenge, RuleComparison
 
 
@@ -17,12 +18,16 @@ def report(found: RuleComparison) -> Report:
     sections = [
         Section("The decision", list(map(Sentence, [f"{headline}.", *reasons])), shown="brief"),
         warnings(found.notes),
-        Section("Each rule", [_rules(found)]),
+        Section("Each rule", list(_rules(found))),
         *(Section(f"{each.rule} against {first}", _against(found, first, each)) for each in found.challenges),
-        *closing(found.notes),
+        *closing(found.notes, terms=defined(["missed", *(["review"] if _has_reviews(found) else [])])),
     ]
     kicker = f"Comparison of rules \N{MIDDLE DOT} {counted(rows, 'row')}"
     return Report(kicker, headline, " ".join(reasons), sections, main_table="rules")
+
+
+def _has_reviews(found: RuleComparison) -> bool:
+    return any(each.reviewed.flagged for each in found.outcomes.values())
 
 
 def _more_or_fewer(number: float, noun: str) -> str:
@@ -40,22 +45,21 @@ def _reason(found: RuleComparison, first: str, challenge: Challenge) -> str:
         change = f"{verb} by {amount(abs(money.value))} (95% interval {low} to {high})"
         return f"With {name} in place of {first}, the total {found.amounts.kind} {change}."
     missed, alarms, reviewed = (differences[each].value for each in ("missed", "false_alarms", "reviewed"))
-    parts = [_more_or_fewer(missed, "missed"), _more_or_fewer(alarms, "false alarms")]
+    parts = [_more_or_fewer(missed, "missed positives"), _more_or_fewer(alarms, "false alarms")]
     parts += [_more_or_fewer(reviewed, "reviews")] if reviewed else []
-    said = f"Against {first}, {name} has {' and '.join(parts)}."
+    said = f"Compared with {first}, {name} has {' and '.join(parts)}."
     if missed * alarms >= 0 or reviewed:
         return said
     finds_more, other = (name, first) if missed < 0 else (first, name)
-    return (
-        f"{said} Use {finds_more} if a miss costs more than {amount(-alarms / missed)} false alarms, and else {other}."
-    )
+    price = amount(-alarms / missed)
+    return f"{said} Use {finds_more} if a miss costs more than {price} false alarms. Otherwise use {other}."
 
 
-def _rules(found: RuleComparison) -> Table:
-    kind, reviews = (
-        found.amounts.kind if found.amounts else "money",
-        any(each.reviewed.flagged for each in found.outcomes.values()),
-    )
+def _rules(found: RuleComparison) -> Iterator[Block]:
+    kind = found.amounts.kind if found.amounts else "money"
+    reviews = _has_reviews(found)
+    first = next(iter(found.outcomes))
+    beaten = {first if each.better == each.rule else each.rule for each in found.challenges if each.better}
     columns = [
         Column("rule", "rule"),
         Column(kind, kind, "count", shown="everywhere" if found.amounts else "nowhere"),
@@ -77,11 +81,15 @@ def _rules(found: RuleComparison) -> Table:
                 each.fp,
                 each.sensitivity,
                 each.specificity,
-            ]
+            ],
+            marked=name == found.use,
+            is_bad=name in beaten,
         )
         for name, each in found.outcomes.items()
     ]
-    return Table("rules", columns, rows)
+    if beaten:
+        yield lead_in("A rule is marked in red if another rule is clearly better.")
+    yield Table("rules", columns, rows)
 
 
 def _against(found: RuleComparison, first: str, challenge: Challenge) -> Iterator[Block]:
@@ -95,9 +103,13 @@ def _against(found: RuleComparison, first: str, challenge: Challenge) -> Iterato
     rows = [
         Row([title, challenge.differences[name].value, challenge.differences[name]]) for name, title in titles.items()
     ]
+    yield lead_in(
+        f"How each total changes if {challenge.rule} takes the place of {first}. A change could be chance if its "
+        "interval includes 0. Errors are missed positives and false alarms together."
+    )
     yield Table(f"differences{suffix}", columns, rows)
     if challenge.changes:
-        yield lead_in("The rows on which the two rules disagree.")
+        yield lead_in('The rows on which the two rules disagree. "yes" is flagged, and "no" is left alone.')
         columns = [Column("before", first), Column("after", challenge.rule)]
         columns += [Column(name, name, "count") for name in ("positives", "negatives")]
         yield Table(f"changes{suffix}", columns, [Row(list(vars(each).values())) for each in challenge.changes])

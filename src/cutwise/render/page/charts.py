@@ -10,6 +10,7 @@ from markupsafe import Markup
 from matplotlib.axes import Axes
 
 from cutwise.core.arrays import Floats
+from cutwise.render.colours import SHADE_OPACITY, ZONE_COLOURS
 from cutwise.render.plot import FIGURES
 from cutwise.render.plot.sheet import SIDE, arrange, blank_figure, saved, take_title
 from cutwise.report.blocks import Figure
@@ -28,7 +29,7 @@ class Chart:
 class Markers:
     """What moves with the cut-off, in the figure's own units: dots at `x` and each of `heights`.
 
-    With `upright` a line stands at `x` too. With `shade_to`, the ground from there to `x` is shaded.
+    With `upright` a line stands at `x` too. With `shade_to`, the ground from there to `x` has the `zone`'s colour.
     """
 
     start: int
@@ -36,7 +37,7 @@ class Markers:
     heights: Sequence[Floats] = ()
     upright: bool = False
     shade_to: float | None = None
-    handle: str = ""
+    zone: str = "yes"
 
 
 def chart(block: Figure, *markers: Markers) -> Chart:
@@ -48,8 +49,10 @@ def chart(block: Figure, *markers: Markers) -> Chart:
             patch.set_visible(not markers or patch.get_gid() != "flagged")
         arrange(figure, [ax], 1, tall=0.8 * SIDE if markers else SIDE)
         svg = _for_html(fromstring(saved(figure, "svg")))
+        # The group is made translucent as a whole, so that a zone hides the one under it and the colours do not mix.
+        shades = SubElement(svg, "g", opacity=str(SHADE_OPACITY))
         for each in markers:
-            _add(each, ax, svg)
+            _add(each, ax, svg, shades)
     svg.attrib |= {"role": "img", "aria-label": title}
     return Chart(name, title, Markup(tostring(svg, "unicode", short_empty_elements=True)))
 
@@ -73,7 +76,7 @@ def _for_html(svg: Element) -> Element:
     return svg
 
 
-def _add(markers: Markers, ax: Axes, svg: Element) -> None:
+def _add(markers: Markers, ax: Axes, svg: Element, shades: Element) -> None:
     height, unit = float(svg.attrib["viewBox"].split()[3]), 72 / ax.figure.dpi
     left, bottom, right, top = (edge * unit for edge in ax.bbox.extents)
 
@@ -81,19 +84,20 @@ def _add(markers: Markers, ax: Axes, svg: Element) -> None:
         across, up = ax.transData.transform(np.column_stack([x, np.nan_to_num(y)])).T * unit
         return across, np.where(np.isnan(y), -100, height - up)
 
-    def moving(tag: str, kind: str, fixed: dict[str, float], **tracks: Floats) -> None:
-        element = SubElement(
-            svg, tag, {"class": f"{kind} {markers.handle}".strip(), **{name: f"{at:.1f}" for name, at in fixed.items()}}
-        )
+    def moving(tag: str, kind: str, fixed: dict[str, float], **tracks: Floats) -> Element:
+        attributes = {"class": f"{kind} to-{markers.zone}", **{name: f"{at:.1f}" for name, at in fixed.items()}}
+        element = SubElement(shades if kind == "shade" else svg, tag, attributes)
         for name, track in tracks.items():
             element.set(name, f"{track[markers.start]:.1f}")
             element.set(f"data-{name}", " ".join(f"{at:.1f}".removesuffix(".0") for at in track))
+        return element
 
     x = placed(markers.x, np.zeros(len(markers.x)))[0]
     column = {"y": height - top, "height": top - bottom}
     if markers.shade_to is not None:
         end = placed(np.array([markers.shade_to]), np.zeros(1))[0][0]
-        moving("rect", "shade", column, x=np.minimum(x, end), width=np.abs(x - end))
+        shade = moving("rect", "shade", column, x=np.minimum(x, end), width=np.abs(x - end))
+        shade.set("fill", ZONE_COLOURS[markers.zone])
     if markers.upright:
         moving("rect", "upright", column | {"width": 1.6}, x=x - 0.8)
     for heights in markers.heights:

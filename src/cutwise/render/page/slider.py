@@ -1,4 +1,4 @@
-"""The part of the page that follows the slider. Every number is written out here, so the script only swaps them."""
+"""The part of the page that follows the slider."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -6,18 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from cutwise.core.goals import Crossing, Limit, Payoff
-from cutwise.core.metrics import COUNTS, METRICS, Confusion, Metric
-from cutwise.core.text import amount
+from cutwise.core.goals import Crossing, Custom, Payoff
+from cutwise.core.metrics import COUNTS, METRICS, Metric
 from cutwise.render.page.charts import Chart, Markers, chart
+from cutwise.render.page.readings import Readings, interval_text
 from cutwise.render.page.stops import Stops
 from cutwise.render.plot.by_cutoff import CROSSING_LINES
 from cutwise.render.plot.trace import Trace
 from cutwise.report import words
-from cutwise.report.answers import limit_in_words, named_choices
+from cutwise.report.answers import named_choices
 from cutwise.report.blocks import Figure
 from cutwise.stats.inference import Inference, successes_and_failures
-from cutwise.stats.interval import wilson, z_for
 from cutwise.study import Choice
 
 FIGURES = ("sensitivity", "specificity", "precision", "npv", "accuracy", "f1", "flag_rate")
@@ -26,76 +25,74 @@ WITH_RANGES = ("sensitivity", "specificity", "precision", "npv")
 
 @dataclass(frozen=True, eq=False)
 class Slider:
-    """One handle. `texts` has what each slot says at each of its stops."""
+    """One handle, which opens at the stop `start`, and the figures and charts that follow it."""
 
     choice: Choice
     stops: Stops
     start: int
     figures: dict[str, Metric]
-    texts: dict[str, list[str]]
+    readings: Readings
     goals: dict[str, int]
     charts: list[Chart]
 
-    script = "slider.js"
+    scripts = ("handle.js", "slider.js")
 
     @classmethod
     def of(cls, choice: Choice, quoted: Iterable[float]) -> "Slider":
         near = choice.nearly_as_good
-        stops, goal = Stops.of(choice, [*quoted, *((near.low, near.high) if near else ())]), choice.goal
-        at, start = stops.table.confusion, stops.row_of(choice.cutoff)
+        stops = Stops.of(choice, [*quoted, *((near.low, near.high) if near else ())])
+        start = stops.row_of(choice.cutoff)
+        goal = choice.goal
         figures = {name: METRICS[name] for name in FIGURES}
         if goal and not isinstance(goal, Crossing) and goal.metric not in figures.values():
             figures = {"goal": goal.metric} | figures
-        shown = figures | COUNTS | {name: METRICS[name] for name in ("fpr", "flagged")}
-        texts = {name: [metric.show(value) for value in metric(at).tolist()] for name, metric in shown.items()}
-        texts |= {f"{name}_range": each for name, each in _ranges(choice, at, start)}
-        texts["breach"] = [
-            " ".join(each).strip() for each in zip(*(_breaches(limit, at) for limit in choice.limits), strict=True)
-        ]
         goals = {title: stops.row_of(each.cutoff) for title, each in named_choices(choice).values()}
-        return cls(choice, stops, start, figures, texts, goals, list(_charts(choice, stops.trace, start)))
+        charts = list(_charts(choice, stops.trace, start))
+        return cls(choice, stops, start, figures, _readings(choice, figures), goals, charts)
 
     @property
     def money(self) -> Payoff | None:
         return self.choice.goal if isinstance(self.choice.goal, Payoff) else None
 
+    def for_script(self, has_room: bool) -> dict[str, Any]:
+        return {
+            **self.stops.for_script(has_room),
+            **self.readings.for_script,
+            "start": self.start,
+            "chosen": words.condition(self.choice),
+            "customGoal": self._custom_goal,
+        }
+
     @property
-    def for_script(self) -> dict[str, Any]:
-        """The texts are joined to keep the page small."""
-        texts = {name: "|".join(each) for name, each in self.texts.items()}
-        return {**self.stops.for_script, "start": self.start, "texts": texts, "chosen": words.condition(self.choice)}
+    def _custom_goal(self) -> list[str] | None:
+        """A user's own function cannot be recorded, so its value is written out at each stop."""
+        if not isinstance(self.choice.goal, Custom):
+            return None
+        metric = self.choice.goal.metric
+        return [metric.show(value) for value in metric(self.stops.table.confusion).tolist()]
 
 
-def _ranges(choice: Choice, at: Confusion, start: int) -> Iterator[tuple[str, list[str]]]:
-    """Wilson's intervals, with each row worth what it is at the chosen cut-off. That one has its own."""
+def _readings(choice: Choice, figures: dict[str, Metric]) -> Readings:
+    readings = Readings()
+    at = readings.counts(choice.confusion)
+    for name, metric in (figures | COUNTS | {name: METRICS[name] for name in ("fpr", "flagged")}).items():
+        if name == "goal" and isinstance(choice.goal, Custom):
+            readings.texts[name] = metric.show(metric(choice.confusion))
+        else:
+            readings.add(name, metric(at), metric.scale)
+    for limit in choice.limits:
+        readings.add_limit(limit, at)
+
+    # At any cut-off, a row is taken to be worth as many independent rows as at the chosen one.
     sizes = Inference(choice.curve).sizes(choice.cutoff)
     for name in WITH_RANGES[: 2 if choice.prevalence else None]:
-        (yes, no), chosen = successes_and_failures(name, at), sum(successes_and_failures(name, choice.confusion))
+        chosen = sum(successes_and_failures(name, choice.confusion))
         worth = sizes[name] / chosen if chosen else sizes["accuracy"] / choice.confusion.total
-        with np.errstate(all="ignore"):
-            lows, highs = wilson(yes / (yes + no), (yes + no) * worth, z_for(0.95))
+        yes, no = successes_and_failures(name, at)
+        readings.add_interval(f"{name}_range", yes / (yes + no), (yes + no) * worth)
         if own := choice.intervals.get(name):
-            lows[start], highs[start] = own.low, own.high
-        yield (
-            name,
-            [
-                "" if np.isnan(low) else f"{100 * low:.1f}\N{EN DASH}{100 * high:.1f}"
-                for low, high in zip(lows, highs, strict=True)
-            ],
-        )
-
-
-def _breaches(limit: Limit, at: Confusion) -> list[str]:
-    """By how much each row misses a limit."""
-
-    def by(margin: float) -> str:
-        if np.isnan(margin):
-            return "Undefined"
-        size = f"{-100 * margin:.3g} points" if limit.metric.scale == "share" else amount(-margin)
-        return f"{size} {'under' if limit.is_floor else 'over'}"
-
-    rows = zip(limit.holds(at), limit.margin(at).tolist(), strict=True)
-    return ["" if holds else f"{by(margin)} the limit of {limit_in_words(limit)}." for holds, margin in rows]
+            readings.texts[f"{name}_range"] = interval_text(own.low, own.high)
+    return readings
 
 
 def _charts(choice: Choice, trace: Trace, start: int) -> Iterator[Chart]:

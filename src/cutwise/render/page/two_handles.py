@@ -1,51 +1,81 @@
-"""The part of the page in which two cut-offs move. There are too many pairs to write out, so its script adds up."""
+"""The part of the page in which the two cut-offs of a grey zone move."""
 
-import math
 from dataclasses import dataclass
 from typing import Any
 
+from cutwise.core.metrics import MISSES, Confusion
 from cutwise.render.page.charts import Chart, Markers, chart
+from cutwise.render.page.readings import Readings, interval_text
 from cutwise.render.page.stops import Stops
 from cutwise.report.blocks import Figure
+from cutwise.report.glossary import ZONE_NAMES
+from cutwise.report.richer_rules import RANGES, score_ranges
 from cutwise.stats.inference import Inference
 from cutwise.study import Choice
 
 
 @dataclass(frozen=True, eq=False)
 class Handles:
-    """The stops of both handles, and the rows at which the one that rules out and the one that rules in `start`."""
+    """The handle that rules out and the one that rules in: the stops at which they `start`, and what follows them."""
 
     choice: Choice
     stops: Stops
     start: list[int]
+    readings: Readings
     chart: Chart
 
-    script = "zones.js"
+    scripts = ("handle.js", "zones.js")
+    zone_names = ZONE_NAMES
 
     @classmethod
     def of(cls, choice: Choice) -> "Handles":
         stops = Stops.of(choice.single, choice.cutoffs.values())
-        start, places = list(map(stops.row_of, choice.cutoffs.values())), stops.trace.between_bars(stops.table.cutoffs)
+        start = list(map(stops.row_of, choice.cutoffs.values()))
+        places = stops.trace.between_bars(stops.table.cutoffs)
         end = float(stops.trace.on_axis(None))
         markers = (
-            Markers(row, places, upright=True, shade_to=end, handle=name)
-            for row, name in zip(start, ("out", "in"), strict=True)
+            Markers(row, places, upright=True, shade_to=end, zone=zone)
+            for row, zone in zip(start, ("review", "yes"), strict=True)
         )
-        return cls(choice, stops, start, chart(Figure("zones", choice), *markers))
+        return cls(choice, stops, start, _readings(choice), chart(Figure("zones", choice), *markers))
 
-    @property
-    def for_script(self) -> dict[str, Any]:
-        choice, at = self.choice, self.stops.table.confusion.population
-        amounts = choice.amounts if choice.amounts and not choice.amounts.columns else None
-        _, most = choice.recipe.reviews_allowed(choice.confusion.total)
-        return {
-            **self.stops.for_script,
-            "start": self.start,
-            "tp": at.tp.tolist(),
-            "fp": at.fp.tolist(),
-            "classes": [choice.confusion.restated.positives, choice.confusion.restated.negatives],
-            "worth": Inference(choice.curve).sizes(choice.cutoffs["rule_in"])["flag_rate"] / choice.confusion.total,
-            "amounts": amounts and [amounts.tp, amounts.fp, amounts.fn, amounts.tn, amounts.review],
-            "floors": {each.metric.name: each.bound for each in choice.recipe.sides},
-            "most": most if most < math.inf else None,
-        }
+    def for_script(self, has_room: bool) -> dict[str, Any]:
+        ranges = RANGES[self.choice.operator]
+        return {**self.stops.for_script(has_room), **self.readings.for_script, "start": self.start, "ranges": ranges}
+
+
+def _readings(choice: Choice) -> Readings:
+    readings = Readings()
+    passed = readings.counts(choice.here.passed, "-out")
+    flagged = readings.counts(choice.here.confusion, "-in")
+    tp = passed.tp - flagged.tp
+    fp = passed.fp - flagged.fp
+    reviewed = Confusion(tp, fp, passed.positives - tp, passed.negatives - fp, passed.prevalence)
+    left_alone = Confusion(passed.fn, passed.tn, passed.tp, passed.fp, passed.prevalence)
+
+    worth = Inference(choice.curve).sizes(choice.cutoffs["rule_in"])["flag_rate"] / choice.confusion.total
+    for zone, counts in zip(choice.zones, (flagged, reviewed, left_alone), strict=True):
+        name = zone.decision
+        readings.add(f"{name}-rows", counts.flagged, "count")
+        readings.add(f"{name}-positives", counts.population.tp, "count")
+        readings.add(f"{name}-share", counts.flag_rate, "share")
+        readings.add(f"{name}-risk", counts.precision, "share")
+        readings.add_interval(f"{name}-interval", counts.precision, counts.flagged * worth)
+        if zone.risk:
+            readings.texts[f"{name}-interval"] = interval_text(zone.risk.low, zone.risk.high)
+    readings.texts.update({f"{name}-range": text for name, text in score_ranges(choice).items()})
+    readings.add("sensitivity", passed.sensitivity, "share")
+    readings.add("specificity", flagged.specificity, "share")
+
+    if choice.amounts and not choice.amounts.columns:
+        wide = passed.population
+        narrow = flagged.population
+        rows = (wide.tp, narrow.fp, wide.fn, narrow.tn, reviewed.flagged)
+        money = sum(count * each for count, each in zip(rows, choice.amounts.numbers, strict=True))
+        readings.add("money", money, "count")
+    for limit in choice.limits:
+        if limit in choice.recipe.review_limits:
+            readings.add_limit(limit, reviewed)
+        else:
+            readings.add_limit(limit, passed if limit.metric.name in MISSES else flagged)
+    return readings

@@ -7,7 +7,7 @@ from matplotlib.ticker import FuncFormatter
 from cutwise.core.curve import Curve
 from cutwise.core.goals import Cost, Payoff
 from cutwise.core.text import amount, exactly, percent
-from cutwise.render.colours import AMBER, BLUE, INK, ORANGE, RATE_COLOURS
+from cutwise.render.colours import BLUE, INK, ORANGE, RATE_COLOURS, SHADE_OPACITY, ZONE_COLOURS
 from cutwise.render.plot.frame import (
     GREY,
     POINT,
@@ -26,6 +26,7 @@ from cutwise.render.plot.frame import (
 from cutwise.render.plot.lettering import clipped
 from cutwise.render.plot.series import ticked
 from cutwise.render.plot.trace import MOST_POINTS, Trace
+from cutwise.report.glossary import ZONE_NAMES
 from cutwise.report.words import SIGNS
 from cutwise.study import Choice, choose
 
@@ -129,8 +130,7 @@ def distributions(result: Drawable, ax: Axes | None = None) -> Axes:
     if marked:
         start, end = float(trace.between_bars(marked.cutoff)), float(trace.on_axis(None))
         entries.append((ax.axvline(start, color=INK, lw=1), cutoff_label(marked)))
-        shade = ax.axvspan(start, end, color=AMBER, alpha=0.15, lw=0, zorder=0, gid="flagged")
-        entries.append((shade, "flagged"))
+        entries.append(_shade(ax, "yes", start, end))
     ax.axhline(0, color=GREY, lw=0.8)
     ax.use_sticky_edges = False
     in_percent(ax.yaxis)
@@ -144,12 +144,13 @@ def zones(choice: Choice, ax: Axes | None = None) -> Axes:
     ax, curve = distributions(choice.curve, ax), choice.curve
     trace = Trace.of(curve, choice.single.points(2))
     low, high = (float(trace.between_bars(each)) for each in choice.cutoffs.values())
-    spans = {"review": (low, high, GREY), "yes": (high, float(trace.on_axis(None)), AMBER)}
-    entries: list[Entry] = [
-        (ax.axvspan(start, end, color=colour, alpha=0.2, lw=0, zorder=0, gid="flagged"), name)
-        for name, (start, end, colour) in spans.items()
-    ]
+    entries = [_shade(ax, "review", low, high), _shade(ax, "yes", high, float(trace.on_axis(None)))]
     return finish(ax, "The three zones", about(curve), _score_label(trace), "Share of the class", entries)
+
+
+def _shade(ax: Axes, zone: str, start: float, end: float) -> Entry:
+    span = ax.axvspan(start, end, color=ZONE_COLOURS[zone], alpha=SHADE_OPACITY, lw=0, zorder=0, gid="flagged")
+    return span, ZONE_NAMES[zone]
 
 
 def _along_scores(ax: Axes, choice: Choice, most: int = MOST_POINTS) -> Trace:

@@ -1,6 +1,7 @@
 """The axis along which scores and cut-offs lie: linear, or logarithmic where they are piled at one end."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -111,15 +112,20 @@ class ScoreScale:
         if not self.is_log:
             steps = (round_step(0, (self.high - self.low) * factor) for factor in (0.7, 1, 2, 3, 5, 10))
             return [grid(self.low, self.high, max(step, 1) if self.is_whole else step) for step in steps]
+        choices = [((1, 2, 5), 1), ((1, 3), 1), *(((1,), stride) for stride in (1, 2, 3, 5, 10, 30, 100, 300))]
+        return [self.multiples_of_powers(leads, stride) for leads, stride in choices]
+
+    @property
+    def powers(self) -> range:
+        """The powers of ten that a logarithmic scale spans."""
         first = math.floor(math.log10(self.linear_to or self.low))
         last = math.ceil(math.log10(max(self.high, -self.low)))
-        choices = [((1, 2, 5), 1), ((1, 3), 1), *(((1,), stride) for stride in (1, 2, 3, 5, 10, 30, 100, 300))]
-        rounds = []
-        for leads, stride in choices:
-            powers = [power for power in range(first, last + 1) if (power - first + 1) % stride == 0]
-            sizes = np.array([float(f"{lead}e{power}") for lead in leads for power in powers])
-            rounds.append(np.concatenate([-sizes, [0], sizes]))
-        return rounds
+        return range(first, last + 1)
+
+    def multiples_of_powers(self, leads: Sequence[float], stride: int = 1) -> Floats:
+        """Zero, and with either sign each of the `leads` times every `stride`th of those powers."""
+        sizes = np.array([float(f"{lead}e{power}") for lead in leads for power in self.powers[stride - 1 :: stride]])
+        return np.concatenate([-sizes, [0], sizes])
 
 
 def short_number(value: float) -> str:
