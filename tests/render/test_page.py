@@ -194,6 +194,13 @@ def test_a_typed_value_is_compared_in_the_scores_own_type(opened, width):
             assert page.evaluate(READ)["flagged"] == f"{(scores >= width(text)).sum():,}"
 
 
+def test_with_follow_up_a_typed_value_counts_people(opened):
+    times = np.random.default_rng(0).uniform(0, 10, len(RISKS))
+    with opened(source(choose(roc(LABELS, RISKS, time=times, horizon=6)))) as page:
+        type_in(page, "0.155")
+        assert page.evaluate(READ)["flagged"] == f"{(RISKS >= 0.155).sum():,}"
+
+
 def test_a_long_table_is_exact_at_round_values_and_else_keeps_the_difference_in_view(opened):
     scores = np.random.default_rng(1).random(60_000)
     text = source(choose(roc(np.tile(LABELS, 12), scores)))

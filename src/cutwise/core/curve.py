@@ -21,7 +21,7 @@ from cutwise.core.table import Table
 from cutwise.core.tally import Tally
 from cutwise.core.text import Displayed, Grid, amount
 from cutwise.core.widths import as_decimal, rounded_to
-from cutwise.core.wording.follow_up import followed_up
+from cutwise.core.wording.follow_up import censoring_assumed, followed_up
 from cutwise.core.wording.note import Note
 from cutwise.core.wording.options import option
 from cutwise.core.wording.rows import below_chance, clustered, constant_score, other_direction, two_scores
@@ -157,6 +157,7 @@ class Curve(Displayed):
         if self.followed and self.followed.follow_up:
             follow_up = self.followed.follow_up
             notes.append(followed_up(*follow_up.sizes(self.followed.counts), follow_up.horizon))
+            notes += [censoring_assumed()] if follow_up.is_unknown.any() else []
         if self.cluster_note:
             notes.append(self.cluster_note)
         if self.is_complete and len(self.tally) == 1:

@@ -200,12 +200,30 @@ class Confusion(Displayed):
     @metric("rows flagged", None, "count")
     def flagged(self) -> Number:
         """The number of rows flagged."""
-        return self.tp + self.fp if self.unfinished is None else np.round(self.tp + self.fp + self.unfinished[0], 6)
+        return self.people[0] if self.unfinished else self.tp + self.fp
 
     @metric("share flagged", None, "share", "flagged_share")
     def flag_rate(self) -> Number:
         """The share of all rows that are flagged."""
-        return self.flagged / (self.total if self.unfinished is None else np.round(self.total + self.unfinished[1], 6))
+        return self.flagged / self.people[1]
+
+    def of_people(self, flagged: Number, total: Number) -> "Confusion":
+        """The same estimated counts, for so many real rows that are `flagged` of a `total`."""
+        return replace(self, unfinished=(flagged - (self.tp + self.fp), total - self.total))
+
+    def less(self, fewer: "Confusion") -> "Confusion":
+        """The confusion matrix that flags only those of this one's flagged rows which are not flagged in `fewer`."""
+        tp, fp = self.tp - fewer.tp, self.fp - fewer.fp
+        tp, fp = tp * (tp > 0), fp * (fp > 0)
+        between = Confusion(tp, fp, fewer.positives - tp, fewer.negatives - fp, self.prevalence)
+        (own, total), (other, _) = self.people, fewer.people
+        return between.of_people(own - other, total) if self.unfinished else between
+
+    @property
+    def people(self) -> tuple[Number, Number]:
+        """The number of real rows that are flagged, and that of all."""
+        flagged, total = self.tp + self.fp, self.total
+        return (flagged + self.unfinished[0], total + self.unfinished[1]) if self.unfinished else (flagged, total)
 
     def fbeta(self, beta: float) -> Number:
         """The F-score in which sensitivity counts `beta` times as much as precision."""
@@ -254,7 +272,7 @@ class Confusion(Displayed):
 
     def __getitem__(self, index: Any) -> "Confusion":
         tp, fp, fn, tn = (each[index] if np.ndim(each[index]) else each[index].item() for each in self.counts)
-        unfinished = self.unfinished and (self.unfinished[0][index], self.unfinished[1])
+        unfinished = self.unfinished and (self.unfinished[0][index], self.unfinished[1][index])
         return Confusion(tp, fp, fn, tn, self.prevalence, unfinished=unfinished)
 
     def __getattr__(self, name: str) -> Number:

@@ -39,7 +39,7 @@ class Table(Displayed):
         own = self[~same | np.isnan(self.cutoffs)]
         tp, fp, fn, tn = map(np.concatenate, zip(own.confusion.counts, other.confusion.counts, strict=True))
         first, second = own.confusion.unfinished, other.confusion.unfinished
-        unfinished = first and second and (np.append(first[0], second[0]), first[1])
+        unfinished = first and second and (np.append(first[0], second[0]), np.append(first[1], second[1]))
         cutoffs = np.concatenate([own.cutoffs, other.cutoffs])
         both = Table(self.subject, cutoffs, Confusion(tp, fp, fn, tn, self.confusion.prevalence, unfinished=unfinished))
         return both[np.argsort(np.nan_to_num(-self.subject.sign * cutoffs, nan=-np.inf))]

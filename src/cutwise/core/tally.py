@@ -87,9 +87,8 @@ class Tally:
     def confusion(self, splits: Any = slice(None), prevalence: float | None = None) -> Confusion:
         """The confusion matrix at each of these splits."""
         tp, fp = self._widened(splits)[:2]
-        people, total = self.people, self.positives + self.negatives
-        unfinished = None if people is None else (people[splits] - tp - fp, people[-1] - total)
-        return Confusion(tp, fp, self.positives - tp, self.negatives - fp, prevalence, unfinished=unfinished)
+        at = Confusion(tp, fp, self.positives - tp, self.negatives - fp, prevalence)
+        return at if self.people is None else at.of_people(self.people[splits], self.people[-1])
 
     def _widened(self, splits: Any) -> Array:
         return self.sums[:, splits].astype(np.promote_types(self.sums.dtype, np.int64), copy=False)

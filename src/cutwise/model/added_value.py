@@ -15,7 +15,7 @@ from cutwise.model.bases import Form
 from cutwise.model.features import Training
 from cutwise.model.learning import learn
 from cutwise.stats.differences import paired, placements
-from cutwise.stats.interval import Interval
+from cutwise.stats.interval import Interval, z_for
 
 if TYPE_CHECKING:
     from cutwise.model.fit import Fit
@@ -41,11 +41,12 @@ class AddedValue:
 
     @property
     def is_useful(self) -> bool:
-        """Whether the test is significant, and the model also ranks unseen rows better.
+        """Whether the test is significant, and the cross-validated AUC rises by more than its standard error.
 
-        The test alone is too generous where the columns are many and the rows are few.
+        The test alone is too generous where the rows are few.
         """
-        return self.p < RISK and self.auc_difference.value > 0
+        gain = self.auc_difference
+        return self.p < RISK and gain.value > (gain.high - gain.value) / z_for(0.95)
 
 
 def likelihood_ratio_test(rows: Training, form: Form, names: Sequence[str]) -> tuple[float, int, float]:

@@ -167,6 +167,12 @@ class CategoryBasis:
         columns = [replace(like, name=f"{feature.name} = {title}") for title in titles]
         return cls(feature.name, levels, sizes, is_pooled, terms, columns)
 
+    @property
+    def reference(self) -> str | None:
+        """The level that has no term, if there is one."""
+        places = np.flatnonzero((self.terms < 0) & (self.sizes > 0))
+        return [*self.levels, BLANK_NAME][places[0]] if len(places) else None
+
     def parts(self, feature: Feature) -> Iterator[Array | Indicators]:
         if any(column.sparse for column in self.columns):
             yield Indicators(self.terms[feature.values], len(self.columns))

@@ -9,7 +9,7 @@ import numpy as np
 from cutwise.core.arrays import Floats, thinned
 from cutwise.core.text import exactly
 from cutwise.core.wording.methods import WALD
-from cutwise.model.bases import BLANK_NAME, NumberBasis
+from cutwise.model.bases import BLANK_NAME, CategoryBasis, NumberBasis
 from cutwise.model.features import Training
 from cutwise.model.learning import INTERCEPT, Learned, inflatable
 from cutwise.scoring.backend import InMemory
@@ -46,6 +46,8 @@ class Term:
     shrunk: bool = False
     step: float | None = None
     """For a number, a round change of about one standard deviation."""
+    reference: str | None = None
+    """For a level of a category, the level that it is compared with."""
 
     @property
     def for_its_step(self) -> OddsRatio | None:
@@ -55,6 +57,7 @@ class Term:
         with np.errstate(over="ignore"):
             value, low, high = np.power([self.odds_ratio, self.low, self.high], self.step or 1).tolist()
         name = self.name if self.step is None else f"{self.name}, per {exactly(self.step)}"
+        name += "" if self.reference is None else f", against {self.reference}"
         return OddsRatio(name, Interval(value, low, high, WALD), self.p)
 
     def with_error(self, error: float, freedom: int | None) -> "Term":
@@ -83,6 +86,7 @@ def terms_of(learned: Learned, model: Model, rows: Training) -> Iterator[Term]:
     has_error = estimate.active & ~estimate.separating & (estimate.ridges == 0)
     bends = {each.column: each for each in model.features if isinstance(each, Bends)}
 
+    references = {each.name: each.reference for each in learned.bases if isinstance(each, CategoryBasis)}
     units, to_intercept = np.ones(len(columns)), np.eye(1, len(columns))[0]
     for basis, place in learned.places():
         if isinstance(basis, NumberBasis):
@@ -102,7 +106,7 @@ def terms_of(learned: Learned, model: Model, rows: Training) -> Iterator[Term]:
             value = float(estimate.coefficients[place] / units[place])
             term = Term(column.name, value, odds(value), vifs.get(place), feature=column.feature)
             step = _round_step(rows.numbers(column.feature), units[place] / 2) if column.kind == "slope" else None
-            term = replace(term, shrunk=column.pool is not None, step=step)
+            term = replace(term, shrunk=column.pool is not None, step=step, reference=references.get(column.feature))
             error = math.sqrt(max(estimate.covariance[place, place], 0)) / units[place]
             yield term.with_error(float(error), freedom) if has_error[place] and error else term
 

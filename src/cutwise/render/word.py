@@ -22,7 +22,7 @@ from cutwise.report.references import references_in
 from cutwise.report.words import capitalised
 
 FONT = "Times New Roman"
-LETTERS_ACROSS = 105
+LETTERS_ACROSS = 115
 """A table with more than this in a row turns the pages on their side."""
 MOST_FIGURES = 6
 _MINUS = re.compile(r"(?<![\w%)])-(?=\d)")
@@ -104,7 +104,7 @@ def _title(column: Column) -> str:
 def _widths(grid: list[list[str]]) -> list[int]:
     """In letters. A header may take two lines."""
     return [
-        min(max(*map(len, cells), len(title) // 2, *map(len, title.split())), 34) + 3
+        min(max(*map(len, cells), len(title) // 2, *(len(word) + 1 for word in title.split())), 34) + 3
         for title, *cells in zip(*grid, strict=True)
     ]
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from cutwise.core.text import amount
-from cutwise.model.added_value import AddedValue
+from cutwise.model.added_value import RISK, AddedValue
 from cutwise.model.fit import Fit
 from cutwise.report import words
 from cutwise.report.blocks import Block, Column, Figure, Lines, Row, Section, Sentence, Table, lead_in
@@ -23,6 +23,8 @@ def verdict(fit: Fit) -> Iterator[str]:
         return
     names, gain = names_of(added), added.auc_difference
     found = "improves the model" if added.is_useful else "does not clearly improve the model"
+    if added.p < RISK and not added.is_useful:
+        found = "fits these rows better, but does not clearly rank new rows better"
     yield (
         f"Adding {names} {found} (likelihood-ratio test, {words.p_value(added.p)}). The cross-validated AUC goes from "
         f"{added.base.auc:.3f} to {fit.auc:.3f}, a change of {gain.value:+.3f} (95% interval {gain.low:z.3f} to "
@@ -38,7 +40,7 @@ def sections(fit: Fit, choice: Choice | None = None) -> Iterator[Section]:
 def _blocks(fit: Fit, added: AddedValue, choice: Choice | None) -> Iterator[Block]:
     columns = [Column("figure", "")]
     columns += [
-        Column(key, title, None) for key, title in (("base", "without"), ("full", "with"), ("change", "change"))
+        Column(key, title, None) for key, title in (("base", "without"), ("full", "with"), ("difference", "change"))
     ]
     rows = [Row(["cross-validated AUC", added.base.auc, fit.auc, added.auc_difference.value], kind="index")]
     if choice and (base := choice.without_added):
@@ -48,6 +50,10 @@ def _blocks(fit: Fit, added: AddedValue, choice: Choice | None) -> Iterator[Bloc
             figures["in the grey zone"] = lambda each: each.reviewed.flagged
         if choice.amounts:
             figures[choice.amounts.kind] = lambda each: each.money
+        if not (choice.amounts or choice.policy.reviews):
+            metric = choice.recipe.baseline_metric
+            old, new = (choice.figure(each.best_estimate) for each in (base, choice))
+            rows.append(Row([metric.title, old, new, new - old], kind=metric.scale))
         for name, figure in figures.items():
             before, after = (round(figure(each.best_estimate)) for each in (base, choice))
             rows.append(Row([name, before, after, after - before], kind="count"))

@@ -57,9 +57,6 @@ def of_choice(choice: Choice) -> dict[str, str]:
     return found | (calibration if choice.with_calibration else {})
 
 
-of_richer_rule = of_choice
-
-
 def _about_counts(choice: Choice) -> str:
     is_weighted = choice.curve.tally.weighted and not choice.curve.followed
     return " The counts are weighted." * is_weighted + " The model's own counts are cross-validated." * bool(choice.fit)

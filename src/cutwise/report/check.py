@@ -1,6 +1,7 @@
 """The report of a check."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import groupby
 from typing import Any
 
@@ -22,6 +23,8 @@ from cutwise.report.blocks import (
     lead_in,
 )
 from cutwise.report.closing import closing, warnings
+from cutwise.report.glossary import defined
+from cutwise.report.other_rows import weakest
 from cutwise.rule import advice
 from cutwise.rule.checking import Check, Segment
 from cutwise.rule.format import Promise
@@ -43,7 +46,7 @@ def report(check: Check) -> Report:
         Section("All rows together" if check.periods else "What the rule was chosen for", _promises(check)),
         Section("", [Sentence(words.REVIEWS_FIND, "aside")] if check.rule.policy.reviews and check.findings else []),
         Section("When the rule was chosen, and in this file", _shift(check)),
-        *closing(check.notes),
+        *closing(check.notes, terms=defined(["alert level", "precision", "prevalence", "flag_rate"])),
     ]
     kicker = f"Check of a rule \N{MIDDLE DOT} {counted(check.rows, 'row')}"
     main_table = "periods" if check.periods else "promises"
@@ -60,15 +63,17 @@ def report(check: Check) -> Report:
 def sections(check: Check) -> Iterator[Section]:
     """Those on any periods and segments."""
     yield Section("Each period", _periods(check))
-    for place, (column, segments) in enumerate(groupby(check.segments, lambda each: each.column)):
-        yield Section(f"By {words.brief(column)}", [_segments(check, list(segments), place)])
+    for place, (column, group) in enumerate(groupby(check.segments, lambda each: each.column)):
+        segments = list(group)
+        outcomes = [replace(each.outcome, name=each.name) for each in segments if each.outcome]
+        yield Section(f"By {words.brief(column)}", [*weakest(outcomes), _segments(check, segments, place)])
 
 
 def _segments(check: Check, segments: Sequence[Segment], place: int) -> Table:
     column, amounts, is_labelled = segments[0].column, check.rule.pricing, any(each.outcome for each in segments)
     columns = [Column("segment", column), Column("rows", "rows", "count"), Column("flag_rate", "flagged", "share")]
     shares = ("sensitivity", "specificity") if is_labelled else ()
-    columns += [Column(name, name, "share", interval="both") for name in shares]
+    columns += [Column(name, name, "share", interval="both", is_answer=True) for name in shares]
     columns += [Column(amounts.kind, amounts.kind, "count")] if amounts and is_labelled else []
 
     def row(segment: Segment) -> Row:
@@ -113,17 +118,17 @@ def _promises(check: Check) -> Iterator[Block]:
     def row(each: Finding) -> Row:
         bounds = Interval(each.observed or 0, each.low, each.high, CLOPPER_PEARSON if each.promise.is_share else WALD)
         cells: list[Cell] = [each.promise.title, each.then, each.limit, each.observed, each.cases, bounds, each.verdict]
-        return Row(cells, kind=_kind(each.promise))
+        return Row(cells, kind=_kind(each.promise), is_bad=each.verdict == "broken")
 
     columns = [
         Column("figure", "all rows" if check.periods else ""),
         *(
-            Column(key, title, None)
+            Column(key, title, None, is_answer=key == "observed")
             for key, title in (("then", "at first"), ("limit", "alert at"), ("observed", "now"))
         ),
         Column("cases", "cases", "count"),
         Column("", "range", None, interval="bounds"),
-        Column("verdict", "verdict", shown="nowhere" if check.periods else "everywhere"),
+        Column("verdict", "verdict", shown="nowhere" if check.periods else "everywhere", is_answer=True),
     ]
     yield Table("promises", columns, [row(each) for each in check.findings])
     if check.findings:
@@ -175,7 +180,8 @@ def _periods(check: Check) -> Iterator[Block]:
 
     def row(each: Period) -> Row:
         figures = [*_observed(each, len(promises)), *(_other(each, name) for name in others)]
-        return Row([each.name, _verdict_of(each), *figures, each.rows], marked=each.verdict == "broken")
+        is_broken = each.verdict == "broken"
+        return Row([each.name, _verdict_of(each), *figures, each.rows], marked=is_broken, is_bad=is_broken)
 
     yield Table("periods", [*columns, Column("rows", "rows", "count")], list(map(row, check.periods)))
     if promises:

@@ -48,7 +48,8 @@ ABOUT_THE_AUC = (
 
 def report(comparison: Comparison) -> Report:
     curve = next(iter(comparison.curves.values()))
-    headline = f"Which score best finds {words.outcome(curve)}?"
+    best = max(comparison.curves, key=lambda name: comparison.curves[name].auc)
+    headline = f"{words.brief(best)} has the highest AUC for finding {words.outcome(curve)}"
     if comparison.by:
         headline = (
             f"How well {words.brief(curve.subject.score)} finds {words.outcome(curve)}, by {words.brief(comparison.by)}"
@@ -212,7 +213,7 @@ def _pairs(comparison: Comparison) -> Section:
         Column("", "95% interval", "index", interval="bounds"),
         Column("p", "p", "p"),
         Column("p_holm", "Holm p", "p"),
-        Column("verdict", "verdict", shown="full", in_paper=False),
+        Column("verdict", "verdict", shown="full", in_paper=False, is_answer=True),
     ]
 
     def row(each: Difference) -> Row:

@@ -92,7 +92,7 @@ def _accuracy(choice: Choice) -> Table:
     columns = [
         Column("figure", ""),
         Column("value", "development set" if test else "estimate", None, interval="both"),
-        Column("corrected", "corrected", None, shown="everywhere" if expected else "nowhere"),
+        Column("expected", "corrected", None, shown="everywhere" if expected else "nowhere"),
         Column("test", "test set", None, interval="both", shown="everywhere" if test else "nowhere"),
     ]
     rows = [Row(["AUC", choice.auc, "", test.auc if test else ""], kind="index")]
@@ -113,7 +113,7 @@ def subgroups(rules: Mapping[str, Choice]) -> Iterator[Table]:
         Column("cutoff", "cut-off", shown="everywhere" if first.own_segments and first.cutoffs else "nowhere"),
         Column("auc", "AUC", "index", interval="both", shown="full"),
         *(Column(name, title_of(name), "share", interval="both", short=name[:4]) for name in ACCURACY[:2]),
-        *(Column(name, title_of(name), "share", interval="both", shown="full") for name in ACCURACY[2:4]),
+        *(Column(name, title_of(name), "share", shown="full") for name in ACCURACY[2:4]),
         Column("grey", "grey", "share", spelt_out="in the grey zone"),
     ]
     columns[-1] = replace(columns[-1], shown="everywhere" if first.policy.reviews else "nowhere")
@@ -121,7 +121,10 @@ def subgroups(rules: Mapping[str, Choice]) -> Iterator[Table]:
     def cells(rule: Choice, each: Outcome) -> list[Cell]:
         own = rule.cutoffs.get(each.name) if each in rule.own_segments else {}
         cutoff = " and ".join(map(exactly, own.values() if isinstance(own, dict) else [own]))
-        shares = [each.interval_for(name) for name in ACCURACY[:4]]
+        shares = [
+            *map(each.interval_for, ACCURACY[:2]),
+            *(getattr(each.counts_for(name), name) for name in ACCURACY[2:4]),
+        ]
         return [f"{each.column}: {each.name}", each.rows, cutoff, each.auc, *shares, each.reviewed.flag_rate]
 
     rows = {name: [cells(rule, each) for each in (*rule.own_segments, *rule.by)] for name, rule in rules.items()}

@@ -7,7 +7,7 @@ import numpy as np
 
 from cutwise.core.metrics import METRICS, Metric
 from cutwise.core.text import amount, as_level, counted, exactly, percent
-from cutwise.report import answers, backtest, captions, fit, glossary, other_rows, paper, probabilities, words
+from cutwise.report import answers, backtest, fit, glossary, other_rows, paper, probabilities, words
 from cutwise.report.blocks import (
     Block,
     Calculator,
@@ -91,7 +91,6 @@ def report(choice: Choice) -> Report:
         main_table="beside",
         caption=f"Goal: {goal}.",
         goal=goal,
-        for_paper=captions.of_richer_rule(choice),
     )
 
 

@@ -267,7 +267,7 @@ def _notes(
     if decided and decided.subject.left_out.total:
         yield decided.subject.left_out.note
     if decided and (timing := decided.subject.timing):
-        yield from (note for note in decided.notes if note.code == "followed_up")
+        yield from (note for note in decided.notes if note.code in ("followed_up", "censoring_assumed"))
         yield from [another_horizon(rule.labels.horizon, timing.horizon)] * (timing.horizon != rule.labels.horizon)
     if evidence and evidence.is_uneven:
         yield wording.uneven_labels(*evidence.labelled_shares.tolist())

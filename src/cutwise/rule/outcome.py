@@ -122,11 +122,7 @@ class Outcome:
     @property
     def reviewed(self) -> Confusion:
         """The confusion matrix that treats the reviewed rows as flagged."""
-        at = self.confusion
-        tp, fp = max(self.passed.tp - at.tp, 0), max(self.passed.fp - at.fp, 0)
-        more, fewer = self.passed.unfinished, at.unfinished
-        unfinished = more and fewer and (more[0] - fewer[0], more[1])
-        return Confusion(tp, fp, at.positives - tp, at.negatives - fp, at.prevalence, unfinished=unfinished)
+        return self.passed.less(self.confusion)
 
     def counts_for(self, metric: Metric | str) -> Confusion:
         """The counts that a limit on this metric refers to. A positive that goes to review is not missed."""

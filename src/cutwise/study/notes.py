@@ -13,7 +13,7 @@ from cutwise.core.search import Problem
 from cutwise.core.text import percent
 from cutwise.core.wording import choosing as wording
 from cutwise.core.wording import fitting, methods
-from cutwise.core.wording.follow_up import censoring_differs
+from cutwise.core.wording.follow_up import censoring_assumed, censoring_differs
 from cutwise.core.wording.note import Note
 from cutwise.core.wording.rows import score_may_be_a_code
 from cutwise.core.wording.rules import total_rests_on_few_rows
@@ -161,7 +161,7 @@ def _on_test_rows(choice: "Choice") -> Iterator[Note]:
             name: rows.sample.subject.rows for name, rows in parts if level_key(name) not in map(level_key, known)
         }:
             yield wording.unseen_segments(list(new), sum(new.values()))
-    yield from (wording.about("Test rows", note) for note in test.notes)
+    yield from (wording.about("Test rows", note) for note in test.notes if note != censoring_assumed())
 
 
 def _on_a_shortfall(expected: Confusion, own: Mapping[str, Interval], tested: Mapping[str, Interval]) -> Iterator[Note]:

@@ -6,17 +6,19 @@ from cutwise.core.wording.note import note
 
 @note
 def followed_up(events: int, reached: int, unknown: int, horizon: float) -> str:
-    counts = (
+    return (
         f"By the horizon of {exactly(horizon)}, {counted(events, 'row')} had the event, {reached:,} reached the "
         "horizon "
-        f"without it, and {unknown:,} {'is' if unknown == 1 else 'are'} unknown"
+        f"without it, and {unknown:,} {'is' if unknown == 1 else 'are'} unknown because follow-up ended sooner."
     )
-    if not unknown:
-        return f"{counts}."
+
+
+@note
+def censoring_assumed() -> str:
     return (
-        f"{counts}, because follow-up ended sooner (censoring). The known rows are weighted to stand for the unknown "
-        "rows, so the counts of positives and negatives are estimates. That assumes that censoring is unrelated to the "
-        "risk. A competing event, such as death from another cause, counts as censoring."
+        "The known rows are weighted to stand for the unknown (censored) rows, so the counts of positives and "
+        "negatives are estimates. That assumes that censoring is unrelated to the risk. A competing event, such as "
+        "death from another cause, counts as censoring."
     )
 
 

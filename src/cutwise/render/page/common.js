@@ -45,6 +45,7 @@ const UFUNCS = {
   divide: (a, b) => a / b,
   negative: (a) => -a,
   square: (a) => a * a,
+  greater: (a, b) => Number(a > b),
   greater_equal: (a, b) => Number(a >= b),
   heaviside: (a, atZero) => (a === 0 ? atZero : (Math.sign(a) + 1) / 2),
   fmin: passingNaN(Math.min),

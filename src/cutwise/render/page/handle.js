@@ -29,11 +29,11 @@ function splitAt(cutoff) {
   return { split, isInside: asStored(data.tally.high[split]) >= signed };
 }
 
-// The four counts at a handle, under the names that the formulas know.
+// The four counts at a handle, and with follow-up times the real rows flagged, under the names that the formulas know.
 function countsAt({ id, position }) {
   const { split } = splitAt(position.cutoff);
   const [tp, fp] = [truePositives[split], falsePositives[split]];
-  const counts = { tp, fp, fn: truePositives.at(-1) - tp, tn: falsePositives.at(-1) - fp };
+  const counts = { tp, fp, fn: truePositives.at(-1) - tp, tn: falsePositives.at(-1) - fp, people: data.tally.people?.[split] };
   return Object.fromEntries(Object.entries(counts).map(([name, count]) => [name + id, count]));
 }
 

@@ -23,7 +23,11 @@ class Readings:
     def counts(self, start: Confusion, handle: str = "") -> Confusion:
         """The confusion matrix at a handle, whose four counts the script supplies."""
         tp, fp, fn, tn = (self.formulas.input(name + handle, getattr(start, name)) for name in COUNTS)
-        return Confusion(tp, fp, fn, tn, start.prevalence)
+        at = Confusion(tp, fp, fn, tn, start.prevalence)
+        if start.unfinished is None:
+            return at
+        people = self.formulas.input(f"people{handle}", start.people[0])
+        return at.of_people(people, start.people[1])
 
     def add(self, name: str, figure: Number, scale: Scale) -> None:
         self.slots[name] = [scale, figure.place]

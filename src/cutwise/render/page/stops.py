@@ -113,4 +113,5 @@ def _steps_for_script(curve: Curve, tally: Tally) -> dict[str, Any]:
         "high": dict(zip(wide.tolist(), curve.as_decimals(tally.high[wide]).tolist(), strict=True)),
         "positives": positives,
         "negatives": negatives,
+        "people": None if tally.people is None else tally.people.tolist(),
     }

@@ -48,10 +48,10 @@ def _readings(choice: Choice) -> Readings:
     readings = Readings()
     passed = readings.counts(choice.here.passed, "-out")
     flagged = readings.counts(choice.here.confusion, "-in")
-    tp = passed.tp - flagged.tp
-    fp = passed.fp - flagged.fp
-    reviewed = Confusion(tp, fp, passed.positives - tp, passed.negatives - fp, passed.prevalence)
+    reviewed = passed.less(flagged)
     left_alone = Confusion(passed.fn, passed.tn, passed.tp, passed.fp, passed.prevalence)
+    if passed.unfinished:
+        left_alone = left_alone.of_people(passed.people[1] - passed.people[0], passed.people[1])
 
     worth = Inference(choice.curve).sizes(choice.cutoffs["rule_in"])["flag_rate"] / choice.confusion.total
     for zone, counts in zip(choice.zones, (flagged, reviewed, left_alone), strict=True):

@@ -46,9 +46,9 @@ def decision_curve(result: Drawable, ax: Axes | None = None) -> Axes:
     assert benefit is not None
     x = benefit.thresholds
     entries: list[Entry] = [
-        (ax.plot(x, benefit.net_benefit, color=BLUE, lw=1.6)[0], "flag by the score"),
-        (ax.plot(x, benefit.flag_everybody, color=ORANGE, lw=1.2, ls="--")[0], "flag everybody"),
-        (ax.axhline(0, **REFERENCE), "flag nobody"),
+        (ax.plot(x, benefit.net_benefit, color=BLUE, lw=1.6)[0], "treat by the score"),
+        (ax.plot(x, benefit.flag_everybody, color=ORANGE, lw=1.2, ls="--")[0], "treat all"),
+        (ax.axhline(0, **REFERENCE), "treat none"),
     ]
     marked = None if isinstance(result, Curve) or not choice.recipe.is_simple else choice
     if marked and marked.cutoff is not None and 0 <= marked.cutoff <= 1:

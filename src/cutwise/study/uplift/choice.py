@@ -285,7 +285,7 @@ class UpliftChoice(Shown):
             self.why_nobody,
             *self.curve.subject.notes,
             subject.left_out.note if subject.left_out.total else None,
-            *(note for note in self.rows.curve.notes if note.code in ("clustered", "followed_up")),
+            *(note for note in self.rows.curve.notes if note.code in ("clustered", "followed_up", "censoring_assumed")),
             wording.amounts_only_price() if self.values.columns and not self.fit else None,
         ]
         return tuple(filter(None, notes))
