@@ -32,6 +32,7 @@ MEMBERS = {
     cutwise.Study: "segments by on_test",
     cutwise.UpliftChoice: "cutoff here expected everyone over_everyone by_risk over_risk "
     "gain_curve segments rule notes",
+    cutwise.Scorecard: "points risks",
     cutwise.UpliftFit: "predict",
     cutwise.Curves: "auc",
     cutwise.Outcome: "resolved reviewed intervals auc money_interval",
@@ -48,8 +49,8 @@ SECTIONS = {
     "Curves": "roc roc_by roc_each read Curve Curves Table Confusion",
     "Choosing": "choose Cost Value Choice Study Outcome Choices UpliftChoice backtest Backtest",
     "Statistics": "Interval auc_interval cutoff_interval bootstrap_cutoffs delong_variance partial_auc roc_point "
-    "roc_band gains Gains two_by_two TwoByTwo sample_size calibration decision_curve compare Comparison",
-    "Models and rules": "fit Fit UpliftFit Rule Rules Check Checks compare_rules RuleComparison "
+    "roc_band strata gains Gains two_by_two TwoByTwo sample_size calibration decision_curve compare Comparison",
+    "Models and rules": "fit Fit Scorecard UpliftFit Rule Rules Check Checks compare_rules RuleComparison "
     "CutoffClassifier CutoffScorer",
     "Errors": "CutwiseError UnattainableError CutwiseWarning",
 }

@@ -13,6 +13,7 @@ from cutwise.data.curves import roc, roc_by
 from cutwise.data.each import Curves, roc_each
 from cutwise.model.fit import Fit
 from cutwise.model.fitting import fit
+from cutwise.model.scorecard import Scorecard
 from cutwise.model.uplift_fit import UpliftFit
 from cutwise.rule.checking import Check
 from cutwise.rule.many import Checks, Rules
@@ -23,6 +24,7 @@ from cutwise.stats.calibration import calibration, decision_curve
 from cutwise.stats.interval import Interval
 from cutwise.stats.parts import partial_auc, roc_point
 from cutwise.stats.sizes import sample_size
+from cutwise.stats.strata import strata
 from cutwise.study import (
     Backtest,
     Choice,
@@ -60,6 +62,7 @@ __all__ = [
     "Rule",
     "RuleComparison",
     "Rules",
+    "Scorecard",
     "Study",
     "Table",
     "TwoByTwo",
@@ -87,6 +90,7 @@ __all__ = [
     "roc_each",
     "roc_point",
     "sample_size",
+    "strata",
     "two_by_two",
 ]
 

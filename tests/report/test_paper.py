@@ -48,7 +48,10 @@ def test_the_joint_test_and_mcnemars_are_rs(published):
 
 
 def test_the_table_of_markers(published):
-    reference, found = published[0]["wieand"], compare("status", "ca*", data=published[1]("wieand"), goal="youden", auc_method="delong")
+    reference, found = (
+        published[0]["wieand"],
+        compare("status", "ca*", data=published[1]("wieand"), goal="youden", auc_method="delong"),
+    )
     for row in found.to_pandas().itertuples():
         auc, error = reference[row.name]["auc"], reference[row.name]["se"]
         assert (row.auc, row.auc_se, row.auc_p) == pytest.approx((auc, error, 2 * stats.norm.sf((auc - 0.5) / error)))

@@ -41,8 +41,10 @@ from cutwise.data.files.output import STANDARD_STREAM
 from cutwise.data.frames import names_of
 from cutwise.render.terminal import note_lines, table_lines
 from cutwise.report import record
+from cutwise.report.cutoffs import AT_EACH_VALUE, at_each_value
 from cutwise.report.cutoffs import in_detail as cutoffs_in_detail
 from cutwise.rule.rule import Rule
+from cutwise.stats.strata import MOST_VALUES, strata
 from cutwise.study import comparison
 from cutwise.study.gains_table import gains
 from cutwise.study.rule_comparison import compare_rules
@@ -109,6 +111,8 @@ def table(
 ) -> None:
     """Show the counts and figures at each of a range of cut-offs.
 
+    For a score of up to 50 values, it also shows the observed risk and the likelihood ratio at each value.
+
     cutwise table scores.csv --label churned --score score --step 0.05
     cutwise table scores.csv --label churned --score score --quantiles 10
 
@@ -124,8 +128,6 @@ def table(
 
     if sum(each is not None for each in (step, cutoffs, quantiles)) + every > 1:
         raise CutwiseError("--step, --cutoffs, --all and --quantiles each decide the rows. Give only one.")
-    if labelling.cluster is not None:
-        raise CutwiseError("The table has no intervals, so --cluster would have no effect. Leave it out.")
     if (to is not None and (output.json or output.report)) or (output.report and quantiles is None):
         raise CutwiseError(
             "Give one of --output, --json and --report. A report is of --quantiles; choose has the others."
@@ -143,6 +145,10 @@ def table(
             "levels": items(levels),
         }
         curve = roc(label, score, data=known, **options)
+        if len(curve.tally) <= MOST_VALUES:  # Only the risks at each value have intervals, which subjects widen.
+            curve = roc(label, score, data=known, **options | {"cluster": labelling.options["cluster"]})
+        elif labelling.cluster is not None:
+            raise CutwiseError("This table has no intervals, so --cluster would have no effect. Leave it out.")
         notes = note_lines(curve.notes)
         if quantiles is not None:
             bands = gains(curve, quantiles, prevalence=prevalence)
@@ -160,13 +166,18 @@ def table(
 
 def _table_text(found: Table, curve: Curve, *, as_json: bool) -> str:
     subject, prevalence = found.subject, found.confusion.prevalence
+    values = strata(curve, prevalence=prevalence)
     if as_json:
-        about = {"label": subject.label, "score": subject.score, "operator": subject.operator}
+        about: dict[str, Any] = {"label": subject.label, "score": subject.score, "operator": subject.operator}
+        about |= {"values": values} if values else {}
         return as_json_text(record.plain(about | {"table": record.of_table(found), "notes": curve.notes}))
     caption = f"Cut-offs on {subject.score}, to find {subject.outcome}."
     if prevalence is not None:
         caption += f" The counts are for as many rows at a prevalence of {100 * prevalence:g}%."
-    return "\n".join([*wrapped(caption), "", *table_lines(cutoffs_in_detail(found)), *note_lines(curve.notes)])
+    lines = [*wrapped(caption), "", *table_lines(cutoffs_in_detail(found))]
+    if values:
+        lines += ["", *wrapped(AT_EACH_VALUE), "", *table_lines(at_each_value(values, subject))]
+    return "\n".join([*lines, *note_lines(curve.notes)])
 
 
 def compare(

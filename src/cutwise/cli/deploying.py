@@ -52,6 +52,7 @@ def apply(
     review_capacity: int | None = None,
     tie_break: str | None = None,
     rank: bool = False,
+    reasons: int | None = None,
     holdout: float | None = None,
     cluster: Cluster = None,
     force: bool = False,
@@ -72,6 +73,7 @@ def apply(
         capacity: Flag at most this many, the highest first. With a grey zone, the rest go to review.
         review_capacity: Review at most this many, starting with the rows that need a review most.
         rank: Sort the rows from the first to act on, and number them in the column "rank".
+        reasons: For a fitted model, add up to so many reasons: the columns that raise a row's risk most.
         tie_break: Among rows that tie for the last places, take the highest in this column. Else a fixed draw decides.
         holdout: Hold back this share of the flagged rows at random, as in 0.1, so that check can measure the action.
         force: Decide although a column has plainly changed its meaning since the rule was made.
@@ -92,6 +94,7 @@ def apply(
             review_capacity=review_capacity,
             tie_break=tie_break,
             rank=rank,
+            reasons=reasons,
             holdout=holdout,
             cluster=clustering(cluster),
             force=force,

@@ -142,13 +142,23 @@ class Modelling:
     """Leave out the rows with a blank feature, as R and SPSS do."""
     added_value: Names = None
     """Test whether these columns, such as a new marker, add anything to the other features."""
+    points: bool = False
+    """Make a scorecard, whose whole points can be added up by hand."""
+    max_points: int | None = None
+    """The scorecard's highest total; 100 by default."""
+    max_features: int | None = None
+    """The most columns on the scorecard."""
+    scale: Names = None
+    """A lenders' scale for the scorecard, as in score=600,odds=50,double=20."""
 
     def options(self, columns: Sequence[str]) -> dict[str, Any]:
         references = texts_by_name("--reference", self.reference, fold=False)
         names = {"features": self.feature, "ignore": self.ignore, "categories": self.category, "numbers": self.number}
         names["added_value"] = self.added_value
         form = {"curved": self.curved, "select": self.select, "complete_cases": self.complete_cases}
-        return {name: column_list(each, columns) for name, each in names.items()} | form | {"references": references}
+        card = {"points": self.points, "max_points": self.max_points, "max_features": self.max_features}
+        others = {"references": references, "scale": pairs("--scale", self.scale)}
+        return {name: column_list(each, columns) for name, each in names.items()} | form | card | others
 
 
 @Parameter(name="*", group=CHOOSING)

@@ -7,15 +7,13 @@ from typing import Self
 
 import numpy as np
 
+from cutwise.core.added import ACT, HELD_OUT
 from cutwise.core.arrays import Bools, Floats, Ints
 from cutwise.core.columns import Columns, has_column
 from cutwise.core.errors import CutwiseError, unknown
 from cutwise.core.labels import Label, meaning, plain
 from cutwise.core.text import listed
 from cutwise.core.wording.options import option
-
-HELD_OUT = "held_out"
-ACT = "act"
 
 
 def has_a_control_group(names: Sequence[str]) -> bool:

@@ -17,7 +17,8 @@ USUAL_STEPS = 12
 CERTAIN = 12
 """A row with these log odds on its own class says next to nothing about the coefficients."""
 FIRST_RIDGE = 4.0
-RIDGE_STEPS = 15
+RIDGE_STEPS = 8
+RIDGE_UPDATES = 4
 RIDGE_RANGE = 0.02, 1e4
 SHORT_STEP = 0.08
 """A step's error is about its square. This bounds the root mean square over each class of the held-out rows."""
@@ -183,10 +184,16 @@ class Likelihood:
         log_odds = self.matrix.times(coefficients)
         for step in range(MOST_STEPS):
             residuals, curvatures = self._derivatives(log_odds)
-            prior = probability(coefficients)
-            penalties = _penalties(coefficients, separating, ridges)
-            covariance = self._inverse(curvatures, penalties)
-            change = covariance @ (self.matrix.sums(residuals) - ridges * coefficients - separating * (prior - 0.5))
+            products = self.matrix.products(curvatures)
+            pull = self.matrix.sums(residuals) - separating * (probability(coefficients) - 0.5)
+            # Updating the ridges needs no pass over the rows, so it is done several times in each step.
+            learned = ridges
+            for _ in range(RIDGE_UPDATES if step < RIDGE_STEPS else 1):
+                ridges, penalties = learned, _penalties(coefficients, separating, learned)
+                covariance = np.linalg.inv(products + np.diag(penalties))
+                change = covariance @ (pull - ridges * coefficients)
+                if (learned := self._ridges(ridges, coefficients + change, covariance)) is ridges:
+                    break
             if not np.isfinite(change).all():
                 raise np.linalg.LinAlgError
             before, worst = log_odds, self._loss(log_odds, coefficients, separating, ridges) * (1 + 1e-9)
@@ -196,7 +203,7 @@ class Likelihood:
             coefficients = coefficients + change
             log_odds = self.matrix.times(coefficients)
             settled = bool((np.abs(move) <= self.tolerance + 1e-7 * np.abs(log_odds)).all())
-            if step < RIDGE_STEPS and (learned := self._ridges(ridges, coefficients, covariance)) is not ridges:
+            if step < RIDGE_STEPS and learned is not ridges:
                 ridges, settled = learned, False
             if settled or step >= USUAL_STEPS:
                 undetermined = self._undetermined(~separating & (ridges == 0), log_odds)

@@ -90,7 +90,10 @@ class Fit(Shown, ModelCurve):
 
     def predict(self, data: Any) -> Floats:
         """The probability of being positive, for each row of a table. A blank or an unseen level has one too."""
-        return probability(self.model.measure(InMemory(as_columns(data))))
+        return probability(self.model.log_odds(self._measure(data)))
+
+    def _measure(self, data: Any) -> Floats:
+        return np.asarray(self.model.measure(InMemory(as_columns(data))))
 
     def by(self, column: By) -> dict[str, Curve]:
         """The out-of-fold curve of each segment. The columns are given as to `roc_by`."""
@@ -124,7 +127,7 @@ class Fit(Shown, ModelCurve):
         """The cross-validated probability of each row of the table that was fitted. NaN for a row that was left out."""
         probabilities = np.full(len(self.table_fitted), np.nan)
         assert self.held_out is not None
-        probabilities[self.held_out.sample.kept] = probability(self.held_out.sample.scores)
+        probabilities[self.held_out.sample.kept] = probability(self.model.log_odds(self.held_out.sample.scores))
         return probabilities
 
     def on(self, data: Any) -> Curve:
@@ -144,12 +147,12 @@ class Fit(Shown, ModelCurve):
         moved = super().at_prevalence(prevalence)
         if moved is self:
             return self
-        intercept = Term(self.terms[0].name, moved.model.intercept, odds(moved.model.intercept))
+        intercept = [Term(each.name, moved.model.intercept, odds(moved.model.intercept)) for each in self.terms[:1]]
         incomplete = self.incomplete and self.incomplete.at_prevalence(prevalence)
-        return replace(moved, terms=(intercept, *self.terms[1:]), incomplete=incomplete)
+        return replace(moved, terms=(*intercept, *self.terms[1:]), incomplete=incomplete)
 
-    def _of(self, log_odds: Curve) -> ModelCurve:
-        return ModelCurve.of_log_odds(log_odds, self.model, self.prevalence)
+    def _of(self, measured: Curve) -> ModelCurve:
+        return ModelCurve.of_measured(measured, self.model, self.prevalence)
 
     def __repr__(self) -> str:
         return self.text(verbose=True)

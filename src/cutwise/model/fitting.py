@@ -1,17 +1,19 @@
 """From a raw table to a fit."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, TypedDict, Unpack, overload
 
 import msgspec
 import numpy as np
 
+from cutwise.core.added import POINTS
 from cutwise.core.columns import has_column
 from cutwise.core.curve import Curve
 from cutwise.core.errors import CutwiseError
 from cutwise.core.progress import Progress
-from cutwise.core.sample import Missing, Roles, take_sample
+from cutwise.core.sample import Missing, Roles, Sample, take_sample
 from cutwise.core.sorting import tally_of
 from cutwise.core.text import listed
 from cutwise.core.wording import fitting as wording
@@ -28,15 +30,17 @@ from cutwise.model.curves import ModelCurve
 from cutwise.model.doubts import Strengths, on_the_terms
 from cutwise.model.fit import Fit, HeldOut
 from cutwise.model.learning import SCORE, Learned, learn
+from cutwise.model.points import CardForm, learn_card
 from cutwise.model.preparing import Prepared
 from cutwise.model.request import Request, as_names, subject_column
+from cutwise.model.scorecard import Scorecard, cross_validated
 from cutwise.model.selection import Dropped
 from cutwise.model.taking import Taken
 from cutwise.model.terms import shapes_of, terms_of
 from cutwise.model.uplift import EFFECT, learn_uplift, predictors_of_treatment
 from cutwise.model.uplift_fit import CrossValidated, UpliftFit, modifiers_of
 from cutwise.scoring.backend import InMemory
-from cutwise.scoring.scorers import Model, free_name
+from cutwise.scoring.scorers import Card, Model, free_name
 
 
 class Options(TypedDict, total=False):
@@ -51,6 +55,10 @@ class Options(TypedDict, total=False):
     select: bool
     complete_cases: bool
     added_value: Sequence[str]
+    points: bool
+    max_points: int | None
+    max_features: int | None
+    scale: Mapping[str, float] | None
     cluster: Clustering
     period: str | None
     positive: Any
@@ -79,6 +87,10 @@ def fit(
     select: bool = False,
     complete_cases: bool = False,
     added_value: Sequence[str] = (),
+    points: bool = False,
+    max_points: int | None = None,
+    max_features: int | None = None,
+    scale: Mapping[str, float] | None = None,
     cluster: Clustering = None,
     period: str | None = None,
     positive: Any = None,
@@ -104,6 +116,11 @@ def fit(
         select: Drop terms with a VIF over 5, and then those with a p-value over 0.05.
         complete_cases: Leave out the rows with a blank feature, as R and SPSS do.
         added_value: Columns to test, such as a new marker. The model is compared with one that lacks them.
+        points: Make a `Scorecard`, whose score is a total of whole points. The next three options imply it.
+        max_points: The highest total, which is 100 by default.
+        max_features: The most columns that the card may have.
+        scale: A lenders' scale, such as {"score": 600, "odds": 50, "double": 20}. A total of 600 then has odds of 50
+            to 1 against the outcome, and each further 20 points double those odds.
         cluster: The column or columns of subjects, whose rows are kept together. By default they are found from their
             values; "none" takes the rows as independent.
         period: A column of periods, which is then no feature, and can be given to `backtest`.
@@ -117,13 +134,15 @@ def fit(
     if not isinstance(label, str | int):
         raise CutwiseError("The label is a column of the table: pass its name, as in fit(X.assign(y=y), 'y').")
     columns = as_columns(data)
-    score = free_name(SCORE if treated is None else EFFECT, columns.names)
-    roles = Roles(
-        str(label), score, positive, False, counts, weights, missing, treated=treated, timing=timing_of(time, horizon)
+    of_the_card: dict[str, Any] = {"max_points": max_points, "max_features": max_features, "scale": scale}
+    card = CardForm(**of_the_card) if points or any(each is not None for each in of_the_card.values()) else None
+    _refuse_contradictions(
+        treated=treated is not None, points=card is not None, select=select, added_value=bool(added_value)
     )
-    for name in (name for name, each in {"select": select, "added_value": added_value}.items() if each and treated):
-        raise CutwiseError(f"{option(name)} is about predicting the outcome, not an action's effect. Leave it out.")
-    curved = curved or treated is not None
+    score = free_name(EFFECT if treated is not None else POINTS if card else SCORE, columns.names)
+    roles = Roles(str(label), score, positive, scale is not None, counts, weights, missing)
+    roles = replace(roles, treated=treated, timing=timing_of(time, horizon))
+    curved = curved or treated is not None or card is not None
     roles = with_subjects(columns, roles, cluster, [period])
     insisted = [*as_names(features), *as_names(categories), *as_names(numbers)]
     if cluster is None and has_column(insisted, subject_column(columns, roles) or ""):
@@ -137,14 +156,24 @@ def fit(
     manner = {"curved": curved, "select": select, "complete_cases": complete_cases}
     arguments: dict[str, Any] = {**named, **manner, "references": references, "label": label, "period": period}
     arguments |= {"counts": counts, "weights": weights, "missing": roles.codes, "cluster": roles.cluster or False}
-    arguments |= {"treated": treated, "time": time, "horizon": horizon}
+    arguments |= {"treated": treated, "time": time, "horizon": horizon, "points": card is not None, **of_the_card}
 
     progress("Preparing the features")
     prepared = Prepared.of(request, roles, manner, arguments)
     if treated is not None:
         return _uplift_fit(prepared, progress)
-    fitted = _logistic_fit(prepared, progress)
-    return _with_added_value(fitted, prepared, added, progress) if added else fitted
+    make = partial(_scorecard, form=card, progress=progress) if card else partial(_logistic_fit, progress=progress)
+    return _with_added_value(make, prepared, added) if added else make(prepared)
+
+
+def _refuse_contradictions(*, treated: bool, points: bool, select: bool, added_value: bool) -> None:
+    for name, is_given in {"points": points, "select": select, "added_value": added_value}.items():
+        if treated and is_given:
+            raise CutwiseError(f"{option(name)} is about predicting the outcome, not an action's effect. Leave it out.")
+    if points and select:
+        raise CutwiseError(
+            f"A scorecard selects its own columns. Give {option('max_features')}, not {option('select')}."
+        )
 
 
 def _logistic_fit(prepared: Prepared, progress: Progress) -> Fit:
@@ -155,34 +184,74 @@ def _logistic_fit(prepared: Prepared, progress: Progress) -> Fit:
     taken = [_as_used(each, model, whole) for each in prepared.taken]
     _require_a_feature(model.inputs, taken)
     sample = prepared.scored(model.measure(InMemory(rows)), _preparation(taken, whole.dropped))
-    terms = tuple(terms_of(whole, model, rows))
     held_out = replace(sample, scores=prepared.folds.log_odds(rows, form, whole, sample.scores, progress))
-    prevalence = float(np.average(rows.is_positive, weights=rows.weights))
     curve, strengths = Curve.of(held_out), Strengths(model, rows, sample)
-    return Fit.of_log_odds(
+    return Fit.of_measured(
         curve,
-        model,
-        prevalence,
-        terms=terms,
+        **_common(prepared, model, sample, held_out, taken),
+        terms=tuple(terms_of(whole, model, rows)),
         effects=tuple(shapes_of(model, rows)),
         dropped=tuple(whole.dropped),
         penalised=bool((whole.estimate.separating & whole.estimate.active).any()),
         strengths=strengths.alone,
         doubts=(*strengths.doubts(curve.auc, form), *on_the_terms(whole)),
-        columns=tuple(taken),
-        curved=form.curved,
-        selected=form.select,
-        folds=prepared.folds,
-        in_sample_auc=tally_of(sample).auc(),
-        class_profiles=prepared.class_profiles(model.features),
-        incomplete=_on_incomplete_rows(prepared, model, prevalence),
-        roles=roles,
-        arguments=prepared.arguments,
-        held_out=HeldOut(prepared.columns, held_out, prepared.twins),
     )
 
 
-def _with_added_value(fitted: Fit, prepared: Prepared, names: Sequence[str], progress: Progress) -> Fit:
+def _scorecard(prepared: Prepared, form: CardForm, progress: Progress) -> Scorecard:
+    progress("Fitting on all rows")
+    rows, whole = prepared.rows, learn(prepared.rows, prepared.form)
+    full = whole.model()
+    taken = [_as_used(each, full, whole) for each in prepared.taken]
+    _require_a_feature(full.inputs, taken)
+    card = msgspec.structs.replace(learn_card(rows, full, form), column=prepared.roles.score)
+    if not card.features:
+        raise CutwiseError("No column bears on the outcome enough to earn a point. The table needs better features.")
+    sample = prepared.scored(card.measure(InMemory(rows)), _preparation(taken, ()))
+    taken = [
+        Taken(each.name, "set aside", wording.not_on_the_card())
+        if each.name in {*full.inputs} - {*card.inputs}
+        else each
+        for each in taken
+    ]
+    totals, full_auc = cross_validated(prepared, form, full, card, progress)
+    held_out, strengths = replace(sample, scores=totals), Strengths(full, rows, sample.ranked_by(sample.scores))
+    return Scorecard.of_measured(
+        Curve.of(held_out),
+        **_common(prepared, card, sample, held_out, taken),
+        terms=(),
+        effects=(),
+        dropped=(),
+        penalised=False,
+        strengths={name: auc for name, auc in strengths.alone.items() if name in card.inputs},
+        doubts=tuple(strengths.doubts(full_auc, prepared.form)),
+        full_auc=full_auc,
+        full_features=len(full.inputs),
+    )
+
+
+def _common(
+    prepared: Prepared, model: Model | Card, sample: Sample, held_out: Sample, taken: Sequence[Taken]
+) -> dict[str, Any]:
+    """The members that a logistic fit and a scorecard work out alike."""
+    prevalence = float(np.average(prepared.rows.is_positive, weights=prepared.rows.weights))
+    return {
+        "model": model,
+        "prevalence": prevalence,
+        "columns": tuple(taken),
+        "curved": prepared.form.curved,
+        "selected": prepared.form.select,
+        "folds": prepared.folds,
+        "in_sample_auc": tally_of(sample).auc(),
+        "class_profiles": prepared.class_profiles(model.features),
+        "incomplete": _on_incomplete_rows(prepared, model, prevalence),
+        "roles": prepared.roles,
+        "arguments": prepared.arguments,
+        "held_out": HeldOut(prepared.columns, held_out, prepared.twins),
+    }
+
+
+def _with_added_value(make: Callable[[Prepared], Fit], prepared: Prepared, names: Sequence[str]) -> Fit:
     for each in (each for each in prepared.taken if each.name in names and each.kind == "set aside"):
         raise CutwiseError(f"{each.name!r} cannot add anything to the model: it is {each.reason}.")
     without = prepared.without(names)
@@ -190,7 +259,7 @@ def _with_added_value(fitted: Fit, prepared: Prepared, names: Sequence[str], pro
         raise CutwiseError(
             f"{option('added_value')} needs other features to compare with. Name some in {option('features')}."
         )
-    base = _logistic_fit(without, progress)
+    fitted, base = make(prepared), make(without)
     assert fitted.held_out is not None
     assert base.held_out is not None
     test = likelihood_ratio_test(prepared.rows, prepared.form, names)
@@ -207,7 +276,14 @@ def _uplift_fit(prepared: Prepared, progress: Progress) -> UpliftFit:
     held_out = CrossValidated.of(prepared.sample, rows, form, model, prepared.folds, progress)
     auc = tally_of(replace(prepared.sample, scores=held_out.risks)).auc()
     notes = [*_preparation(taken, ()), *Strengths(model.untreated, rows, prepared.sample).doubts(auc, form)]
-    profiles = prepared.class_profiles(model.features)
+    share, every = rows.is_positive.mean(), InMemory(rows)
+    profiles = {
+        name: first.mixed(second, share) for name, (first, second) in prepared.class_profiles(model.features).items()
+    }
+    for each in model.treated.features:
+        profiles[each.column] = msgspec.structs.replace(
+            profiles[each.column], effect_if_treated=float(each.on(every).mean())
+        )
     return UpliftFit.of_rows(
         replace(held_out, sample=prepared.scored(model.measure(InMemory(rows)), notes)),
         prepared.columns,
@@ -216,7 +292,7 @@ def _uplift_fit(prepared: Prepared, progress: Progress) -> UpliftFit:
         folds=prepared.folds,
         modifiers=modifiers_of(model, rows),
         predictors_of_treatment=tuple(predictors_of_treatment(rows, form)),
-        profiles={name: first.mixed(second, rows.is_positive.mean()) for name, (first, second) in profiles.items()},
+        profiles=profiles,
         arguments=prepared.arguments,
     )
 
@@ -247,9 +323,9 @@ def _preparation(taken: Sequence[Taken], dropped: Sequence[Dropped]) -> Iterator
         yield wording.collinear_terms(collinear)
 
 
-def _on_incomplete_rows(prepared: Prepared, model: Model, prevalence: float) -> ModelCurve | None:
+def _on_incomplete_rows(prepared: Prepared, model: Model | Card, prevalence: float) -> ModelCurve | None:
     if not prepared.incomplete.any() or prepared.roles.timing:
         return None
     scores = np.where(prepared.incomplete, model.measure(InMemory(prepared.columns)), np.nan)
     curve = Curve.of(take_sample(prepared.columns, prepared.roles.dropping, scores))
-    return ModelCurve.of_log_odds(curve, model, prevalence)
+    return ModelCurve.of_measured(curve, model, prevalence)

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+import msgspec
 import numpy as np
 
 from cutwise.core.arrays import Bools, Floats, Ints, thinned
@@ -93,10 +94,12 @@ class Prepared:
         rows = self.rows.on(np.concatenate([thinned(np.flatnonzero(kind)) for kind in _classes(self.rows)]))
         profiles, scoring = {}, InMemory(rows)
         for feature in features:
-            usual = None if isinstance(feature, Category) else Usual.of(measurements(feature, InMemory(self.rows)))
+            numbers = np.empty(0) if isinstance(feature, Category) else measurements(feature, InMemory(self.rows))
+            usual, known = Usual.of(numbers), thinned(numbers[~np.isnan(numbers)])
+            median = float(f"{np.quantile(known, 0.5, method='lower'):.4g}") if len(known) else None
             classes = zip(_classes(rows), self.blanks[feature.column], strict=True)
             first, second = (profile_of(feature, scoring, among, blank, usual) for among, blank in classes)
-            profiles[feature.column] = first, second
+            profiles[feature.column] = msgspec.structs.replace(first, median=median), second
         return profiles
 
 

@@ -7,12 +7,13 @@ from typing import Any
 
 import numpy as np
 
+from cutwise.core.added import is_added
 from cutwise.core.arrays import FEWEST_SHARED, side_by_side
 from cutwise.core.columns import Columns
 from cutwise.core.errors import CutwiseError, unknown
 from cutwise.core.sample import Roles, Sample
 from cutwise.core.text import listed
-from cutwise.core.treatment import ACT, HELD_OUT, has_a_control_group, treatment_columns
+from cutwise.core.treatment import has_a_control_group, treatment_columns
 from cutwise.core.wording.options import option
 from cutwise.model.bases import Form, basis_of
 from cutwise.model.features import Feature
@@ -24,9 +25,6 @@ RUN = 16
 MOST_TERMS = 1000
 MOST_PLAIN_LEVELS = 30
 MOST_LEVELS_AS_IN_R = 100
-
-ADDED_TO_A_LIST = ("probability", "effect", "expected_gain", "flagged", "rank", HELD_OUT, ACT)
-"""The columns that `apply` adds. The next table will not have them, so they are no features."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +69,7 @@ class Request:
             *ignore,
         }
         if has_a_control_group(columns.names) and not features:
-            spoken_for |= {name for name in ADDED_TO_A_LIST if name in columns.names}
+            spoken_for |= set(filter(is_added, columns.names))  # The next table will not have them.
         candidates = features or [name for name in dict.fromkeys(columns.names) if name not in spoken_for]
         if subjects in {*features, *categories, *numbers}:
             raise CutwiseError(

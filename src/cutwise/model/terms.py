@@ -13,7 +13,7 @@ from cutwise.model.bases import BLANK_NAME, CategoryBasis, NumberBasis
 from cutwise.model.features import Training
 from cutwise.model.learning import INTERCEPT, Learned, inflatable
 from cutwise.scoring.backend import InMemory
-from cutwise.scoring.effects import Bends, Category
+from cutwise.scoring.effects import Bends, Category, Slope
 from cutwise.scoring.scorers import Model
 from cutwise.stats.interval import Interval, z_for
 
@@ -144,7 +144,7 @@ def shapes_of(model: Model, rows: Training) -> Iterator[Shape]:
             yield Shape(effect.column, tuple(levels), tuple(levels.values()), blank, spread)
         elif isinstance(effect, Bends):
             yield Shape(effect.column, effect.knots, effect.effects, blank, spread)
-        else:
+        elif isinstance(effect, Slope):
             numbers = feature.values[feature.measured]
             ends = float(numbers.min()), float(numbers.max())
             at_start = effect.coefficient * ends[0]

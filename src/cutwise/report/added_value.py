@@ -71,7 +71,7 @@ def _blocks(fit: Fit, added: AddedValue, choice: Choice | None) -> Iterator[Bloc
 
 def _decision_curves(fit: Fit, added: AddedValue) -> Lines:
     curves = {"with": fit, "without": added.base}
-    found = {name: decision_curve(curve, prevalence=fit.prevalence) for name, curve in curves.items()}
+    found = {name: decision_curve(curve.in_probabilities, prevalence=fit.prevalence) for name, curve in curves.items()}
     series = {name: (each.thresholds, each.net_benefit) for name, each in found.items()}
     thresholds, of_all = found["with"].thresholds, found["with"].flag_everybody
     shown = of_all > -fit.prevalence / 5

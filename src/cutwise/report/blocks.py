@@ -241,6 +241,15 @@ class Calculator:
     shown: Shown = "full"
 
 
+@dataclass(frozen=True, eq=False)
+class LiveCard:
+    """A scorecard's rule, which in a workbook adds up one row whose values the reader types."""
+
+    choice: Choice
+    _: KW_ONLY
+    shown: Shown = "nowhere"
+
+
 @dataclass(frozen=True)
 class Outcomes:
     """Cases by what becomes of them: each outcome's key, count, name and meaning."""
@@ -250,7 +259,7 @@ class Outcomes:
     shown: Shown = "full"
 
 
-Block: TypeAlias = Sentence | Table | Figure | Explorer | TwoHandles | Calculator | Outcomes
+Block: TypeAlias = Sentence | Table | Figure | Explorer | TwoHandles | Calculator | LiveCard | Outcomes
 
 
 @dataclass(frozen=True)

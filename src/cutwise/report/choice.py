@@ -9,11 +9,13 @@ from cutwise.core.metrics import METRICS, Confusion, Metric
 from cutwise.core.table import MAIN_METRICS
 from cutwise.core.text import counted
 from cutwise.core.wording.options import either
+from cutwise.model.scorecard import Scorecard
 from cutwise.report import (
     added_value,
     answers,
     backtest,
     captions,
+    card,
     cutoffs,
     fit,
     follow_up,
@@ -25,7 +27,19 @@ from cutwise.report import (
     richer_rules,
     words,
 )
-from cutwise.report.blocks import Column, Explorer, Figure, Report, Row, Section, Sentence, Shown, Table, lead_in
+from cutwise.report.blocks import (
+    Column,
+    Explorer,
+    Figure,
+    LiveCard,
+    Report,
+    Row,
+    Section,
+    Sentence,
+    Shown,
+    Table,
+    lead_in,
+)
 from cutwise.report.closing import SAID_FIRST, closing, warnings, with_code
 from cutwise.report.glossary import of_choice
 from cutwise.study import Choice
@@ -41,10 +55,13 @@ def report(choice: Choice) -> Report:
     at = next(place for place, each in enumerate(own.sections) if each.part or each.title == "Notes")
     sections = [
         Section("", list(map(Sentence, verdict)), shown="brief"),
-        *own.sections[:at],
+        own.sections[0],
+        *(card.sections(choice.fit) if isinstance(choice.fit, Scorecard) else ()),
+        *own.sections[1:at],
         *shared,
         *own.sections[at:],
         Section("", paper_tables.of_choice(choice), shown="nowhere"),
+        Section("", [LiveCard(choice)] if isinstance(choice.fit, Scorecard) else (), shown="nowhere"),
     ]
     return replace(own, lead=" ".join([*verdict, own.lead]), sections=sections, for_paper=captions.of_choice(choice))
 

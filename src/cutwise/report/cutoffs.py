@@ -4,15 +4,21 @@ from collections.abc import Iterator, Sequence
 
 from cutwise.core.goals import Goal, Payoff
 from cutwise.core.metrics import COUNTS, METRICS, Confusion
+from cutwise.core.sample import Subject
 from cutwise.core.table import Table as CutoffTable
 from cutwise.core.text import as_level, exactly
 from cutwise.report import words
 from cutwise.report.answers import OUTCOMES, named_choices, room_in_words
 from cutwise.report.blocks import Cell, Column, Row, Section, Shown, Table, lead_in
+from cutwise.stats.strata import Stratum
 from cutwise.study import Choice
 
 OUTCOME_TITLES = {"tp": "found", "fp": "false alarms", "fn": "missed", "tn": "left alone"}
 RATES = {"accuracy": "acc", "sensitivity": "sens", "specificity": "spec", "precision": "preci"}
+AT_EACH_VALUE = (
+    "The risk at each value, with 95% intervals. A likelihood ratio says how many times commoner the value is among "
+    "positives than among negatives."
+)
 
 
 def sections(choice: Choice) -> Iterator[Section]:
@@ -119,3 +125,15 @@ def in_detail(table: CutoffTable) -> Table:
             for cutoff, at in table
         ],
     )
+
+
+def at_each_value(values: Sequence[Stratum], subject: Subject) -> Table:
+    """The `table` command's view of a score that has few values."""
+    columns = [Column("value", words.brief(subject.score, 16), "cutoff"), Column("rows", "rows", "count")]
+    columns += [Column("positives", "positives", "count"), Column("risk", "risk", "share", interval="both")]
+    columns.append(Column("likelihood_ratio", "likelihood ratio", "ratio", interval="both"))
+    rows = [
+        Row([as_level(each.value, subject.levels), each.rows, each.positives, each.risk, each.likelihood_ratio])
+        for each in values
+    ]
+    return Table("values", columns, rows)

@@ -8,9 +8,10 @@ from cutwise.core.text import counted, exactly
 from cutwise.core.wording import fitting as wording
 from cutwise.core.wording.methods import WALD
 from cutwise.model.fit import Fit
+from cutwise.model.scorecard import Scorecard
 from cutwise.model.taking import Taken
 from cutwise.model.terms import Shape, Term, odds
-from cutwise.report import added_value, paper, words
+from cutwise.report import added_value, card, paper, words
 from cutwise.report.blocks import Block, Cell, Column, Figure, Report, Row, Section, Sentence, Shown, Table, lead_in
 from cutwise.report.closing import closing, warnings, with_code
 from cutwise.report.glossary import OF_A_MODEL
@@ -26,13 +27,15 @@ KINDS = ("number", "category", "set aside")
 def report(fit: Fit) -> Report:
     subject = fit.subject
     lead = (
-        f"A logistic model of {words.outcome(fit)} on {counted(subject.rows, 'row')}, with an AUC of {fit.auc:.3f} "
+        f"A {'scorecard' if isinstance(fit, Scorecard) else 'logistic model'} of {words.outcome(fit)} on "
+        f"{counted(subject.rows, 'row')}, with an AUC of {fit.auc:.3f} "
         "on rows that it has not seen."
     )
     ending = closing(fit.notes, subject.notes, terms=OF_A_MODEL, methods=paper.of_fit(fit))
     parts = [
         Section("", list(map(Sentence, [lead, *added_value.verdict(fit), *what_it_rests_on(fit)])), shown="brief"),
         warnings(fit.notes, subject.notes),
+        *(card.sections(fit) if isinstance(fit, Scorecard) else ()),
         *added_value.sections(fit),
         *sections(fit),
         *ending,
@@ -43,7 +46,7 @@ def report(fit: Fit) -> Report:
         headline,
         " ".join([lead, *added_value.verdict(fit)]),
         parts,
-        main_table="coefficients",
+        main_table="card" if isinstance(fit, Scorecard) else "coefficients",
         main_part=PART,
     )
 
@@ -69,6 +72,8 @@ def columns_section(taken: Sequence[Taken], finding: str, shown: Shown = "everyw
 
 def sections(fit: Fit) -> Iterator[Section]:
     yield columns_section(fit.columns, _strongest(fit), "full")
+    if isinstance(fit, Scorecard):
+        return
     yield Section("The model", list(_model(fit)), part=PART, shown="detail")
     shrunk = {term.feature for term in fit.terms if term.shrunk}
     if shrunk:
@@ -169,4 +174,4 @@ def _dropped(fit: Fit) -> Section:
 
 def metrics(fit: Fit) -> dict[str, Any]:
     found = {"auc": fit.auc, "in_sample_auc": fit.in_sample_auc, "average_precision": fit.average_precision}
-    return found | {"rows": fit.subject.rows, "features": len(fit.model.features), "terms": len(fit.terms) - 1}
+    return found | {"rows": fit.subject.rows, "features": len(fit.model.features), "terms": len(fit.terms[1:])}

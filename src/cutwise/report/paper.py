@@ -12,6 +12,8 @@ from cutwise.core.text import amount, as_level, counted, exactly, percent
 from cutwise.core.wording import methods
 from cutwise.criterion import Criterion
 from cutwise.model.fit import Fit
+from cutwise.model.scorecard import Scorecard
+from cutwise.report import card
 from cutwise.report.words import SIGNS, brief, condition, cutoff_range, outcome, p_value
 from cutwise.rule.policies import Zones
 from cutwise.stats.floors import as_floor
@@ -108,11 +110,13 @@ def of_choices(found: Choices) -> str:
 
 
 def of_model(fit: Fit) -> Iterator[str]:
-    features = counted(len(fit.model.features), "predictor")
-    terms = counted(len(fit.terms) - 1, "term")
-    names = [brief(each) for each in fit.model.inputs]
-    named = ", ".join(names if len(names) <= MOST_NAMED else [*names[:MOST_NAMED], "and others"])
-    yield f"We fitted a logistic regression on {features} ({named}), with {terms} besides the intercept."
+    if isinstance(fit, Scorecard):
+        yield f"We fitted a penalised logistic regression on {counted(fit.full_features, 'candidate predictor')}."
+    else:
+        features, terms = counted(len(fit.model.features), "predictor"), counted(len(fit.terms) - 1, "term")
+        names = [brief(each) for each in fit.model.inputs]
+        named = ", ".join(names if len(names) <= MOST_NAMED else [*names[:MOST_NAMED], "and others"])
+        yield f"We fitted a logistic regression on {features} ({named}), with {terms} besides the intercept."
     if fit.incomplete:
         yield "Only complete cases were used."
     elif any(each.blanks for each in fit.columns):
@@ -129,10 +133,12 @@ def of_model(fit: Fit) -> Iterator[str]:
             "Terms were removed one at a time while a variance inflation factor exceeded 5, and then while a Wald "
             "p-value exceeded 0.05; the p-values of those that remain do not allow for this."
         )
+    if isinstance(fit, Scorecard):
+        yield card.methods(fit.model)
     repeated = f", repeated {fit.folds.repeats} times" if fit.folds.repeats > 1 else ""
     yield (
         f"Observations were ranked out of fold by stratified {fit.folds.count}-fold cross-validation of the whole "
-        f"procedure{repeated}, and given the final model's probability at that rank."
+        f"procedure{repeated}, and given the final model's score at that rank."
     )
 
 

@@ -13,7 +13,8 @@ from cutwise.core.metrics import COUNTS, Confusion
 from cutwise.core.table import Table
 from cutwise.core.text import as_level
 from cutwise.model.fit import Fit
-from cutwise.report import paper
+from cutwise.model.scorecard import Scorecard
+from cutwise.report import card, paper
 from cutwise.rule.checking import Check, Segment
 from cutwise.rule.many import Checks
 from cutwise.rule.outcome import Outcome
@@ -149,7 +150,10 @@ def _added_value(fit: Fit | None, base: Choice | None = None) -> dict[str, Any]:
     found |= {"base_auc": added.base.auc, "base_choice": base and _cutoff(base)}
     return {
         "added_value": found
-        | {"decision_curve": decision_curve(fit), "base_decision_curve": decision_curve(added.base)}
+        | {
+            "decision_curve": decision_curve(fit.in_probabilities),
+            "base_decision_curve": decision_curve(added.base.in_probabilities),
+        }
     }
 
 
@@ -174,6 +178,7 @@ def _model(fit: Fit) -> dict[str, Any]:
         "folds": fit.folds.count,
         "repeats": fit.folds.repeats,
         "in_sample_auc": fit.in_sample_auc,
+        **({"card": card.record(fit)} if isinstance(fit, Scorecard) else {}),
     }
 
 

@@ -4,15 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from cutwise.core.added import ACT, HELD_OUT, RANK
 from cutwise.core.columns import has_column
 from cutwise.core.errors import CutwiseError
-from cutwise.core.treatment import ACT, HELD_OUT
 from cutwise.core.wording.options import option
+from cutwise.rule.capacity import Options
 from cutwise.rule.format import RuleFile
+from cutwise.rule.reasons import Reasons
 from cutwise.scoring.scorers import free_name
-
-RANK = "rank"
-WHOLE_NUMBERS = ("flagged", RANK, HELD_OUT, ACT)
 
 
 @dataclass(frozen=True)
@@ -26,15 +25,12 @@ class AddedNames:
 
     @classmethod
     def of(
-        cls,
-        rule: RuleFile,
-        names: Sequence[str],
-        label: str | None = None,
-        *,
-        rank: bool = False,
-        holdout: bool = False,
+        cls, rule: RuleFile, names: Sequence[str], label: str | None = None, options: Options | None = None
     ) -> "AddedNames":
         """Those for a table that has these `names`. A rule among several has its `label`."""
+        options = options or Options()
+        rank, holdout = options.rank, bool(options.holdout)
+        reasons = [] if options.reasons is None else Reasons(rule, options.reasons).names
         if rank and label is not None:
             raise CutwiseError(
                 f"Each label would put the rows in its own order, so many labels take no {option('rank')}."
@@ -44,7 +40,7 @@ class AddedNames:
         suffix = "" if label is None else f"_{label}"
         decisions = ("decision" if rule.policy.reviews else "flagged") + suffix
         for name in names:
-            if has_column([decisions, *[RANK] * rank, *[HELD_OUT, ACT] * holdout], name):
+            if has_column([decisions, *[RANK] * rank, *[HELD_OUT, ACT] * holdout, *reasons], name):
                 raise CutwiseError(
                     f"The table already has a column {name!r}, which will not be overwritten. Rename it."
                 )

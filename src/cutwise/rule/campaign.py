@@ -11,11 +11,12 @@ from typing import Any
 
 import numpy as np
 
+from cutwise.core.added import HELD_OUT
 from cutwise.core.arrays import Bools, Floats, Ints
 from cutwise.core.columns import Columns, Subset, has_column
 from cutwise.core.errors import CutwiseError
 from cutwise.core.sample import Roles, Sample, take_sample
-from cutwise.core.treatment import HELD_OUT, Draw, Groups, treatment_columns
+from cutwise.core.treatment import Draw, Groups, treatment_columns
 from cutwise.core.widths import Width
 from cutwise.core.wording import methods
 from cutwise.core.wording.options import option

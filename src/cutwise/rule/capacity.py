@@ -51,6 +51,7 @@ class Options:
     review_capacity: int | None = None
     tie_break: str | None = None
     rank: bool = False
+    reasons: int | None = None
     holdout: float | None = None
     cluster: Clustering = None
     force: bool = False

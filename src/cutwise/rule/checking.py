@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from cutwise.core.added import ACT, HELD_OUT
 from cutwise.core.columns import Subset, has_column
 from cutwise.core.errors import CutwiseError
 from cutwise.core.metrics import Confusion
 from cutwise.core.sample import Roles
 from cutwise.core.segments import positions_by_segment
-from cutwise.core.treatment import ACT, HELD_OUT
 from cutwise.core.wording import rules as wording
 from cutwise.core.wording.follow_up import another_horizon
 from cutwise.core.wording.note import Note

@@ -22,7 +22,7 @@ def is_stray(rule: RuleFile, scores: Values) -> Values:
     """Which scores are beyond the range that the rule was chosen on, by as much again."""
     low, high = rule.scores.low, rule.scores.high
     if rule.scorer.adds_scores:
-        low, high = -1, 1
+        low, high = -1e15, 1e15  # A model makes no stray score.
     return (scores < low - (high - low)) | (scores > high + (high - low))
 
 

@@ -1,25 +1,26 @@
 """A rule's decision on each row in memory."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import cached_property, partial, reduce
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from cutwise.core.added import ACT, HELD_OUT, YES_OR_NO, is_whole
 from cutwise.core.arrays import Array, Bools, Floats, Ints, joined
 from cutwise.core.columns import NO_ROWS, Columns
 from cutwise.core.sample import Roles
-from cutwise.core.treatment import ACT, HELD_OUT
 from cutwise.data.frames import as_columns
 from cutwise.data.guessing import with_subjects
 from cutwise.data.subjects import present_subjects
-from cutwise.rule.added import RANK, AddedNames
+from cutwise.rule.added import AddedNames
 from cutwise.rule.capacity import Capacity, Contenders, Filled, Options
 from cutwise.rule.count import Count, is_stray
 from cutwise.rule.format import RuleFile
 from cutwise.rule.holdout import identifier, lots
 from cutwise.rule.policies import DECISIONS, FAR, FLAG, REVIEW
+from cutwise.rule.reasons import Reasons
 from cutwise.rule.survey import Surveyor
 from cutwise.rule.totals import Sums, rows_of_footer
 from cutwise.scoring.backend import InMemory
@@ -38,6 +39,7 @@ class Decisions:
     scores: Floats
     gains: Floats | None
     counting: Callable[[], Count] = field(repr=False)
+    reasons: list[list[str]] | None = None
 
     @cached_property
     def count(self) -> Count:
@@ -185,10 +187,24 @@ class Deciding:
                 flags, scores, policy.priority(scorer, rows, measure) if policy.ranks_by_gain else None, counting
             )
 
+    def _reasons(self) -> Iterator[dict[str, Any]]:
+        """Any columns of reasons, for each part."""
+        count = self._options.reasons
+        for _, (rows, measure, _, _) in self._scored():
+            yield {} if count is None else Reasons(self._rule, count).of_rows(rows, ~np.isnan(measure))
+
     def whole(self) -> Decisions:
+        reasons = None
+        if self._options.reasons is not None:
+            by_row = (zip(*(each.to_list() for each in part.values()), strict=True) for part in self._reasons())
+            reasons = [list(filter(None, row)) for rows in by_row for row in rows]
         flags, scores, gains = zip(*((each.flags, each.scores, each.gains) for each in self.parts()), strict=True)
         return Decisions(
-            joined(flags), joined(scores), None if gains[0] is None else joined(gains), partial(replace, self.count)
+            joined(flags),
+            joined(scores),
+            None if gains[0] is None else joined(gains),
+            partial(replace, self.count),
+            reasons,
         )
 
     @cached_property
@@ -206,14 +222,14 @@ class Deciding:
         """The columns to add to each part, with NaN or None for a row without a score."""
         ranks = np.argsort(self.order) + 1.0 if names.ranks else np.empty(0)
         start = 0
-        for each in self.parts():
+        for each, reasons in zip(self.parts(), self._reasons(), strict=True):
             rows, start = start + np.arange(len(each.flags)), start + len(each.flags)
             decisions, blank = each.decision if self._rule.policy.reviews else each.flags, 0 * each.flags
             added = names.given(each.scores, each.gains, decisions, ranks[rows] + blank if names.ranks else None)
             if self._options.holdout:
                 is_held = np.isin(rows, self._held)
                 added |= {HELD_OUT: is_held + blank, ACT: ((each.flags == FLAG) & ~is_held) + blank}
-            yield added
+            yield added | reasons
 
 
 def is_record(data: Any, rule: RuleFile) -> bool:
@@ -244,22 +260,32 @@ def _count_of(rule: RuleFile, record: Mapping[str, Any]) -> Count:
     return Deciding(rule, as_table(record), Options()).count
 
 
-def with_columns(data: Any, added: Mapping[str, Array], whole: list[str]) -> Any:
-    """A dataframe of the same kind with the added columns, of which some are `whole` numbers. NaN becomes null."""
+def joined_column(parts: Sequence[Any]) -> Any:
+    """One of the added columns, from its parts. The reasons are Polars series, and the others are arrays."""
+    return joined(parts) if isinstance(parts[0], np.ndarray) else reduce(lambda whole, part: whole.append(part), parts)
+
+
+def with_columns(data: Any, added: Mapping[str, Any]) -> Any:
+    """A dataframe of the same kind with the added columns. NaN becomes null."""
     import narwhals as nw
 
     frame = nw.from_native(data, eager_only=True)
+    whole = {name: "Int8" if name.startswith(YES_OR_NO) else "Int64" for name in filter(is_whole, added)}
     if frame.implementation.is_pandas():
         import pandas
 
-        integers = {name: pandas.array(added[name]).astype("Int64" if name == RANK else "Int8") for name in whole}
-        return pandas.concat([data, pandas.DataFrame({**added, **integers}, data.index)], axis=1)
+        integers = {name: pandas.array(added[name]).astype(kind) for name, kind in whole.items()}
+        texts = {name: each.to_numpy() for name, each in added.items() if not isinstance(each, np.ndarray)}
+        return pandas.concat([data, pandas.DataFrame({**added, **integers, **texts}, data.index)], axis=1)
 
-    def series(name: str, values: Array) -> Any:
+    def series(name: str, values: Any) -> Any:
+        if not isinstance(values, np.ndarray):
+            texts = nw.from_native(values.alias(name), series_only=True)
+            return texts if frame.implementation.is_polars() else series(name, texts.to_numpy())
         if values.dtype == object:
             return nw.new_series(name, values.tolist(), nw.String, backend=frame.implementation)
         numbers = nw.new_series(name, values, backend=frame.implementation).fill_nan(None)
-        return numbers.cast(nw.Int64 if name == RANK else nw.Int8) if name in whole else numbers
+        return numbers.cast(getattr(nw, whole[name])) if name in whole else numbers
 
     return frame.with_columns(series(*each) for each in added.items()).to_native()
 

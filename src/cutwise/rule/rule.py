@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Protocol, Self, TypeVar
 
 from msgspec.structs import replace
 
-from cutwise.core.arrays import Array, Ints, joined
+from cutwise.core.arrays import Array, Ints
 from cutwise.core.columns import Columns
 from cutwise.core.errors import CutwiseError
 from cutwise.core.sample import missing_codes
@@ -25,7 +25,7 @@ from cutwise.data.segmenting import By
 from cutwise.data.subjects import Clustering
 from cutwise.data.timing import Time
 from cutwise.rule import checking, deciding, observing
-from cutwise.rule.added import WHOLE_NUMBERS, AddedNames
+from cutwise.rule.added import AddedNames
 from cutwise.rule.campaign import WEIGHT, untouched_rows
 from cutwise.rule.capacity import Options
 from cutwise.rule.checking import Check
@@ -81,6 +81,7 @@ class Deployable(Displayed, ABC):
         review_capacity: int | None = None,
         tie_break: str | None = None,
         rank: bool = False,
+        reasons: int | None = None,
         holdout: float | None = None,
         cluster: Clustering = None,
         force: bool = False,
@@ -90,6 +91,7 @@ class Deployable(Displayed, ABC):
         With `rank`, the rows are sorted from the first to act on, and numbered in a column "rank". With `holdout`,
         that share of the flagged rows is held back at random, and the columns "held_out" and "act" say which. All the
         rows of a subject are treated alike; `cluster` names the subjects if the rule's own columns do not.
+        With `reasons`, a model adds so many columns, from "reason_1", that say what raises each row's risk most.
         A lazy frame stays lazy, once it has been surveyed. A file from `read` comes back as a Polars frame.
         Undecided rows, ties, and blanks or levels that are new to the rule raise a `CutwiseWarning`. On Spark, without
         a capacity, no job starts and there are no warnings: a column that has changed fails the job that you run.
@@ -99,6 +101,7 @@ class Deployable(Displayed, ABC):
             review_capacity=review_capacity,
             tie_break=tie_break,
             rank=rank,
+            reasons=reasons,
             holdout=holdout,
             cluster=cluster,
             force=force,
@@ -110,9 +113,8 @@ class Deployable(Displayed, ABC):
                 raise CutwiseError("apply adds columns to a dataframe. For anything else, use decide.")
             found, counts, order = self.on_columns(as_columns(data), options)
             parts = list(found)
-            added = {name: joined([part[name] for part in parts]) for name in parts[0]}
-            whole = [name for name in added if name.startswith(WHOLE_NUMBERS)]
-            frame = deciding.with_columns(data.to_polars() if isinstance(data, Columns) else data, added, whole)  # type: ignore[attr-defined]
+            added = {name: deciding.joined_column([part[name] for part in parts]) for name in parts[0]}
+            frame = deciding.with_columns(data.to_polars() if isinstance(data, Columns) else data, added)  # type: ignore[attr-defined]
             frame = frame if order is None else deciding.in_order(frame, order)
         for count in counts.values():
             count.warn()
@@ -124,7 +126,7 @@ class Deployable(Displayed, ABC):
         """The columns to add to each part of a table, each rule's count, and any order in which to put the rows."""
         added, counts, order = [], {}, None
         for label, rule in self.parts.items():
-            names = AddedNames.of(rule.terms, columns.names, label, rank=options.rank, holdout=bool(options.holdout))
+            names = AddedNames.of(rule.terms, columns.names, label, options)
             at_work = Deciding(rule.terms, columns, options)
             added.append(at_work.added(names))
             counts[label], order = at_work.count, at_work.order if options.rank else None
@@ -187,6 +189,7 @@ class Rule(Deployable):
         capacity: int | None = None,
         review_capacity: int | None = None,
         tie_break: str | None = None,
+        reasons: int | None = None,
         force: bool = False,
     ) -> Decisions:
         """The decision on each row of a table, or on each of some scores: arrays `flagged`, `scores` and `undecided`.
@@ -196,12 +199,15 @@ class Rule(Deployable):
         With `capacity`, at most that many of the rows that pass the cut-off are flagged, the highest first. In a rule
         with a grey zone the rest go to review, and `review_capacity` caps the reviews in the same way. Rows that tie
         for the last places get them by the highest in the column `tie_break`, and then by a fixed draw. A column that
-        has plainly changed its meaning is refused, unless `force`. The result's `count` says what was amiss.
+        has plainly changed its meaning is refused, unless `force`. The result's `count` says what was amiss. With
+        `reasons`, the result's `reasons` has a list for each row, with up to so many of the reasons that `apply` adds.
         """
-        is_free = capacity is None and review_capacity is None and tie_break is None
+        is_free = capacity is None and review_capacity is None and tie_break is None and reasons is None
         if is_free and deciding.is_record(data, self.terms):
             return deciding.decide_record(self.terms, data)
-        options = Options(capacity=capacity, review_capacity=review_capacity, tie_break=tie_break, force=force)
+        options = Options(
+            capacity=capacity, review_capacity=review_capacity, tie_break=tie_break, reasons=reasons, force=force
+        )
         return Deciding(self.terms, self._columns(data), options).whole()
 
     def sql(self, dialect: str | None = None, *, table: str | None = None, quoted: bool | None = None) -> str:

@@ -15,6 +15,7 @@ from cutwise.rule.observing import Observed
 from cutwise.rule.policies import FLAG, ExpectedGain
 from cutwise.scoring.backend import Backend, Values
 from cutwise.scoring.effects import Category, Effect, measurements
+from cutwise.scoring.scorers import Card
 
 FEWEST_AMOUNTS = 100
 
@@ -103,11 +104,11 @@ def moves_of(rule: RuleFile, sums: Mapping[Any, float]) -> tuple[Move, ...]:
     def mean(*key: str) -> float | None:
         return sums[key] / sums[key, "rows"] if sums.get((key, "rows")) else None
 
-    moves = []
+    moves, unit = [], rule.scorer.slope if isinstance(rule.scorer, Card) else 1
     for column in (each.column for each in _followed(rule)):
         then = rule.profiles[column]
         moves.append(
-            Move(column, (mean(column, "effect") or 0) - (then.effect or 0), then.mean, mean(column, "number"))
+            Move(column, unit * ((mean(column, "effect") or 0) - (then.effect or 0)), then.mean, mean(column, "number"))
         )
     return tuple(sorted(moves, key=lambda move: -abs(move.log_odds)))
 

@@ -97,13 +97,13 @@ class InMemory:
         return self._numbers[column][1]
 
     def look_up(self, table: Lookup) -> Floats:
-        column = self._column(table.column)
+        column = self.categories(table.column)
         return np.array(table.effects_of(column.values), np.float64)[column.codes]
 
     def distinct(self, column: str) -> Sequence[object]:
-        return self._column(column).values
+        return self.categories(column).values
 
-    def _column(self, name: str) -> Categories:
+    def categories(self, name: str) -> Categories:
         if name not in self._categories:
             empty = Categories([], np.empty(0, np.int64))
             self._categories[name] = self.columns.categories(name) if len(self.columns) else empty

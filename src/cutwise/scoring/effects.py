@@ -1,4 +1,4 @@
-"""What one column adds to a model's log odds. A `blank` or `other` of None leaves such a row without a score."""
+"""What one column adds to a model's log odds or a card's points. A `blank` or `other` of None gives no score."""
 
 from collections.abc import Callable, Collection, Iterable, Sequence
 from itertools import pairwise
@@ -51,7 +51,44 @@ class Bends(Stored, frozen=True, tag="curve", omit_defaults=True):
         return _with_gaps(self, rows, self.blank, lambda numbers: interpolated(rows, numbers, self.knots, self.effects))
 
 
-def _with_gaps(effect: Slope | Bends, rows: Backend, blank: float, of_numbers: Callable[[Values], Values]) -> Values:
+class Steps(Stored, frozen=True, tag="steps", omit_defaults=True):
+    """A number's effect as steps. A value at or above one of the `edges` has the next of the `effects`.
+
+    `codes` are a Slope's.
+    """
+
+    column: str
+    edges: tuple[float, ...]
+    effects: tuple[float, ...]
+    blank: float
+    codes: dict[float, float] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if len(self.effects) != len(self.edges) + 1 or any(low >= high for low, high in pairwise(self.edges)):
+            raise ValueError("steps need rising edges, and one more effect than edges")
+
+    @property
+    def numbers(self) -> list[float]:
+        """Every effect that a row can have."""
+        return [*self.effects, self.blank, *self.codes.values()]
+
+    def on(self, rows: Backend) -> Values:
+        def stepped(numbers: Values) -> Values:
+            rises = zip(map(least_stored, self.edges), pairwise(self.effects), strict=True)
+            terms = [rows.reaches(numbers, edge) * float(after - before) for edge, (before, after) in rises]
+            return rows.total(self.effects[0], terms or [numbers * 0.0])
+
+        return _with_gaps(self, rows, self.blank, stepped)
+
+
+def least_stored(bound: float) -> float:
+    """A short bound, or its float32 neighbour if that is lower, since a column may hold that number for it."""
+    return min(bound, float(rounded_to("float32", bound))) if float(f"{bound:.6g}") == bound else bound
+
+
+def _with_gaps(
+    effect: Slope | Bends | Steps, rows: Backend, blank: float, of_numbers: Callable[[Values], Values]
+) -> Values:
     """A number's effect on every row, whether it has a measurement, a code or a blank."""
     numbers = rows.number(effect.column, lenient=True)
     effects = rows.fill(of_numbers(without_codes(rows, numbers, effect.codes)), blank)
@@ -106,6 +143,11 @@ class Category(Stored, frozen=True, tag="category"):
     BLANK: ClassVar[float] = 1
     UNLISTED: ClassVar[float] = 2
 
+    @property
+    def numbers(self) -> list[float]:
+        """Every effect that a row can have."""
+        return [*self.levels.values(), *(each for each in (self.blank, self.other) if each is not None)]
+
     def gaps(self) -> "Category":
         """The table that gives 0 for a listed level, and otherwise BLANK or UNLISTED."""
         return Category(self.column, dict.fromkeys(self.levels, 0.0), self.BLANK, self.UNLISTED)
@@ -124,4 +166,4 @@ class Category(Stored, frozen=True, tag="category"):
         return [effects[level] for level in self.levels_of(values)]
 
 
-Effect: TypeAlias = Slope | Bends | Category
+Effect: TypeAlias = Slope | Bends | Steps | Category

@@ -53,10 +53,11 @@ class Usual(Stored, frozen=True):
         return (outside | ((values > -self.smallest) & (values < self.smallest))) & (values != 0)
 
 
-class Profile(Stored, frozen=True):
+class Profile(Stored, frozen=True, omit_defaults=True):
     """The shares of a column's rows that were `blank`, or had a level that the model does not list.
 
-    A model's feature has the mean `effect` that it added to the log odds, and a number its own `mean`.
+    A model's feature has the mean `effect` that it added to the log odds, and a number its own `mean` and `median`.
+    In a model of an action's effect, `effect` is for the untreated.
     """
 
     blank: Share
@@ -64,6 +65,13 @@ class Profile(Stored, frozen=True):
     usual: Usual | None = None
     effect: float | None = None
     mean: float | None = None
+    median: float | None = None
+    effect_if_treated: float | None = None
+
+    @property
+    def typical(self) -> float | None:
+        """A number's median, or its mean where only that is known."""
+        return self.mean if self.median is None else self.median
 
     def mixed(self, other: "Profile", share: float) -> "Profile":
         """The profile of rows of which this `share` are like these, and the rest like the `other`."""
@@ -74,7 +82,7 @@ class Profile(Stored, frozen=True):
         shares = mix(self.blank, other.blank, 2), mix(self.unlisted, other.unlisted, 2)
         means = [each for each in (self.mean, other.mean) if each is not None]
         mean = mix(means[0], means[-1], 4) if means else None
-        return Profile(*shares, self.usual, mix(self.effect or 0, other.effect or 0, 6), mean)
+        return Profile(*shares, self.usual, mix(self.effect or 0, other.effect or 0, 6), mean, self.median)
 
 
 def profile_of(feature: Effect, rows: InMemory, among: Bools, blank: float, usual: Usual | None) -> Profile:

@@ -10,9 +10,8 @@ from typing import ClassVar, Literal, TypeAlias
 from msgspec.structs import replace
 
 from cutwise.core.columns import has_column
-from cutwise.core.widths import rounded_to
 from cutwise.scoring.backend import Backend, Values
-from cutwise.scoring.effects import Category, Effect, Slope, measurements
+from cutwise.scoring.effects import Category, Effect, Slope, Steps, least_stored, measurements
 from cutwise.scoring.stored import Stored
 
 
@@ -57,8 +56,7 @@ class ScoreColumn(Stored, frozen=True, tag="column", omit_defaults=True):
 
     def threshold(self, cutoff: float) -> float:
         """The measure at a cut-off. A short one reaches to its float32 neighbour, which a column may hold for it."""
-        narrow = float(rounded_to("float32", cutoff)) if float(f"{cutoff:.6g}") == cutoff else cutoff
-        return min(cutoff, narrow) if self.operator == ">=" else max(cutoff, narrow)
+        return least_stored(cutoff) if self.operator == ">=" else -least_stored(-cutoff) + 0.0
 
 
 class Model(Stored, frozen=True, tag="model"):
@@ -79,13 +77,15 @@ class Model(Stored, frozen=True, tag="model"):
 
     def with_missing(self, codes: tuple[float, ...]) -> "Model":
         """The same model, in which each of these codes has a blank's effect unless it has its own."""
+        return replace(self, features=tuple(_coded(each, codes) for each in self.features))
 
-        def coded(effect: Effect) -> Effect:
-            if isinstance(effect, Category) or effect.blank is None:
-                return effect
-            return replace(effect, codes=dict.fromkeys(codes, effect.blank) | effect.codes)
+    def log_odds(self, measure: Values) -> Values:
+        return measure
 
-        return replace(self, features=tuple(map(coded, self.features)))
+    def shifted(self, change: float) -> tuple["Model", float]:
+        """The model with this much added to every row's log odds, and what that adds to its measure."""
+        intercept = float(f"{self.intercept + change:.12g}") + 0.0
+        return replace(self, intercept=intercept), intercept - self.intercept
 
     def measure(self, rows: Backend) -> Values:
         return rows.total(self.intercept, (feature.on(rows) for feature in self.features))
@@ -100,7 +100,70 @@ class Model(Stored, frozen=True, tag="model"):
         return log_odds(cutoff) if 0 < cutoff < 1 else -math.inf if cutoff <= 0 else math.inf
 
 
-class UpliftModel(Stored, frozen=True, tag="uplift"):
+def _coded(effect: Effect, codes: tuple[float, ...]) -> Effect:
+    if isinstance(effect, Category) or effect.blank is None:
+        return effect
+    return replace(effect, codes=dict.fromkeys(codes, effect.blank) | effect.codes)
+
+
+class _ScoredAsMeasured(Stored, frozen=True):
+    """A model whose measure is the score that it writes."""
+
+    adds_scores: ClassVar[bool] = True
+    levels: ClassVar[tuple[str, ...]] = ()
+    stored_in: ClassVar[str] = ""
+
+    def scores(self, rows: Backend, measure: Values) -> Values:
+        return measure
+
+    def passes(self, rows: Backend, measure: Values, cutoff: float) -> Values:
+        return rows.reaches(measure, cutoff, from_below=self.operator == ">=")  # type: ignore[attr-defined]
+
+    def threshold(self, cutoff: float) -> float:
+        return cutoff
+
+
+class Card(_ScoredAsMeasured, frozen=True, tag="card"):
+    """A scorecard: a `base` plus whole points for each feature. The total is written to `column`.
+
+    The log odds of a total are the `intercept` plus the `slope` times the total. On a lenders' scale the `operator` is
+    "<=", because low totals are the risky ones.
+    """
+
+    column: str
+    base: int
+    features: tuple[Steps | Category, ...]
+    intercept: float
+    slope: float
+    operator: Literal[">=", "<="] = ">="
+
+    @property
+    def inputs(self) -> list[str]:
+        return [feature.column for feature in self.features]
+
+    @property
+    def bounds(self) -> tuple[int, int]:
+        """The lowest and the highest total that a row can have."""
+        low, high = (self.base + int(sum(end(each.numbers) for each in self.features)) for end in (min, max))
+        return low, high
+
+    def with_missing(self, codes: tuple[float, ...]) -> "Card":
+        return replace(self, features=tuple(_coded(each, codes) for each in self.features))
+
+    def log_odds(self, measure: Values) -> Values:
+        return measure * self.slope + self.intercept
+
+    def shifted(self, change: float) -> tuple["Card", float]:
+        """As for a `Model`. A lenders' scale fixes the odds of each total, so there the base moves instead."""
+        if self.operator == ">=":
+            return replace(self, intercept=float(f"{self.intercept + change:.12g}")), 0
+        return replace(self, base=self.base + round(change / self.slope)), round(change / self.slope)
+
+    def measure(self, rows: Backend) -> Values:
+        return rows.total(float(self.base), (feature.on(rows) for feature in self.features))
+
+
+class UpliftModel(_ScoredAsMeasured, frozen=True, tag="uplift"):
     """An action's effect: the probability if `treated` less that if `untreated`. It is written to `column`.
 
     The `operator` is "<=" where the action is meant to prevent the outcome, so that the lowest effects come first.
@@ -110,10 +173,6 @@ class UpliftModel(Stored, frozen=True, tag="uplift"):
     untreated: Model
     treated: Model
     operator: Literal[">=", "<="] = ">="
-
-    adds_scores: ClassVar[bool] = True
-    levels: ClassVar[tuple[str, ...]] = ()
-    stored_in: ClassVar[str] = ""
 
     def __post_init__(self) -> None:
         if self.treated.inputs != self.untreated.inputs:
@@ -136,17 +195,8 @@ class UpliftModel(Stored, frozen=True, tag="uplift"):
         treated, untreated = map(rows.logistic, log_odds)
         return treated - untreated
 
-    def scores(self, rows: Backend, measure: Values) -> Values:
-        return measure
 
-    def passes(self, rows: Backend, measure: Values, cutoff: float) -> Values:
-        return rows.reaches(measure, cutoff, from_below=self.operator == ">=")
-
-    def threshold(self, cutoff: float) -> float:
-        return cutoff
-
-
-Scorer: TypeAlias = ScoreColumn | Model | UpliftModel
+Scorer: TypeAlias = ScoreColumn | Model | Card | UpliftModel
 
 
 def free_name(name: str, names: Sequence[str]) -> str:

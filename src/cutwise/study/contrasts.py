@@ -57,7 +57,7 @@ class Markers:
     def of_fits(cls, fits: Mapping[str, Fit]) -> "Markers":
         """The cross-validated probabilities of models that were fitted on one table."""
         first = next(iter(fits.values()))
-        table, roles, scores = first.table_fitted, replace(first.roles.dropping, notes=()), {}
+        table, roles, scores = first.table_fitted, replace(first.roles.dropping, lower_is_positive=False, notes=()), {}
         outcomes = read_labels(table, roles.label, first.subject.classes)[1]
         for name, each in fits.items():
             own = read_labels(each.table_fitted, each.roles.label, each.subject.classes)[1]

@@ -21,6 +21,7 @@ from cutwise.rule.policies import FAR, FLAG, LEAST_GAIN, REVIEW, ExpectedGain
 from cutwise.scoring.amounts import OUTCOMES, Amounts
 from cutwise.scoring.backend import InMemory
 from cutwise.scoring.effects import Bends, Category, measurements
+from cutwise.scoring.scorers import Model
 from cutwise.stats.inference import effective_tally
 from cutwise.stats.interval import NORMAL
 from cutwise.stats.risk import column_effects, risk_table, segment_offsets, straight_table
@@ -220,7 +221,7 @@ def learned(rows: LoadedRows, recipe: Recipe, amounts: Amounts) -> GainRanking:
 
 
 def _risk_by_score(rows: LoadedRows) -> tuple[Floats, Floats]:
-    if rows.scorer.adds_scores:
+    if isinstance(rows.scorer, Model):
         tally = tally_of(dataclasses.replace(rows.sample, scores=rows.measure))
         return straight_table(effective_tally(tally.keeping(tally.spread(1024)), rows.efficiency))
     sign = rows.sample.subject.sign

@@ -120,7 +120,14 @@ def _command(choice: "Choice | UpliftChoice") -> str:
     words += ["--positive", str(subject.classes.positive)]
     if choice.fit:
         words += [word for name in choice.fit.model.inputs for word in ("--feature", name)]
-        words += ["--curved"] * (subject.treated is None and choice.fit.arguments["curved"])
+        arguments = choice.fit.arguments
+        words += ["--points"] if arguments["points"] else ["--curved"] * (arguments["curved"] and not subject.treated)
+        words += [
+            f"--{name.replace('_', '-')}={arguments[name]}"
+            for name in ("max_points", "max_features")
+            if arguments[name]
+        ]
+        words += [f"--scale={name}={exactly(each)}" for name, each in (arguments["scale"] or {}).items()]
     else:
         words += ["--score", subject.score, *["--lower-is-positive"] * subject.lower_is_positive]
     lists = {"levels": subject.levels, "missing": tuple(map(exactly, subject.codes))}

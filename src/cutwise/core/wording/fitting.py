@@ -151,3 +151,8 @@ def incomplete_rows(rows: int, tp: float, positives: float, fp: float, negatives
         f"There it finds {amount(tp)} of {amount(positives)}{found}, at {counted(fp, 'false alarm')} among "
         f"{amount(negatives)}."
     )
+
+
+@note
+def not_on_the_card() -> str:
+    return "not selected for the card"

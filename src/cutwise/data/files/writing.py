@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from cutwise.core.added import is_whole
 from cutwise.core.arrays import Array, Ints
 from cutwise.core.errors import CutwiseError
 from cutwise.data.files import numerals, text_writing
@@ -107,14 +108,16 @@ def _extra(sheet: Sheet, added: Mapping[str, Array]) -> pl.DataFrame:
             raise CutwiseError(f"The file already has a column {name!r}. Rename or remove it first.")
         if len(values) != len(sheet):
             raise CutwiseError(f"Column {name!r} has {len(values):,} values for {len(sheet):,} rows.")
-    return pl.DataFrame({name: _added_column(name, np.asarray(values)) for name, values in added.items()})
+    return pl.DataFrame({name: _added_column(name, values) for name, values in added.items()})
 
 
 def _added_column(name: str, values: Array) -> pl.Series:
-    if values.dtype == object:
+    if isinstance(values, pl.Series):
+        return values
+    if (values := np.asarray(values)).dtype == object:
         return pl.Series(values.tolist(), dtype=pl.String)
     column = pl.Series(np.asarray(values, np.float64), nan_to_null=True)
-    return column.cast(pl.Int64) if name.startswith(("flagged", "rank", "held_out", "act")) else column
+    return column.cast(pl.Int64) if is_whole(name) else column
 
 
 def _exact_types(sheet: Sheet) -> list[pl.DataType]:

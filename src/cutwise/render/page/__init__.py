@@ -100,4 +100,4 @@ def _items(block: Block, quoted: set[float]) -> list[tuple[str, Any]]:
         return [(block.role, block)]
     if isinstance(block, Outcomes):
         return [("outcomes", block)]
-    return [("table", block.with_answer_first())]
+    return [("table", block.with_answer_first())] if isinstance(block, Table) else []

@@ -10,6 +10,7 @@ from cutwise.core.text import exactly
 from cutwise.render.page.formulas import Formulas
 from cutwise.rule.policies import ExpectedGain
 from cutwise.scoring.backend import Lookup, Values
+from cutwise.scoring.scorers import Model
 from cutwise.study import Choice
 
 
@@ -80,11 +81,9 @@ class Form:
         assert isinstance(policy, ExpectedGain)
         scorer = choice.rows.scorer
         row = InForm()
-        if scorer.adds_scores:
-            probability = row.number(scorer.column, lenient=False)
-            measure = np.log(probability) - np.log1p(-probability)
-        else:
-            measure = scorer.measure(row)
+        measure = row.number(scorer.column, lenient=False) if scorer.adds_scores else scorer.measure(row)
+        if isinstance(scorer, Model):
+            measure = np.log(measure) - np.log1p(-measure)
         results = {
             "gain": policy.priority(scorer, row, measure),
             "risk": policy.risk(row, measure),
@@ -99,4 +98,8 @@ class Form:
         return {each.column: exactly(each.median) for each in self.choice.amounts.columns.values()}
 
     def for_script(self, has_room: bool) -> dict[str, Any]:
-        return {"steps": self.row.formulas.steps, **self.results, "isProbability": self.choice.rows.scorer.adds_scores}
+        return {
+            "steps": self.row.formulas.steps,
+            **self.results,
+            "isProbability": isinstance(self.choice.rows.scorer, Model),
+        }

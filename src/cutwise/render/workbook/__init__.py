@@ -4,12 +4,13 @@ from collections.abc import Mapping
 
 from cutwise.core.text import shortened
 from cutwise.render.workbook import styles
+from cutwise.render.workbook.card import write_card
 from cutwise.render.workbook.charts import add_overlay
 from cutwise.render.workbook.layout import write_parts
 from cutwise.render.workbook.live import write_live
 from cutwise.render.workbook.sheets import Book, Sheet
 from cutwise.render.workbook.workings import MOST_SCORES, WORKING_SHEETS, Workings
-from cutwise.report.blocks import Explorer, Report
+from cutwise.report.blocks import Explorer, LiveCard, Report
 from cutwise.study import Choice
 
 
@@ -17,6 +18,9 @@ def to_bytes(report: Report, suffix: str = ".xlsx") -> bytes:
     book = Book()
     blocks = (block for section in report.in_medium("full") for block in section.blocks)
     choices = next((block.choices for block in blocks if isinstance(block, Explorer)), {})
+    hidden = (block for section in report.sections if section.shown == "nowhere" for block in section.blocks)
+    for card in (block for block in hidden if isinstance(block, LiveCard)):
+        write_card(book, book.sheet("Try the card"), card.choice.rule.terms)
     if len(choices) == 1:
         front = book.sheet("Cut-off")
         write_parts(book, report, "These are plain values for the chosen cut-off, and do not follow the yellow cell.")

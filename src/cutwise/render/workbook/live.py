@@ -120,7 +120,8 @@ def _figures(work: Workings) -> None:
     sheet.row += 1
     title = "Formula" if at.prevalence is None else "Formula, on the scaled counts"
     sheet.header(["Figure", "At this cut-off"], title, 2)
-    for name, template in FIGURES.items():
+    # With follow-up times, the share flagged counts people, and does not follow from the four counts.
+    for name, template in (each for each in FIGURES.items() if each[0] != "flag_rate" or not at.unfinished):
         metric = METRICS[name]
         _named_line(
             work,

@@ -7,18 +7,21 @@ from typing import Any
 import narwhals as nw
 import numpy as np
 
+from cutwise.core.added import RANK, is_whole
 from cutwise.core.errors import CutwiseError, CutwiseWarning
 from cutwise.core.wording import rules as wording
 from cutwise.core.wording.options import option
 from cutwise.data.engine import spark
 from cutwise.data.engine.changes import changed_between_passes
 from cutwise.data.engine.rows import Lazy, category, fetch, names_in, number, type_of
-from cutwise.rule.added import RANK, AddedNames
+from cutwise.rule.added import AddedNames
 from cutwise.rule.capacity import Capacity, Filled, Options, Tie, wins_draw
 from cutwise.rule.count import Count, is_stray
 from cutwise.rule.engine.backend import InEngine, totals
+from cutwise.rule.engine.reasons import reasons_in
 from cutwise.rule.format import RuleFile
 from cutwise.rule.policies import DECISIONS, FLAG, REVIEW
+from cutwise.rule.reasons import Reasons
 from cutwise.rule.survey import COUNTED, Surveyor, conditions_of, signs_of_change
 
 
@@ -39,7 +42,7 @@ class LazyDecisions:
             )
         rows, scorer, policy = InEngine(nw.from_native(data)), rule.scorer, rule.policy
         names, capacities = names_in(rows.frame), options.capacities(rule)
-        added = AddedNames.of(rule, names, label, rank=options.rank)
+        added = AddedNames.of(rule, names, label, options)
         measure, flags = rows.measured(rule)
         scores, priority = scorer.scores(rows, measure), policy.priority(scorer, rows, measure)
         surveyor = None
@@ -61,7 +64,9 @@ class LazyDecisions:
         of_reviews = policy.review_priority(scorer, rows, measure) if options.rank else priority
         tie_break = [number(rows.frame, options.tie_break).fill_null(-np.inf)] if options.tie_break else []
         column, filled = nw.col(added.decisions), []
-        frame = rows.frame.with_columns(**added.given(scores, priority, flags, nw.lit(0)))
+        reasons = {} if options.reasons is None else reasons_in(rows, Reasons(rule, options.reasons))
+        scores = scores.cast(nw.Int64) if is_whole(added.scores or "") else scores
+        frame = rows.frame.with_columns(**added.given(scores, priority, flags, nw.lit(0)), **reasons)
         for capacity, key, otherwise in contests:
             wanted, tie = _counted(frame, column, capacity.decision)[0], None
             if capacity.places < wanted:
