@@ -14,7 +14,7 @@ from matplotlib.figure import Figure
 from rich.console import Console
 
 import cutwise
-from cutwise.cli.app import app
+from cutwise.cli.app import make_app
 from cutwise.core.goals import CROSSINGS
 from cutwise.core.metrics import COUNTS, METRICS
 from cutwise.sklearn import CutoffClassifier
@@ -63,11 +63,12 @@ def commands():
     yield (
         "Results go to standard output; progress and errors to standard error. The exit status is 0, or 2 for bad "
         "input, or 3 when `check` finds a rule broken. Rows without a label or a score are left out and counted. "
-        "An option that would have no effect is an error."
+        "An option that would have no effect is an error. An option that takes a list may be repeated, or have "
+        "commas between its items. `--help` shows a command's common options, and `--help-all` those below."
     )
-    for name in ("choose", "table", "compare", "fit", "apply", "check", "sql", "matrix", "sample-size"):
+    for name in ("choose", "fit", "table", "compare", "apply", "check", "sql", "matrix", "sample-size"):
         console = Console(file=io.StringIO(), width=110, color_system=None)
-        app.help_print([name], console=console)
+        make_app(with_all_options=True).help_print([name], console=console)
         lines = (re.sub(r"^[│╭╰]─?|[ ─]*[│╮╯]$", "", line).rstrip() for line in console.file.getvalue().splitlines())
         yield f"## cutwise {name}\n\n```text\n" + "\n".join(lines).strip() + "\n```"
 

@@ -130,7 +130,7 @@ class Criterion:
         if guarantee.predictive and self.problem.prevalence is not None:
             raise CutwiseError(
                 "Precision and NPV can be guaranteed only at the sample's own prevalence. "
-                "Put the floors on sensitivity and specificity instead."
+                "Put the minimums on sensitivity and specificity instead."
             )
         guarantee.require_enough(every)
         limits = [limit for limit in self.problem.limits if not as_floor(limit)]

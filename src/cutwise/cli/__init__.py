@@ -17,19 +17,25 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command, and give its exit status."""
     if arguments is None:
         _collect_garbage_rarely()
+        arguments = sys.argv[1:]
     from cyclopts import CycloptsError
 
-    from cutwise.cli.app import app
+    from cutwise.cli.app import HELP_ALL, example_of, make_app
+    from cutwise.cli.inputs import UsageError
     from cutwise.core.errors import CutwiseError
     from cutwise.core.wording.options import command_wording
 
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    app = make_app(with_all_options=HELP_ALL in arguments)
     try:
         with command_wording():
             status = app(arguments, exit_on_error=False, print_error=False, result_action="return_value")
         sys.stdout.flush()
-    except (CutwiseError, CycloptsError) as error:
+    except (UsageError, CycloptsError) as error:
+        example = example_of(arguments[0]) if arguments else ""
+        return _failed(f"{error} For example: {example}" if example else str(error))
+    except CutwiseError as error:
         return _failed(str(error))
     except MemoryError:
         return _failed("There is not enough memory. Close other programs, or give fewer rows or columns, as Parquet.")

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from cyclopts import Parameter
 
 from cutwise.cli.console import as_json_text, progress, remark
-from cutwise.cli.inputs import opened, to_guess, with_label, with_label_and_score
+from cutwise.cli.inputs import offering_a_fit, opened, to_guess, with_label, with_label_and_score
 from cutwise.cli.lists import column_list, items, numbers, pairs
 from cutwise.cli.options import (
     OUTPUT,
@@ -41,7 +41,7 @@ from cutwise.data.files.output import STANDARD_STREAM
 from cutwise.data.frames import names_of
 from cutwise.render.terminal import note_lines, table_lines
 from cutwise.report import record
-from cutwise.report.cutoffs import AT_EACH_VALUE, at_each_value
+from cutwise.report.cutoffs import AT_EACH_VALUE, COUNTS_EXPLAINED, at_each_value
 from cutwise.report.cutoffs import in_detail as cutoffs_in_detail
 from cutwise.rule.rule import Rule
 from cutwise.stats.strata import MOST_VALUES, strata
@@ -62,7 +62,7 @@ def choose(
     output: Output = Output(),
     reading: Reading = Reading(),
 ) -> None:
-    """Choose a cut-off for a score, and say how far to trust it.
+    """Find the optimal cut-off for a score, and say how far to trust it.
 
     cutwise choose scores.csv --label churned --score score
     cutwise choose scores.csv --label y --score p --cost fp=1,fn=5 --save rule.json
@@ -71,20 +71,21 @@ def choose(
     plan(output, save, [*files, detail.test], detail)
     named = [*labelling.columns, score, *(detail.by or ()), detail.period, *choosing.columns]
     with progress("Reading") as stage, ExitStack() as stack:
-        data = stack.enter_context(
-            opened(files, named, reading, likely=["*"] if choosing.treated else to_guess(labelling.label, score))
-        )
-        names, label = names_of(data), labelling.label
-        if not any(is_pattern(each, names) for each in (label, score)):
-            others = [
-                *column_list(detail.by, names),
-                detail.period,
-                *choosing.columns,
-                *treatment_columns(choosing.treated, names),
-            ]
-            data, label, score = with_label_and_score(data, labelling, score, others)
-        elif label is None or score is None:
-            raise CutwiseError("With a pattern, give both --label and --score, as in --label 'y_*' --score 'p_*'.")
+        with offering_a_fit(files, labelling, score):
+            data = stack.enter_context(
+                opened(files, named, reading, likely=["*"] if choosing.treated else to_guess(labelling.label, score))
+            )
+            names, label = names_of(data), labelling.label
+            if not any(is_pattern(each, names) for each in (label, score)):
+                others = [
+                    *column_list(detail.by, names),
+                    detail.period,
+                    *choosing.columns,
+                    *treatment_columns(choosing.treated, names),
+                ]
+                data, label, score = with_label_and_score(data, labelling, score, others)
+            elif label is None or score is None:
+                raise CutwiseError("With a pattern, give both --label and --score, as in --label 'y_*' --score 'p_*'.")
         test = detail.test and stack.enter_context(
             opened(detail.test, [label, score], reading, likely=[*labelling.columns, *choosing.columns], borrowed=True)
         )
@@ -118,10 +119,10 @@ def table(
 
     Args:
         step: The distance between cut-offs. By default, about ten round ones.
-        cutoffs: Just these, as in 0.25,0.3,0.5.
-        every: Every distinct score.
+        cutoffs: Show only these cut-offs, as in 0.25,0.3,0.5.
+        every: Show a cut-off at every distinct score.
         quantiles: The gains table, with lift and KS, in this many bands of equal size. --report draws its charts.
-        prevalence: Work for a population with this share of positives.
+        prevalence: Restate the figures for a population with this share of positives.
         to: Write every metric to .csv, .xlsx or .parquet, or as CSV to standard output with -.
     """
     from cutwise.data.files import write_table
@@ -130,7 +131,8 @@ def table(
         raise CutwiseError("--step, --cutoffs, --all and --quantiles each decide the rows. Give only one.")
     if (to is not None and (output.json or output.report)) or (output.report and quantiles is None):
         raise CutwiseError(
-            "Give one of --output, --json and --report. A report is of --quantiles; choose has the others."
+            "Give only one of --output, --json and --report. Here --report needs --quantiles; for a report on a "
+            "cut-off, use cutwise choose."
         )
     plan_table(to, files)
     plan(output, None, files)
@@ -174,7 +176,7 @@ def _table_text(found: Table, curve: Curve, *, as_json: bool) -> str:
     caption = f"Cut-offs on {subject.score}, to find {subject.outcome}."
     if prevalence is not None:
         caption += f" The counts are for as many rows at a prevalence of {100 * prevalence:g}%."
-    lines = [*wrapped(caption), "", *table_lines(cutoffs_in_detail(found))]
+    lines = [*wrapped(caption), "", *table_lines(cutoffs_in_detail(found)), *wrapped(COUNTS_EXPLAINED, indent="  ")]
     if values:
         lines += ["", *wrapped(AT_EACH_VALUE), "", *table_lines(at_each_value(values, subject))]
     return "\n".join([*lines, *note_lines(curve.notes)])
@@ -209,13 +211,13 @@ def compare(
         score: Two or more columns of scores, or a pattern such as 'm_*'.
         by: With one score, the column of groups to compare. With several, the subgroups to report each score in.
         reverse: A score that runs the other way from the rest.
-        goal: Choose each one's cut-off for this, as in youden, and give the table of markers.
-        cutoff: A cut-off for each instead, as in 37,35. They are compared by McNemar's exact test.
+        goal: Find each score's optimal cut-off for this goal, as in youden, and show a table of the results.
+        cutoff: Your own cut-off for each score, as in 37,35. McNemar's exact test compares them.
         rule_out: With --rule-in, give each score a grey zone. The minimum for ruling out, as in sensitivity=0.95.
         rule_in: The minimum for ruling in, as in specificity=0.95.
-        at: Also compare them at a point, as in specificity=0.9.
+        at: Also compare the ROC curves at one point, as in specificity=0.9.
         partial_auc: Also compare the areas over a range, as in specificity=0.8,1.
-        reference: Test each against this one, not in every pair. Past 20, it is by default the best.
+        reference: Test each score against this one only. With over 20 scores, the default is the best one.
         auc_method: The AUCs' intervals. delong is the one that pROC gives.
     """
     if rules != SavedRules():
@@ -301,7 +303,7 @@ def fit(
     output: Output = Output(),
     reading: Reading = Reading(),
 ) -> None:
-    """Fit a logistic model to a raw table, then choose its cut-off.
+    """For a table without scores: fit a logistic model, then find its optimal cut-off.
 
     cutwise fit customers.csv --label churned --save rule.json
     cutwise fit customers.csv --label y --value tp=174,fp=-60 --at-most flagged=300

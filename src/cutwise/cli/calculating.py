@@ -17,9 +17,9 @@ def matrix(*, tp: int, fp: int, fn: int, tn: int, prevalence: float | None = Non
 
     Args:
         tp: The positives that the test finds.
-        fp: The negatives that it flags.
-        fn: The positives that it misses.
-        tn: The negatives that it clears.
+        fp: The negatives that the test flags.
+        fn: The positives that the test misses.
+        tn: The negatives that the test leaves alone.
         prevalence: Give PPV and NPV for a population with this share of positives.
     """
     plan(output, None, ())
@@ -49,10 +49,10 @@ def sample_size(
         auc: The AUC that the score is expected to have.
         power: The chance of showing it; 0.8 by default.
         alpha: The two-sided significance level; 0.05 by default.
-        negatives_per_positive: 1 by default.
+        negatives_per_positive: How many negatives there will be for each positive; 1 by default.
         sensitivity: In place of --auc, the sensitivity that is expected.
         specificity: The specificity that is expected.
-        margin: How far their intervals may reach either way, as in 0.05.
+        margin: How far the 95% interval may reach on each side, as in 0.05.
         prevalence: The share of positives, to give the total to recruit.
         json: Print JSON instead of text.
     """

@@ -61,7 +61,7 @@ def apply(
     missing: Codes = None,
     reading: Reading = Reading(),
 ) -> None:
-    """Copy a table, adding the column "flagged": 1, 0, or empty where a row cannot be scored.
+    """Use a saved rule: copy a table, and add the column "flagged" (1, 0, or empty if a row has no score).
 
     cutwise apply rule.json new.csv -o decided.csv
     cutwise apply rule.json new.csv -o calls.xlsx --capacity 300
@@ -70,10 +70,10 @@ def apply(
 
     Args:
         output: The file to write (.csv, .xlsx, .parquet), or - for standard output.
-        capacity: Flag at most this many, the highest first. With a grey zone, the rest go to review.
+        capacity: Flag at most this many rows, starting with the highest score. With a grey zone, the rest go to review.
         review_capacity: Review at most this many, starting with the rows that need a review most.
         rank: Sort the rows from the first to act on, and number them in the column "rank".
-        reasons: For a fitted model, add up to so many reasons: the columns that raise a row's risk most.
+        reasons: For a fitted model, add up to this many reasons, which are the columns that raise a row's risk most.
         tie_break: Among rows that tie for the last places, take the highest in this column. Else a fixed draw decides.
         holdout: Hold back this share of the flagged rows at random, as in 0.1, so that check can measure the action.
         force: Decide although a column has plainly changed its meaning since the rule was made.
@@ -142,7 +142,7 @@ def check(
     output: Output = Output(),
     reading: Reading = Reading(),
 ) -> int:
-    """Say whether a rule still does on new rows what it was chosen for. Exits with 3 if it is broken.
+    """Say whether a rule still works, given new rows and their outcomes. The exit status is 3 if the rule is broken.
 
     cutwise check rule.json outcomes.csv
     cutwise check rule.json outcomes.csv --period month --report months.html
@@ -151,8 +151,8 @@ def check(
         label: The column of true outcomes, if it is not named as in the rule.
         counts: A column that says how many rows each row stands for. By default the rule's, if it is there.
         weights: A column of sampling weights. By default the rule's, if it is there.
-        period: A column of periods or dates. Each gets a verdict, and false alarms do not pile up.
-        by: A table of segments for each of these columns; a+b crosses two.
+        period: A column of periods or dates. Each period gets its own verdict.
+        by: Show the figures for each segment of these columns. a+b crosses two.
         treated: The column that says who was acted on, if you drew them at random yourself, as in called or group=mail.
         value: What one more positive and one action are worth, as in outcome=-234,action=-60. By default, by the rule.
         tolerance: How much worse the errors or the money may get, as a fraction; 0.1 by default.
@@ -198,7 +198,7 @@ def sql(
     quoted: Annotated[bool | None, Parameter(negative="--unquoted")] = None,
     score: Renamed = None,
 ) -> None:
-    """Print a rule as SQL for the decision that apply adds, in UTF-8: an expression, or a whole SELECT.
+    """Print a saved rule as SQL, in UTF-8: an expression for the decision, or a whole SELECT.
 
     cutwise sql rule.json --dialect postgres
     cutwise sql rule.json --dialect duckdb --table sales.customers

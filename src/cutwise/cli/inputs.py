@@ -1,6 +1,7 @@
 """Open the files that a command names, and settle which columns it means."""
 
 import re
+import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
@@ -10,13 +11,25 @@ from typing import TYPE_CHECKING, Any
 from cutwise.cli.console import remark
 from cutwise.cli.options import Labelling, Reading
 from cutwise.core.columns import Columns
+from cutwise.core.errors import CutwiseError, UnknownNameError
+from cutwise.core.text import listed
 from cutwise.core.wording.note import Note
+from cutwise.core.wording.options import option
 from cutwise.core.wording.reading import column_guessed
 from cutwise.data.files.options import Options
-from cutwise.data.guessing import guess_label, guess_score
+from cutwise.data.frames import names_of
+from cutwise.data.guessing import possible_labels, possible_scores
 
 if TYPE_CHECKING:
     from cutwise.data.files import Sheet
+
+
+class UsageError(CutwiseError):
+    """A command that lacks a part, so that an example of the whole command helps."""
+
+
+class _UnnamedError(UnknownNameError):
+    """A label or a score that was not named, and cannot be guessed. Its `name` is the likeliest column, if any."""
 
 
 def opened(
@@ -34,6 +47,8 @@ def opened(
     """
     from cutwise.data.files.reading import read_with
 
+    if not files:
+        raise UsageError("Name the file to read, or - for standard input.")
     texts = [*filter(None, likely), *{*filter(None, columns)}.difference(_plain_names(columns))]
     patterns = [
         piece.strip().casefold() for each in texts for piece in (*re.split("[,:]", each), *re.split("[,:+]", each))
@@ -72,7 +87,8 @@ def with_label(data: Any, labelling: Labelling, others: Sequence[str | None]) ->
     """The table and its label column, with a note if that had to be guessed."""
     if labelling.label is not None:
         return data, labelling.label
-    label = guess_label(data, labelling.positive, [*labelling.columns, *others])
+    candidates = possible_labels(data, labelling.positive, [*labelling.columns, *others])
+    label = _only(data, candidates, "label", "true outcomes", "with two values")
     return _noting(data, column_guessed("label", label)), label
 
 
@@ -82,9 +98,37 @@ def with_label_and_score(
     """The same with its column of scores too."""
     data, label = with_label(data, labelling, [score, *others])
     if score is None:
-        score = guess_score(data, [label, *others, *labelling.columns])
+        score = _only(
+            data, possible_scores(data, [label, *others, *labelling.columns]), "score", "scores", "of numbers"
+        )
         data = _noting(data, column_guessed("score", score))
     return data, label, score
+
+
+def _only(data: Any, candidates: Sequence[str], role: str, content: str, kind: str) -> str:
+    if len(candidates) == 1:
+        return candidates[0]
+    if not candidates:
+        names = listed(names_of(data), 30)
+        raise _UnnamedError(f"Name the column of {content} with {option(role)}. There is no column {kind} in {names}.")
+    # Tables tend to end with their outcome, and with any score that was added to them.
+    advice = f"Name the column of {content}, as in {option(role, candidates[-1])}."
+    raise _UnnamedError(f"{advice} The columns {kind} are {listed(candidates, 30)}.", candidates[-1])
+
+
+@contextmanager
+def offering_a_fit(files: Sequence[str], labelling: Labelling, score: str | None) -> Iterator[None]:
+    """Add the command that fits a model to an error about the score column, which a raw table does not have."""
+    try:
+        yield
+    except UnknownNameError as error:
+        is_about_the_score = score is None if isinstance(error, _UnnamedError) else error.name == score
+        if not is_about_the_score:
+            raise
+        label = labelling.label or (error.name if isinstance(error, _UnnamedError) else None)
+        named = (option(name, value) for name, value in (("label", label), ("positive", labelling.positive)) if value)
+        command = " ".join([shlex.join(["cutwise", "fit", *files]), *named])
+        raise CutwiseError(f"{error} If the table has no scores yet, fit a model that makes them: {command}") from None
 
 
 def _noting(data: Any, note: Note) -> Any:

@@ -7,6 +7,17 @@ from cutwise.core.columns import has_column
 from cutwise.core.errors import CutwiseError
 
 Texts = Iterable[str] | None
+EXAMPLES = {
+    "--at": "specificity=0.9",
+    "--at-least": "sensitivity=0.9",
+    "--at-most": "flagged=300",
+    "--cost": "fp=1,fn=5",
+    "--reference": "plan=basic",
+    "--rule-in": "specificity=0.95",
+    "--rule-out": "sensitivity=0.95",
+    "--scale": "score=600,odds=50,double=20",
+    "--value": "tp=174,fp=-60 (or outcome=10,action=-1 for an experiment)",
+}
 
 
 def items(texts: Texts) -> list[str]:
@@ -32,7 +43,7 @@ def texts_by_name(option: str, texts: Texts, *, fold: bool = True) -> dict[str, 
         name, equals, value = (part.strip() for part in pair.partition("="))
         name = name.casefold() if fold else name
         if not equals:
-            raise CutwiseError(f"{option} takes name=value, not {pair!r}.")
+            raise CutwiseError(f"{option} takes name=value, as in {option} {EXAMPLES[option]}, and not {pair!r}.")
         if name in found:
             raise CutwiseError(f"{option} gives {name} twice. Keep one.")
         found[name] = value
@@ -52,6 +63,9 @@ def pairs(option: str, texts: Texts) -> dict[str, float] | None:
     for name, text in texts_by_name(option, texts).items():
         number = number_or_text(text)
         if isinstance(number, str):
-            raise CutwiseError(f"{option} takes name=number, with a decimal point, not {f'{name}={text}'!r}.")
+            raise CutwiseError(
+                f"{option} takes name=number with a decimal point, as in {option} {EXAMPLES[option]}, and not "
+                f"{f'{name}={text}'!r}."
+            )
         found[name] = number
     return found or None

@@ -39,8 +39,8 @@ Cluster = Annotated[
     Names,
     Parameter(
         group=ROWS,
-        help="The column of subjects, where one has several rows; several, as in centre,id; or none. By default, "
-        "such columns are found from their values.",
+        help="If a customer or patient has several rows, the column that identifies them. Give two columns as in "
+        "centre,id, or none if the rows are independent. By default, cutwise looks for such a column.",
     ),
 ]
 Codes = Annotated[
@@ -94,7 +94,7 @@ class Labelling:
     label: str | None = None
     """The column of true outcomes."""
     positive: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None
-    """The label to look for. Not needed for 0/1, +1/-1, true/false, yes/no, Y/N, T/F, positive/negative."""
+    """The outcome to look for, as in Poor. Not needed for 0/1, yes/no, true/false and the like."""
     counts: Annotated[str | None, Parameter(group=ROWS)] = None
     """A column that says how many rows each row stands for."""
     weights: Annotated[str | None, Parameter(group=ROWS)] = None
@@ -125,9 +125,9 @@ class Modelling:
     """Which columns a model is fitted on, and how."""
 
     feature: Names = None
-    """Use only this column and any others so named. By default, all but identifiers and dates."""
+    """Use only these columns. By default, all are used except identifiers and dates."""
     ignore: Names = None
-    """A column not to use."""
+    """Columns to leave out, such as any that is known only after the outcome."""
     category: Names = None
     """A column to take as categories, whatever it looks like."""
     number: Names = None
@@ -135,7 +135,7 @@ class Modelling:
     reference: Names = None
     """The level that a category's others are compared with, as in plan=basic."""
     curved: bool = False
-    """Let each number bend, and shrink every term. It usually predicts better."""
+    """Fit a curve (a penalised spline) for each numeric column. That usually predicts better."""
     select: bool = False
     """Drop terms with a VIF over 5, and then those with a p-value over 0.05."""
     complete_cases: bool = False
@@ -167,37 +167,35 @@ class Choosing:
     """How to choose the cut-off."""
 
     goal: str | None = None
-    """balance (the default), youden, topleft, gmean, accuracy, f1, micro_f1, f2, mcc, prevalence, or any metric."""
+    """What makes a cut-off optimal: balance (the default), youden, accuracy, f1, or any other goal or metric."""
     cost: str | None = None
-    """Minimise the cost of errors, as in fp=1,fn=5 or fp=10,fn=amount. Add review=2 for a grey zone."""
+    """Minimise the cost. With fp=1,fn=5, a false alarm costs 1 and a missed positive 5. An amount may be a column."""
     value: str | None = None
-    """Maximise the value of the outcomes, as in tp=174,fp=-60 or "tp=3.6*charge-60,fp=-60". With --treated, as in
-    outcome=10,action=-0.15."""
+    """Maximise the value. With tp=174,fp=-60, a found positive earns 174 and a false alarm loses 60."""
     cutoff: Annotated[Names, Parameter(allow_leading_hyphen=True)] = None
-    """Choose nothing, and assess this cut-off, or two with a grey zone. --cost or --value prices it."""
+    """Assess a cut-off of your own, as in 0.5. Two cut-offs, as in 0.2,0.6, make a grey zone."""
     at_least: Names = None
-    """A floor, as in sensitivity=0.9."""
+    """A minimum that the cut-off must meet, as in sensitivity=0.9."""
     at_most: Names = None
-    """A ceiling, as in flagged=300, flag_rate=0.15 or reviewed=500."""
+    """A maximum, as in flagged=300, flag_rate=0.15 or reviewed=500."""
     confidence: float | None = None
-    """Make the floors hold on future data with this confidence, as in 0.95."""
+    """Guarantee the minimums on new data with this confidence, as in 0.95."""
     step: float | None = None
-    """Choose among the multiples of this."""
+    """Choose a round cut-off: a multiple of this number, as in 0.05."""
     smooth: bool = False
     """Choose on a smoothed risk curve, which tends to do better on new data."""
     prevalence: float | None = None
-    """Work for a population with this share of positives."""
+    """Restate the figures for a population with this share of positives."""
     rule_out: Annotated[Names, Parameter(group=BEYOND)] = None
-    """With --rule-in, choose two cut-offs and a grey zone. The floor for the first, as in sensitivity=0.95."""
+    """With --rule-in, choose two cut-offs and a grey zone. The minimum for ruling out, as in sensitivity=0.95."""
     rule_in: Annotated[Names, Parameter(group=BEYOND)] = None
-    """The floor for the second, as in specificity=0.95."""
+    """The minimum for ruling in, as in specificity=0.95."""
     per: Annotated[str | None, Parameter(group=BEYOND)] = None
     """Give each segment of this column its own cut-off."""
     equal: Annotated[str | None, Parameter(group=BEYOND)] = None
-    """With --per, make this even across the segments: sensitivity, specificity or flag_rate."""
+    """With --per, make one figure equal across the segments: sensitivity, specificity or flag_rate."""
     treated: Annotated[str | None, Parameter(group=BEYOND)] = None
-    """For an experiment, the column that says who got the action, as in called or group=mail. The rule then picks the
-    rows where the action gains most, by --value."""
+    """For an experiment, the column that says who got the action. It needs --value, as in outcome=10,action=-0.15."""
 
     def __post_init__(self) -> None:
         given = [f"--{name}" for name in ("goal", "cost", "value") if getattr(self, name) is not None]
@@ -255,7 +253,7 @@ class SavedRules:
     """The rules to compare, and any amounts to judge them by."""
 
     rule: Names = None
-    """A rule file. Give two or more, in place of --score, to learn which to use. The first is the one to beat."""
+    """A rule file. Give two or more, in place of --score. The others are compared with the first."""
     cost: str | None = None
     """With --rule, judge by these costs, as in fp=1,fn=5. By default, by the last rule's own."""
     value: str | None = None
@@ -275,11 +273,11 @@ class Detail:
     """What to show beside the choice."""
 
     by: Names = None
-    """A table of segments for each of these columns; a+b crosses two. A number is banded, or cut as in age:40:60."""
+    """Show the figures for each segment of these columns. a+b crosses two, and age:40:60 cuts one into bands."""
     test: str | None = None
-    """Report on this file too, which plays no part in the choice."""
+    """Try the rule on this second file too, which plays no part in the choice."""
     period: str | None = None
-    """Backtest over this column of periods or dates: choose on the past, and judge on the next."""
+    """Backtest: for each period in this column, choose on the earlier periods and judge on that period."""
     auc_method: AucMethod = "newcombe"
     """The AUC's interval. delong is the one that pROC gives."""
     partial_auc: str | None = None

@@ -217,11 +217,11 @@ def has_column(names: Sequence[str], name: str) -> bool:
     return _folded(name) in map(_folded, names)
 
 
-def find_column(names: Sequence[str], name: str) -> str:
+def find_column(names: Sequence[str], name: str, source: str = "") -> str:
     """The one column that `name` means: spelt exactly so, or else in another letter case."""
     found = [each for each in names if each == name] or [each for each in names if _folded(each) == _folded(name)]
     if not found:
-        raise unknown("column", name, names)
+        raise unknown("column", name, names, source)
     if len(found) > 1:
         raise CutwiseError(f"{len(found)} columns are named {name!r} ({listed(found)}). Rename all but one.")
     return found[0]

@@ -106,7 +106,8 @@ def find_classes(
     if named is None:
         named = next((pair[0] for pair in _PAIRS if set(labels) <= set(pair)), None)
         if named is None:
-            raise CutwiseError(f"The labels are {found}. Say which one is positive, with {option('positive')}.")
+            choices = " or ".join(option("positive", plain(spelt[each])) for each in sorted(spelt)[:2])
+            raise CutwiseError(f"The labels are {found}. Say which one to look for, with {choices}.")
         positive = 1 if named == "1" else named
     elif named not in labels and len(labels) == 2:
         raise CutwiseError(f"The positive label {plain(positive)!r} is not among the labels, which are {found}.")

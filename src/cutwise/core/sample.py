@@ -402,7 +402,7 @@ def _times(columns: Columns, roles: Roles, names: Mapping[Part, str], has_no_eve
     assert roles.timing is not None
     *_, name = own = list(map(columns.find, roles.time_columns))
     for taken in set(own).intersection(names.values()):
-        raise CutwiseError(f"{taken!r} has another part to play, so it cannot be the follow-up time.")
+        raise CutwiseError(f"{taken!r} is already named for another purpose, so it cannot be the follow-up time.")
     times = roles.timing.times(columns)
     times = np.where(np.isin(times, roles.codes), np.nan, times) if roles.codes else times
     columns.failures(name, (times < 0) | np.isinf(times)).refuse(
@@ -425,7 +425,9 @@ def _times(columns: Columns, roles: Roles, names: Mapping[Part, str], has_no_eve
 
 def _with_subjects(sample: Sample, columns: Columns, cluster: tuple[str, ...], taken: Collection[str]) -> Sample:
     for name in set(cluster).intersection(taken):
-        raise CutwiseError(f"{name!r} has another part to play, so it cannot say which rows are one subject's.")
+        raise CutwiseError(
+            f"{name!r} is already named for another purpose, so it cannot say which rows are one subject's."
+        )
     names = {name: columns.categories(name) for name in cluster}
     finest = max(names, key=lambda name: len(names[name].values))
     notes = [placeholder_subjects(finest, found)] if (found := placeholders(names[finest])) else []
@@ -437,7 +439,7 @@ def _with_treatment(sample: Sample, columns: Columns, treated: str) -> tuple[Sam
     """The sample with its treatment, and the rows that were neither treated nor controls."""
     subject, (name, *held_out) = sample.subject, treatment_columns(treated, columns.names)
     if columns.find(name) in (subject.label, subject.score):
-        raise CutwiseError(f"{name!r} has another part to play, so it cannot say who was treated.")
+        raise CutwiseError(f"{name!r} is already named for another purpose, so it cannot say who was treated.")
     groups = Groups.of(columns, treated)
     in_neither = ~(groups.is_treated | groups.is_control)
     if rows := int(np.sum(in_neither * sample.copies)):

@@ -13,8 +13,6 @@ from cutwise.core.curve import Curve
 from cutwise.core.errors import CutwiseError
 from cutwise.core.labels import meaning
 from cutwise.core.sample import Roles, read_labels
-from cutwise.core.text import listed
-from cutwise.core.wording.options import option
 from cutwise.core.wording.rows import numbers_start_again
 from cutwise.data import signs
 from cutwise.data.frames import as_columns, names_of
@@ -26,8 +24,8 @@ UNNAMED = re.compile(r"\(column \d+\)|Unnamed: \d+")
 _MOST_SPELLINGS = 100
 
 
-def guess_label(data: Any, positive: str | None, taken: Sequence[str | None]) -> str:
-    """The one column with two values, apart from those `taken`. `data` is Columns or a Polars LazyFrame."""
+def possible_labels(data: Any, positive: str | None, taken: Sequence[str | None]) -> list[str]:
+    """The columns with two values, apart from those `taken`. `data` is Columns or a Polars LazyFrame."""
     columns = _preview(data)
 
     def fits(name: str) -> bool:
@@ -37,17 +35,17 @@ def guess_label(data: Any, positive: str | None, taken: Sequence[str | None]) ->
         has_positive = positive is None or meaning(positive) in found
         return has_positive and (len(found - MISSING_SPELLINGS) == 2 or len(found - {""}) == 2)
 
-    return _only(columns, taken, fits, "label", "with two values")
+    return _fitting(columns, taken, fits)
 
 
-def guess_score(data: Any, taken: Sequence[str | None]) -> str:
-    """The one column of numbers, apart from those `taken`. `data` is Columns or a Polars LazyFrame."""
+def possible_scores(data: Any, taken: Sequence[str | None]) -> list[str]:
+    """The columns of numbers, apart from those `taken`. `data` is Columns or a Polars LazyFrame."""
     columns = _preview(data)
 
     def fits(name: str) -> bool:
         return any(part.numeric_share(name) > 0.5 for part in columns.parts)
 
-    return _only(columns, taken, fits, "score", "of numbers")
+    return _fitting(columns, taken, fits)
 
 
 def with_subjects(data: Any, roles: Roles, cluster: Clustering, spoken_for: Iterable[str | None] = ()) -> Roles:
@@ -131,16 +129,11 @@ def _preview(data: Any) -> Columns:
     return as_columns(fetch(nw.from_native(data).head(MOST_EXAMINED)).to_native())
 
 
-def _only(columns: Columns, taken: Sequence[str | None], fits: Callable[[str], bool], role: str, kind: str) -> str:
+def _fitting(columns: Columns, taken: Sequence[str | None], fits: Callable[[str], bool]) -> list[str]:
     spoken_for = {columns.find(name) for name in taken if name and has_column(columns.names, name)}
     candidates = []
     for name in columns.names:
         with suppress(CutwiseError):  # A column of lists, say, is no candidate and no reason to stop.
             if name not in spoken_for and not UNNAMED.fullmatch(name) and fits(name):
                 candidates.append(name)
-    if len(candidates) == 1:
-        return candidates[0]
-    advice = f"Name the {role} with {option(role)}"
-    if candidates:
-        raise CutwiseError(f"{advice}. The columns {kind} are {listed(candidates, 30)}.")
-    raise CutwiseError(f"{advice}: there is no column {kind} in {listed(columns.names, 30)}.")
+    return candidates

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from cutwise.core.goals import Cost, Crossing, Limit, Payoff, find_goal
 from cutwise.core.metrics import Confusion
+from cutwise.core.search import Problem
 from cutwise.core.text import amount, counted, exactly, percent
 from cutwise.criterion import Criterion
 from cutwise.report import backtest
@@ -14,7 +15,7 @@ from cutwise.stats.floors import as_floor
 from cutwise.stats.interval import Interval
 from cutwise.study import Choice
 
-OUTCOMES = {"tp": "case found", "fp": "false alarm", "fn": "case missed", "tn": "case rightly left alone"}
+OUTCOMES = {"tp": "found positive", "fp": "false alarm", "fn": "missed positive", "tn": "negative left alone"}
 CROSS_VALIDATED = (
     "The counts in this report are cross-validated: each row was scored by a model that was fitted without that row. "
     "The saved rule uses the model fitted on all rows. On the same file, cutwise apply therefore flags some other "
@@ -29,17 +30,22 @@ OF_THE_SAVED_MODEL = (
 _GOALS = {
     "balance": (
         "Balance",
-        "It treats both groups alike: it finds about the same share of the cases sought as it leaves alone of "
-        "the others.",
+        "balances the two kinds of error: sensitivity (the share of positives that are found) meets specificity (the "
+        "share of negatives that are left alone)",
     ),
     "youden": (
         "Best separation (Youden)",
-        "It best separates the two groups: the share found of the cases sought, less the share of the others "
-        "that raise a false alarm, is as large as it can be.",
+        "has the highest Youden's J: the share of positives that are found, less the share of negatives that are "
+        "wrongly flagged",
     ),
-    "f1": ("Best F1", "It best combines finding the cases sought with being right when it flags one (F1)."),
-    "accuracy": ("Fewest errors", "It makes the fewest errors, counting a miss and a false alarm alike."),
+    "f1": (
+        "Best F1",
+        "has the highest F1, which combines the share of positives that are found with the share of flags that are "
+        "right",
+    ),
+    "accuracy": ("Fewest errors", "makes the fewest errors, counting a missed positive and a false alarm alike"),
 }
+"""The title of each common goal, and what its optimal cut-off does."""
 
 
 def named_choices(choice: Choice) -> dict[str, tuple[str, Choice]]:
@@ -54,7 +60,7 @@ def limit_in_words(limit: Limit) -> str:
     bound = f"{round(100 * limit.bound, 10):g}%" if limit.metric.scale == "share" else f"{limit.bound:,.15g}"
     side = "at least" if limit.is_floor else "at most"
     if limit.metric.name in ("flagged", "reviewed"):
-        return f"{side} {bound} {limit.metric.name}"
+        return f"{side} {bound} rows {limit.metric.name}"
     return f"{limit.metric.title} {side} {bound}"
 
 
@@ -117,7 +123,7 @@ def _outcomes(choice: Choice) -> Section:
 
 def _answers(choice: Choice) -> Iterator[tuple[str, str]]:
     questions = {
-        "Why the chosen cut-off?": _reason(choice),
+        "Why is this the optimal cut-off?" if choice.criterion else "Why this cut-off?": _reason(choice),
         "How sure is this?": _certainty(choice),
         "What does it cost?" if isinstance(choice.goal, Cost) else "What is it worth?": _money(choice),
         "Why not 0.5?": _against_habit(choice),
@@ -131,32 +137,42 @@ def _answers(choice: Choice) -> Iterator[tuple[str, str]]:
 
 def _reason(choice: Choice) -> Iterator[str]:
     if choice.criterion is None:
-        yield "It was given, not chosen from these rows. Try others below to see what they would do."
+        yield "You gave this cut-off. Try others below to see what they would do."
         return
-    yield from _criterion(choice.criterion)
+    yield from why_it_is_optimal(choice.criterion)
+    yield from nearly_as_good(choice)
+
+
+def nearly_as_good(choice: Choice) -> Iterator[str]:
     if (near := choice.nearly_as_good) and near.low < near.high:
         rounder = "" if near.roundest == choice.cutoff else f"; the roundest is {exactly(near.roundest)}"
         yield f"Any cut-off from {cutoff_range(choice, near)} does nearly as well in this file{rounder}."
 
 
-def _criterion(criterion: Criterion) -> Iterator[str]:
-    goal, limits = criterion.problem.goal, criterion.problem.limits
-    explanations = [words for name, (_, words) in _GOALS.items() if goal == find_goal(name)]
-    if limits:
-        yield f"Only cut-offs with {' and '.join(map(limit_in_words, limits))} in these rows were allowed."
+def why_it_is_optimal(criterion: Criterion) -> Iterator[str]:
+    """What the optimal cut-off does best, and among which cut-offs."""
+    among = [f"with {' and '.join(map(limit_in_words, criterion.problem.limits))}"] if criterion.problem.limits else []
+    if criterion.step is not None:
+        among.append(f"in steps of {exactly(criterion.step)}")
+    subject = f"Of the cut-offs {', '.join(among)}, this one" if among else "This cut-off"
+    yield f"{subject} {_what_it_does_best(criterion.problem)}."
+    if criterion.confidence:
+        minimums = " and ".join(limit_in_words(each) for each in criterion.problem.limits if as_floor(each))
+        yield f"On new data, it has {minimums} with {100 * criterion.confidence:g}% confidence."
+    if criterion.smooth:
+        yield "The cut-offs were compared on a smoothed curve, which evens out chance bumps in this file."
+
+
+def _what_it_does_best(problem: Problem) -> str:
+    goal = problem.goal
     if isinstance(goal, Payoff):
         parts = (f"a {OUTCOMES[name]} {_brings(goal, each)}" for name, each in goal.amounts.items())
-        best = "has the lowest cost" if isinstance(goal, Cost) else "pays best"
-        yield f"This one {best}, given that {' and '.join(parts)}."
-    elif explanations and not limits:
-        yield from explanations
-    else:
-        verb = "is nearest to where" if isinstance(goal, Crossing) else "has"
-        yield f"This one {verb} {brief(goal.description, 120)}."
-    if criterion.step is not None:
-        yield f"Only multiples of {exactly(criterion.step)} were considered."
-    if criterion.smooth:
-        yield "The goal was judged on a smoothed curve, so as not to chase chance bumps in these rows."
+        best = "lowest total cost" if isinstance(goal, Cost) else "highest total value"
+        return f"has the {best}, given that {' and '.join(parts)}"
+    if isinstance(goal, Crossing) and (problem.limits or goal != find_goal("balance")):
+        return f"is nearest to where {goal.description}"
+    explained = (words for name, (_, words) in _GOALS.items() if goal == find_goal(name))
+    return next(explained, f"has {brief(goal.description, 120)}")
 
 
 def _brings(goal: Payoff, each: float) -> str:
@@ -183,11 +199,8 @@ def _certainty(choice: Choice) -> Iterator[str]:
         yield f"About {_rough(at.precision)} of the flags should be right ({_likely(intervals['precision'])})."
     if choice.cutoff is not None and choice.criterion and not choice.expected:
         yield "These figures may flatter the cut-off, as it was chosen on the same rows."
-    if choice.confidence:
-        floors = " and ".join(limit_in_words(each) for each in choice.limits if as_floor(each))
-        yield f"There is {100 * choice.confidence:g}% confidence of {floors} beyond these rows."
     if choice.interval and choice.cutoff is not None:
-        yield f"The truly best cut-off is likely in the range {cutoff_range(choice)}."
+        yield f"With other rows like these, the optimal cut-off would probably be in the range {cutoff_range(choice)}."
     if test := choice.on_test:
         at = test.confusion
         yield (
@@ -230,8 +243,14 @@ def _against_habit(choice: Choice) -> Iterator[str]:
     if isinstance(goal := choice.goal, Payoff):
         totals = (amount(goal.metric(each.confusion)) for each in (habit, choice))
         yield f"On all these rows the {goal.name} at 0.5 is {', against '.join(totals)}."
-    if broken := [each for each in choice.limits if not each.holds(habit.ties.confusion)[0]]:
-        yield f"The limit of {' and '.join(map(limit_in_words, broken))} rules 0.5 out."
+    yield from filter(None, [limits_broken_at_one_half(choice)])
+
+
+def limits_broken_at_one_half(choice: Choice) -> str:
+    """A sentence on the limits that the usual cut-off does not meet, if there are any."""
+    assert choice.habit is not None
+    broken = [limit_in_words(each) for each in choice.limits if not each.holds(choice.habit.ties.confusion)[0]]
+    return f"But 0.5 breaks the limit of {' and '.join(broken)}." if broken else ""
 
 
 def _other_amounts(choice: Choice) -> Iterator[str]:
@@ -265,5 +284,5 @@ def _more_room(choice: Choice) -> Iterator[str]:
             gain = abs(goal.metric(other.confusion) - goal.metric(choice.confusion))
             result = f"{'saves' if isinstance(goal, Cost) else 'earns'} {amount(gain)} more"
         else:
-            result = f"finds {percent(other.confusion.sensitivity)} of the cases sought"
+            result = f"finds {percent(other.confusion.sensitivity)} of the positives"
         yield f"With {room_in_words(choice, other)}, the rule {result}."

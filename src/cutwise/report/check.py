@@ -34,6 +34,7 @@ from cutwise.stats.interval import Interval
 
 MOST_MOVES = 3
 SMALLEST_MOVE = 0.05
+THEN, NOW = "when chosen", "this file"
 SHORT_TITLES = {"sensitivity": "sens", "specificity": "spec", "flag_rate": "flagged", "review_rate": "reviewed"}
 
 
@@ -97,16 +98,14 @@ def _the_rule(check: Check) -> Iterator[str]:
 def _tolerance(check: Check) -> str:
     if check.rule.action:
         return (
-            f"The alert level is {100 * check.tolerance:g}% under the gain that was expected. The rule is broken if "
-            "its "
-            "gain is under that level, or under 0, beyond chance. It holds if its gain is not under that level, and is "
-            "surely above 0."
+            f"The alert level is {100 * check.tolerance:g}% below the expected gain. The rule is broken if its gain "
+            "is clearly below the alert level, or clearly below 0. The rule holds if its gain reaches the alert level "
+            "and is clearly above 0."
         )
     return (
-        f"An alert level allows {100 * check.tolerance:g}% more errors or lost money, or is a guaranteed minimum. A "
-        "figure "
-        "is broken if it is past that level beyond chance. It holds if it is not past that level, and is surely less "
-        f"than {100 * most_to_hold(check.tolerance):.0f}% worse."
+        f"The alert level is any guaranteed minimum, or else {100 * check.tolerance:g}% more errors or lost money than "
+        'when the rule was chosen. "Broken" means clearly worse than the alert level. "Holds" means no worse than the '
+        f"alert level, with enough rows to rule out {100 * most_to_hold(check.tolerance):.0f}% more errors."
     )
 
 
@@ -122,10 +121,9 @@ def _promises(check: Check) -> Iterator[Block]:
 
     columns = [
         Column("figure", "all rows" if check.periods else ""),
-        *(
-            Column(key, title, None, is_answer=key == "observed")
-            for key, title in (("then", "at first"), ("limit", "alert at"), ("observed", "now"))
-        ),
+        Column("then", THEN, None),
+        Column("limit", "alert level", None, short="alert"),
+        Column("observed", NOW, None, is_answer=True),
         Column("cases", "cases", "count"),
         Column("", "range", None, interval="bounds"),
         Column("verdict", "verdict", shown="nowhere" if check.periods else "everywhere", is_answer=True),
@@ -141,7 +139,7 @@ def _then_and_now(finding: Finding) -> Timeline:
     return Timeline(
         words.capitalised(finding.promise.title),
         "",
-        ["at first", "now"],
+        [THEN, NOW],
         _kind(finding.promise),
         [finding.then, finding.observed],
         ranges=[None, (finding.low, finding.high)],
@@ -155,8 +153,9 @@ def _periods(check: Check) -> Iterator[Block]:
         return
     promises = check.rule.promises if check.findings else ()
     yield lead_in(
-        "A period is broken by its own rows or together with those next to it. The tests allow for there being "
-        "many looks, so each is stricter than a single check's."
+        "A period is broken if its own rows are clearly worse than the alert level, or if a run of periods that "
+        "includes it is. Testing many periods would raise false alarms, so each test needs more evidence than a single "
+        "check does."
     )
     shown = {each.metric for each in promises}
     others = [
@@ -185,7 +184,10 @@ def _periods(check: Check) -> Iterator[Block]:
 
     yield Table("periods", [*columns, Column("rows", "rows", "count")], list(map(row, check.periods)))
     if promises:
-        yield lead_in(f"{_tolerance(check)} A period is marked where it is broken and this figure is past its limit.")
+        yield lead_in(
+            f"{_tolerance(check)} A chart marks a period if the period is broken and the chart's figure is worse than "
+            "its alert level."
+        )
     yield from (Figure("timeline", each) for each in _timelines(check))
 
 
@@ -218,7 +220,7 @@ def _timelines(check: Check) -> Iterator[Timeline]:
             _kind(whole.promise),
             [each.observed if each else None for each in found],
             ranges=[(each.low, each.high) if each else None for each in found],
-            references={"at first": [whole.then] * count, "alert level": [whole.limit] * count},
+            references={THEN: [whole.then] * count, "alert level": [whole.limit] * count},
             alarms=[
                 period.verdict == "broken" and each is not None and each.is_past_its_limit
                 for period, each in zip(check.periods, found, strict=True)
@@ -231,7 +233,7 @@ def _timelines(check: Check) -> Iterator[Timeline]:
     ):
         values = [_other(each, name) for each in check.periods]
         if any(each is not None for each in values):
-            yield Timeline(title, "Period", names, "share", values, references={"at first": [then] * count})
+            yield Timeline(title, "Period", names, "share", values, references={THEN: [then] * count})
 
 
 def _shift(check: Check) -> Iterator[Block]:
@@ -245,12 +247,15 @@ def _shift(check: Check) -> Iterator[Block]:
     if check.confusion:
         rows.append(Row(["prevalence", shift.prevalence_then, shift.prevalence_now], kind="share"))
         rows.append(Row(["precision", shift.precision_then, shift.precision_now], kind="share"))
-    yield Table("shift", [Column("figure", ""), Column("then", "at first", None), Column("now", "now", None)], rows)
-    yield Sentence(f"The scores' stability index is {shift.stability_index:.3f}; over 0.25 is a large shift.")
+    yield Table("shift", [Column("figure", ""), Column("then", THEN, None), Column("now", NOW, None)], rows)
+    yield Sentence(
+        f"The population stability index, which measures how far the scores have shifted, is "
+        f"{shift.stability_index:.3f}. Above 0.25, a shift is large."
+    )
     if check.moves:
         yield Sentence(_moved_most(check))
         columns = [Column("feature", "feature"), Column("log_odds", "log odds added", "change")]
-        columns += [Column("then", "mean then", "ratio"), Column("now", "mean now", "ratio")]
+        columns += [Column("then", "mean when chosen", "ratio"), Column("now", "mean in this file", "ratio")]
         moves = [
             Row([each.feature, each.log_odds, *(("", "") if each.then is None else (each.then, each.now))])
             for each in check.moves

@@ -7,7 +7,7 @@ from typing import Any
 from cutwise.core.goals import Crossing, Payoff
 from cutwise.core.metrics import METRICS, Confusion, Metric
 from cutwise.core.table import MAIN_METRICS
-from cutwise.core.text import counted
+from cutwise.core.text import amount, as_level, counted, percent
 from cutwise.core.wording.options import either
 from cutwise.model.scorecard import Scorecard
 from cutwise.report import (
@@ -81,7 +81,7 @@ def _of_one_cutoff(choice: Choice) -> Report:
 
 def _sections(choice: Choice) -> Iterator[Section]:
     preparation = choice.curve.subject.notes
-    yield Section("The decision", [Sentence(each) for each in _summary(choice)], shown="brief")
+    yield Section("The decision", _summary(choice), shown="brief")
     yield from answers.sections(choice)
     yield warnings(choice.notes, preparation)
     yield Section("", [Explorer({"": choice}, _charts(choice))])
@@ -110,30 +110,53 @@ def _sections(choice: Choice) -> Iterator[Section]:
     )
 
 
-def _summary(choice: Choice) -> Iterator[str]:
-    yield from with_code(choice.notes, *SAID_FIRST)
+def _summary(choice: Choice) -> Iterator[Sentence]:
+    """The cut-off, why it was chosen, what it does, what 0.5 would do, and how far to trust it."""
+    yield from map(Sentence, with_code(choice.notes, *SAID_FIRST))
     if words.is_worse_than_chance(choice):
-        yield "Do not use this rule: it does worse than chance."
-    yield f"{choice.sentence} {words.count_and_money(choice)}"
+        yield Sentence("Do not use this rule: it does worse than chance.")
     if choice.criterion:
-        yield f"Goal: {choice.criterion.description}."
-    curve, auc, rows = choice.curve, choice.auc, counted(choice.curve.subject.rows, "row")
-    if choice.fit:
-        rows += ", out of fold"
-    yield (
-        f"AUC {auc.value:.3f} (95% interval {auc.low:.3f} to {auc.high:.3f}), Gini {curve.gini:z.3f}, KS "
-        f"{curve.ks:.3f}, on {rows}."
-    )
-    if choice.fit:
-        yield from fit.what_it_rests_on(choice.fit)
-    yield from words.parts_of_the_curve(choice)
-    places, near = [], choice.nearly_as_good
+        yield Sentence(" ".join([_optimum(choice), *answers.why_it_is_optimal(choice.criterion)]))
+    yield Sentence(f"{choice.sentence} {words.count_and_money(choice)}")
+    yield from map(Sentence, _at_one_half(choice))
     if choice.interval:
-        places.append(f"Cut-off's 95% interval: {words.cutoff_range(choice)}.")
-    if near and near.low < near.high:
-        places.append(f"Nearly as good: {words.cutoff_range(choice, near)}.")
-    if places:
-        yield " ".join(places)
+        yield Sentence(
+            f"With other rows like these, the optimal cut-off would probably be in the range "
+            f"{words.cutoff_range(choice)} (95% interval)."
+        )
+    yield from (Sentence(each, shown="verbose") for each in answers.nearly_as_good(choice))
+    yield from _ranking(choice)
+
+
+def _optimum(choice: Choice) -> str:
+    if choice.cutoff is None:
+        return "The optimal choice is to flag nobody."
+    return f"The optimal cut-off is {as_level(choice.cutoff, choice.curve.subject.levels)}."
+
+
+def _at_one_half(choice: Choice) -> Iterator[str]:
+    if choice.habit is None or choice.habit.cutoff == choice.cutoff:
+        return
+    at, goal = choice.habit.confusion.restated, choice.goal
+    money = f", for a total {goal.name} of {amount(goal.metric(at))}" if isinstance(goal, Payoff) else ""
+    yield (
+        f"The usual cut-off of 0.5 would find {amount(at.tp)} ({percent(at.sensitivity)}), and wrongly flag "
+        f"{amount(at.fp)} ({percent(at.fpr)}){money}. {answers.limits_broken_at_one_half(choice)}"
+    ).strip()
+
+
+def _ranking(choice: Choice) -> Iterator[Sentence]:
+    curve, auc = choice.curve, choice.auc
+    yield Sentence(
+        f"The area under the ROC curve (AUC) is {auc.value:.3f} (95% interval {auc.low:.3f} to {auc.high:.3f})."
+    )
+    yield Sentence(words.gini_and_ks(curve), shown="verbose")
+    yield from map(Sentence, words.parts_of_the_curve(choice))
+    if choice.fit:
+        yield Sentence(
+            "All these figures are cross-validated: each row was scored by a model that was fitted without that row."
+        )
+        yield from map(Sentence, fit.what_it_rests_on(choice.fit))
 
 
 def _charts(choice: Choice) -> list[Figure]:
@@ -146,7 +169,7 @@ def matrix_of(at: Confusion, shown: Shown) -> Table:
     columns = [
         Column("truth", ""),
         Column("flagged", "flagged", "count"),
-        Column("not_flagged", "not", "count", spelt_out="not flagged"),
+        Column("not_flagged", "not flagged", "count"),
     ]
     return Table("confusion", columns, [Row(["positive", at.tp, at.fn]), Row(["negative", at.fp, at.tn])], shown=shown)
 
@@ -155,17 +178,16 @@ def _estimates(choice: Choice) -> Section:
     matrix = matrix_of(choice.confusion.restated, "brief")
     columns = [
         Column("figure", ""),
-        Column("value", "here", None, spelt_out="estimate"),
+        Column("value", "this file", None),
         Column("expected", "new data", None, shown="everywhere" if choice.expected else "nowhere"),
         Column("", "95% interval", None, interval="bounds"),
         Column("method", "method", shown="full", in_paper=False),
     ]
     lead = f"For {words.outcome(choice.curve)} at {words.chosen(choice)}.{words.for_population(choice)}"
-    if choice.expected:
-        lead += ' "New data" is corrected for the cut-off having been chosen on these rows.'
     lead = " ".join([lead, *words.parts_of_the_curve(choice)])
+    new_data = [Sentence(words.NEW_DATA, "aside")] if choice.expected else []
     table = Table("figures", columns, list(_figures(choice)), caption=f"At {words.chosen(choice)}")
-    return Section("The chosen cut-off in full", [lead_in(lead), matrix, table])
+    return Section("The chosen cut-off in full", [lead_in(lead), matrix, table, *new_data])
 
 
 def _figures(choice: Choice) -> Iterator[Row]:
@@ -197,14 +219,12 @@ def _figures(choice: Choice) -> Iterator[Row]:
 
 
 def _methods_in_short(choice: Choice) -> str:
-    parts = [f"AUC, {choice.auc.method.name}"]
+    methods = {"the AUC": choice.auc.method.name}
     if choice.interval:
-        parts.append(f"cut-off, {choice.interval.method.name}")
-    parts += [f"shares, {choice.intervals['sensitivity'].method.name}", "ratios, MOVER"]
-    intervals = f"Intervals: {'; '.join(parts)}."
-    if choice.expected and choice.expected.confusion == choice.confusion:
-        return f"{intervals} New data: cross-validation, which finds nothing to correct."
-    return f"{intervals} New data: cross-validation." if choice.expected else intervals
+        methods["the cut-off"] = choice.interval.method.name
+    methods |= {"shares": choice.intervals["sensitivity"].method.name, "likelihood ratios": "MOVER"}
+    said = f"The methods of the intervals: {'; '.join(f'{name} for {figure}' for figure, name in methods.items())}."
+    return f"{said} The figures for new data come from cross-validation." if choice.expected else said
 
 
 def metrics(choice: Choice) -> dict[str, Any]:

@@ -41,7 +41,7 @@ MARKER_FIGURES = {
     "lr_negative": "LR-",
 }
 ABOUT_THE_AUC = (
-    "The AUC says how well a score ranks the cases sought before the others, whatever the cut-off: 0.5 is no better "
+    "The AUC says how well a score ranks the positives above the negatives, whatever the cut-off: 0.5 is no better "
     "than a coin toss, and 1 is perfect. The nearer a curve runs to the top left corner, the better."
 )
 
@@ -93,13 +93,13 @@ def _curves(comparison: Comparison, sought: str) -> Section:
         Column("rows", "rows", "count"),
         Column("auc", "AUC", "index"),
         Column("auc", "95% interval", "index", interval="bounds"),
-        Column("condition", "balance", "cutoff", shown="brief"),
+        Column("condition", "cut-off", "cutoff", shown="brief"),
         Column("operator", "flag if", shown="full"),
         Column("cutoff", "cut-off", "cutoff", shown="full"),
     ]
     for name, short in (("sensitivity", "sens"), ("specificity", "spec")):
         columns += [
-            Column(name, short, "share", spelt_out=name),
+            Column(name, name, "share", short=short),
             Column(name, "95% interval", "share", interval="bounds", shown="full"),
         ]
 
@@ -109,9 +109,9 @@ def _curves(comparison: Comparison, sought: str) -> Section:
         cutoff: list[Cell] = [f"{choice.operator} {exactly(choice.cutoff)}", choice.operator, choice.cutoff]
         return Row([name, choice.curve.subject.rows, choice.auc.value, choice.auc, *cutoff, *shares])
 
-    lead = lead_in(f"Each at the cut-off for {sought} where sensitivity meets specificity.")
+    said = Sentence(f"Each cut-off for {sought} is where sensitivity meets specificity.", "aside")
     table = Table("curves", columns, _first_few([row(*each) for each in comparison.studies.items()]))
-    return Section("Each curve", [lead, table], shown="nowhere" if comparison.has_markers else "everywhere")
+    return Section("Each curve", [table, said], shown="nowhere" if comparison.has_markers else "everywhere")
 
 
 def _rules(comparison: Comparison) -> Iterator[Section]:
@@ -229,6 +229,7 @@ def _pairs(comparison: Comparison) -> Section:
     blocks: list[Block] = [
         lead,
         Table("differences", columns, _first_few([row(each) for each in comparison.differences])),
+        Sentence("Holm's p allows for the number of pairs. Under 0.05, a difference is clear.", "aside", shown="brief"),
     ]
     if len(comparison.curves) > MOST_BRIEF_ROWS:
         blocks.append(

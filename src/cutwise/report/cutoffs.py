@@ -14,7 +14,8 @@ from cutwise.stats.strata import Stratum
 from cutwise.study import Choice
 
 OUTCOME_TITLES = {"tp": "found", "fp": "false alarms", "fn": "missed", "tn": "left alone"}
-RATES = {"accuracy": "acc", "sensitivity": "sens", "specificity": "spec", "precision": "preci"}
+RATES = {"accuracy": "acc", "sensitivity": "sens", "specificity": "spec", "precision": "PPV"}
+COUNTS_EXPLAINED = "tp is positives found, fp is false alarms, fn is positives missed, and tn is negatives left alone."
 AT_EACH_VALUE = (
     "The risk at each value, with 95% intervals. A likelihood ratio says how many times commoner the value is among "
     "positives than among negatives."
@@ -49,7 +50,8 @@ def _columns(choice: Choice) -> list[Column]:
     columns += [Column(goal.name, goal.name, "count")] if isinstance(goal, Payoff) else []
     columns.append(Column("flagged", "flagged", "count", shown="full"))
     columns += [
-        Column(name, name, "count", spelt_out=title, shown=shown(name)) for name, title in OUTCOME_TITLES.items()
+        Column(name, title, "count", short=title.split()[-1], shown=shown(name))
+        for name, title in OUTCOME_TITLES.items()
     ]
     columns += [
         Column(name, name, "share", short=short, spelt_out=words.in_both_vocabularies(METRICS[name]), shown=shown(name))

@@ -59,7 +59,7 @@ def what_it_rests_on(fit: Fit) -> Iterator[str]:
 
 def _strongest(fit: Fit) -> str:
     strongest = (f"{words.brief(name)} {auc:.2f}" for name, auc in list(fit.strengths.items())[:MOST_AT_A_GLANCE])
-    return f"Strongest features, with the AUC of each alone: {', '.join(strongest)}."
+    return f"The strongest features, with the AUC that each has alone: {', '.join(strongest)}."
 
 
 def columns_section(taken: Sequence[Taken], finding: str, shown: Shown = "everywhere") -> Section:
@@ -67,7 +67,7 @@ def columns_section(taken: Sequence[Taken], finding: str, shown: Shown = "everyw
     in_short = [_columns_in_short(taken, "glance", MOST_AT_A_GLANCE), _columns_in_short(taken, "verbose", MOST_NAMES)]
     advice = Sentence(wording.how_to_overrule(), "aside")
     found = [Sentence(finding, shown=shown)] if finding else []
-    return Section("How each column was taken", [*found, *in_short, _columns(taken), advice], part=PART)
+    return Section("How each column was used", [*found, *in_short, _columns(taken), advice], part=PART)
 
 
 def sections(fit: Fit) -> Iterator[Section]:
@@ -83,7 +83,7 @@ def sections(fit: Fit) -> Iterator[Section]:
 
 
 def _columns(taken: Sequence[Taken]) -> Table:
-    columns = [Column("column", "column"), Column("taken_as", "taken as"), Column("blanks", "blanks", "count")]
+    columns = [Column("column", "column"), Column("taken_as", "used as"), Column("blanks", "blanks", "count")]
     rows = [Row([each.name, each.kind, each.blanks or "", each.reason or ""]) for each in taken]
     return Table("columns", [*columns, Column("reason", "why")], rows, shown="full")
 
@@ -99,14 +99,17 @@ def _columns_in_short(taken: Sequence[Taken], shown: Shown, most: int) -> Table:
         if len(names) > kept + 1:
             names[kept:] = [f"{len(names) - kept:,} more"]
         rows.append(Row([kind, f"{', '.join(names)}: {reason}" if reason else ", ".join(names)]))
-    return Table("column_groups", [Column("taken_as", "taken as"), Column("columns", "columns")], rows, shown=shown)
+    return Table("column_groups", [Column("taken_as", "used as"), Column("columns", "columns")], rows, shown=shown)
 
 
 def _model(fit: Fit) -> Iterator[Block]:
     folds = f"{fit.folds.count} folds"
     if fit.folds.repeats > 1:
         folds += f", {fit.folds.repeats} times"
-    yield Sentence(f"Logistic model on all rows (AUC {fit.in_sample_auc:.3f} there, {fit.auc:.3f} over {folds}).")
+    yield Sentence(
+        f"This is the logistic model fitted on all rows. Its AUC is {fit.in_sample_auc:.3f} on those same rows, and "
+        f"{fit.auc:.3f} in cross-validation ({folds})."
+    )
     yield lead_in(
         'An estimate is the change in log odds for 1 unit. An odds ratio is for the step under "per". '
         "A blank number is compared with the median."
@@ -154,7 +157,10 @@ def _effects(fit: Fit, shrunk: set[str | None]) -> Iterator[Block]:
             [shape.feature, *ends, odds(most - least)], shown="everywhere" if shape.feature in shrunk else "full"
         )
 
-    yield Sentence("Shrunk effects, the strongest first, with the odds ratio between their extremes:")
+    yield Sentence(
+        "For each feature with a penalised effect, the values with the lowest and the highest risk, and the odds ratio "
+        "between those two values:"
+    )
     names = [Column("feature", "feature"), Column("lowest_at", "lowest at"), Column("highest_at", "highest at")]
     yield Table("effects", [*names, Column("odds_ratio", "odds ratio", "ratio")], [row(each) for each in shapes])
     if fit.curved:

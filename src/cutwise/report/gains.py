@@ -5,7 +5,7 @@ from typing import Any
 
 from cutwise.core.text import as_level
 from cutwise.report import words
-from cutwise.report.blocks import Block, Column, Figure, Report, Row, Section, Sentence, Table, lead_in
+from cutwise.report.blocks import Block, Column, Figure, Report, Row, Section, Sentence, Table
 from cutwise.report.closing import closing, warnings
 from cutwise.study import Choice, choose
 from cutwise.study.gains_table import Gains, gains
@@ -16,7 +16,7 @@ CHARTS = ("gains", "lift", "ks", "precision_recall_crossing")
 def report(found: Gains) -> Report:
     curve = found.curve
     headline = f"Gains and lift of {words.brief(curve.subject.score)} for {words.outcome(curve)}"
-    lead = f"AUC {curve.auc:.3f}, Gini {curve.gini:z.3f}, KS {curve.ks:.3f}."
+    lead = f"The AUC is {curve.auc:.3f}. {words.gini_and_ks(curve)}"
     choice = choose(curve, "youden", prevalence=found.bands[0].cumulative.prevalence)
     sections = [
         Section("", [Sentence(f"{headline}. {lead}")], shown="brief"),
@@ -50,10 +50,12 @@ def _blocks(found: Gains, choice: Choice) -> Iterator[Block]:
         at, cutoff = band.cumulative, as_level(band.cutoff, subject.levels) if subject.levels else band.cutoff
         own = [band.rows, band.positives, band.positives / band.rows, band.lift]
         rows.append(Row([number, cutoff, *own, at.flag_rate, at.sensitivity, at.lift, abs(at.youden)]))
-    yield lead_in(
-        "Bands of about equal size, from the riskiest down. The gain is the share of all positives found so far."
-    )
     yield Table("gains", columns, rows)
+    yield Sentence(
+        "The bands have about equal sizes, and the riskiest is first. A band's rate is its share of positives, and its "
+        "lift is that rate divided by the rate of all rows. The gain is the share of all positives found so far.",
+        "aside",
+    )
     yield from (Figure(name, choice) for name in CHARTS)
 
 

@@ -38,9 +38,9 @@ TERMS = {
     "alert level": "The value past which a figure is taken to have become too much worse.",
 }
 OF_A_MODEL = {
-    "odds ratio": "What one more unit of a feature, or being in a category, multiplies the odds by.",
+    "odds ratio": "What a step up in a feature, or being in a category, multiplies the odds of being positive by.",
     "p": "How often chance alone would give a coefficient this far from zero.",
-    "VIF": "How far a term repeats the others. Above 10, its own coefficient means little.",
+    "VIF": "The variance inflation factor: how far a term repeats the others. Above 10, its coefficient means little.",
 }
 
 
@@ -53,7 +53,7 @@ def defined(names: Iterable[str], own: dict[str, str] | None = None) -> dict[str
 
 
 def _on_a_curve(curve: Curve, names: Iterable[str], own: dict[str, str]) -> dict[str, str]:
-    positive = f"A row with {outcome(curve)}: a case sought. Every other row is a negative."
+    positive = f"A row with {outcome(curve)}. Every other row is a negative."
     return defined(["ROC curve", "AUC", "fpr", *names], {"positive": positive, **own})
 
 

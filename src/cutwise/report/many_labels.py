@@ -200,8 +200,8 @@ def report_of_checks(found: Checks) -> Report:
     columns = [
         Column("label", "label"),
         Column("figure", "figure", is_answer=True),
-        Column("then", "at first", None, spelt_out="when the rule was chosen"),
-        Column("observed", "now", None, spelt_out="in this file"),
+        Column("then", check.THEN, None),
+        Column("observed", check.NOW, None),
     ]
     columns += [Column("cases", "cases", "count"), Column("verdict", "verdict", is_answer=True)]
     rows = [

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from cutwise.core.metrics import COUNTS, METRICS, Metric
+from cutwise.core.metrics import METRICS, Metric
 from cutwise.core.text import amount, counted
 from cutwise.report import words
 from cutwise.report.blocks import Column, Figure, Row, Section, Sentence, Shown, Table, lead_in
@@ -14,7 +14,6 @@ from cutwise.study import Choice
 SHARES = ("accuracy", "sensitivity", "specificity", "precision", "npv")
 SMALLEST_GAP = 0.01
 NOT_RESTATED = "The segments' figures are for the rows in this file, and not for the prevalence that you gave."
-COUNTS_EXPLAINED = "tp is positives found, fp is false alarms, fn is positives missed, and tn is negatives left alone."
 
 
 def sections(choice: Choice) -> Iterator[Section]:
@@ -31,7 +30,6 @@ def segments(choice: Choice) -> Iterator[Section]:
 
 def _test(choice: Choice, test: Outcome) -> Section:
     at, single = test.confusion, test.single
-    counts = ", ".join(f"{name} {amount(count)}" for name, count in zip(COUNTS, at.counts, strict=True))
 
     def row(metric: Metric, shown: Shown = "everywhere") -> Row:
         cells = [metric(at), test.intervals.get(metric.name), metric(single.confusion) if single else ""]
@@ -49,12 +47,15 @@ def _test(choice: Choice, test: Outcome) -> Section:
     columns = [Column("figure", ""), Column("value", "test", None), Column("", "95% interval", None, interval="bounds")]
     columns.append(Column("single", "one cut-off", None, shown="everywhere" if single else "nowhere"))
     restated = f" The figures below are for a prevalence of {100 * at.prevalence:g}%." if at.prevalence else ""
-    opening = Sentence(f"On the {counted(test.rows, 'test row')}: {counts}.{restated}")
+    opening = Sentence(
+        f"On the {counted(test.rows, 'test row')}, the rule finds {amount(at.tp)} of the "
+        f"{counted(at.tp + at.fn, 'positive')}, and wrongly flags {amount(at.fp)} of the "
+        f"{counted(at.fp + at.tn, 'negative')}.{restated}"
+    )
     return Section(
         "On the test rows, which played no part in the choice",
         [
             opening,
-            lead_in(COUNTS_EXPLAINED),
             Table("test", columns, rows, caption=f"The test rows, with {words.chosen(choice)}"),
         ],
     )
@@ -76,9 +77,10 @@ def _segments(choice: Choice, segments: Sequence[Outcome], name: str) -> Section
         Column("auc", "95% interval", "index", interval="bounds", shown="full"),
         Column(
             "own_cutoff",
-            "own best",
+            "its own cut-off",
             "cutoff",
-            spelt_out="own best cut-off",
+            short="own cut",
+            spelt_out="optimal cut-off for this segment alone",
             shown="everywhere" if is_simple else "nowhere",
         ),
         Column(kind, kind, "count", shown="everywhere" if choice.amounts and not is_simple else "nowhere"),

@@ -26,14 +26,17 @@ def _blocks(choice: Choice) -> Iterator[Block]:
     if choice.prevalence is not None:
         where += f", at a prevalence of {100 * choice.prevalence:g}%"
     summary = (
-        f"Calibration{where}: the mean score is {percent(found.mean_score)} and {percent(found.prevalence)} are "
-        f"positive. Brier score {found.brier:.4f}, against {found.brier_without_scores:.4f} without scores."
+        f"Calibration{where}: the mean score is {percent(found.mean_score)}, and {percent(found.prevalence)} of the "
+        f"rows are positive. The Brier score is {found.brier:.4f}, against {found.brier_without_scores:.4f} if every "
+        "row had the same score; lower is better."
     )
-    for name, interval in (("Slope", found.slope), ("Intercept", found.intercept)):
-        summary += f" {name} {with_interval(interval, '{:z.2f}'.format)}." if interval else ""
+    for name, interval, ideal in (("slope", found.slope, 1), ("intercept", found.intercept, 0)):
+        if interval:
+            summary += f" The {name} is {with_interval(interval, '{:z.2f}'.format)}; {ideal} is ideal."
     lead = (
-        "Only where rows turn out positive as often as predicted. A lower Brier score is better. The scores are worth "
-        "acting on where their net benefit is above that of flagging everybody, and above 0."
+        "They can if rows turn out positive as often as predicted: of the rows that score 0.3, about 30% should be "
+        "positive. The scores are worth acting on where their net benefit is above 0, and above that of flagging "
+        "everybody."
     )
     yield from (lead_in(lead), Sentence(summary), Figure("calibration", choice), Figure("decision_curve", choice))
     yield from (_net_benefit(benefit), _pools(choice, found))

@@ -259,6 +259,8 @@ def _in_points(share: float) -> str:
 
 def _figures(choice: Choice) -> Iterator[Block]:
     yield _beside(choice)
+    if choice.expected:
+        yield Sentence(words.NEW_DATA, "aside", shown="brief")
     if choice.policy.reviews:
         yield Sentence(
             "Sensitivity, specificity and precision count only the flagged rows. The last row also counts the "
@@ -394,7 +396,15 @@ def _segments(choice: Choice) -> Iterator[Block]:
         for each in (*others, metric)
     ]
     columns.append(Column(metric.name, "95% interval", "share", interval="bounds", shown="full", is_answer=True))
-    columns.append(Column(f"single_{metric.name}", "with one", "share", spelt_out=f"{metric.title} with one cut-off"))
+    columns.append(
+        Column(
+            f"single_{metric.name}",
+            "with one cut-off",
+            "share",
+            short="single",
+            spelt_out=f"{metric.title} with one cut-off",
+        )
+    )
     series = {
         "this rule": [metric(each.counts_for(metric)) for each in segments],
         "one cut-off": [metric((each.single or each).confusion) for each in segments],

@@ -14,6 +14,7 @@ from cutwise.stats.location import NearlyAsGood
 from cutwise.study import Choice
 
 REVIEWS_FIND = "In these figures, a positive that goes to review counts as found."
+NEW_DATA = '"New data" is what to expect on rows that played no part in the choice.'
 SIGNS = {">=": "\N{GREATER-THAN OR EQUAL TO}", "<=": "\N{LESS-THAN OR EQUAL TO}"}
 
 
@@ -117,12 +118,12 @@ def count_and_money(choice: Choice) -> str:
 
 def finding(choice: Choice) -> str:
     at, sought = choice.confusion.restated, outcome(choice.curve)
-    this = f"In {choice.population}, it" if choice.population else "It"
+    this = f"In {choice.population}, the rule" if choice.population else "The rule"
     found = f"misses all {amount(at.positives)} with {sought}, and raises no false alarms"
     if choice.cutoff is not None:
         found = (
             f"finds {amount(at.tp)} of the {amount(at.positives)} with {sought} ({percent(at.sensitivity)}), "
-            f"at {counted(at.fp, 'false alarm')} among the other {amount(at.negatives)} ({percent(at.fpr)})"
+            f"and wrongly flags {amount(at.fp)} of the other {amount(at.negatives)} ({percent(at.fpr)})"
         )
     return f"{count_and_money(choice)} {this} {found}."
 
@@ -136,14 +137,26 @@ def for_population(choice: Choice) -> str:
     return f" The counts are for {choice.population}." if choice.population else ""
 
 
+def gini_and_ks(curve: Curve) -> str:
+    return (
+        f"The Gini coefficient, which is twice the AUC less 1, is {curve.gini:z.3f}. The Kolmogorov-Smirnov statistic "
+        f"(KS), which is the ROC curve's greatest distance from the diagonal, is {curve.ks:.3f}."
+    )
+
+
 def parts_of_the_curve(choice: Choice) -> Iterator[str]:
     for floor, point in choice.roc_points.items():
         other = "specificity" if floor.metric.name == "sensitivity" else "sensitivity"
         yield (
-            f"On the curve at {100 * floor.bound:g}% {floor.metric.name}, as papers report it, {other} is "
-            f"{with_interval(point, percent)}. The table's interval is for the chosen cut-off, held fixed."
+            f"At exactly {100 * floor.bound:g}% {floor.metric.name}, the ROC curve's {other} is "
+            f"{with_interval(point, percent)}. Papers often report that figure. Its interval allows for the cut-off "
+            "being estimated, whereas the table's interval is for the chosen cut-off."
         )
     if part := choice.partial:
         raw = with_interval(part.interval, "{:.4f}".format)
         standard = with_interval(part.mcclish_interval, "{:.3f}".format)
-        yield f"Partial AUC over {part.over} {part.low:g} to {part.high:g}: {raw} raw, {standard} by McClish."
+        yield (
+            f"The partial AUC over {part.over} {part.low:g} to {part.high:g} is {raw}. On McClish's scale, where 0.5 "
+            "is "
+            f"chance and 1 is perfect, it is {standard}."
+        )

@@ -129,7 +129,7 @@ class CutoffClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  # t
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, **params: Any) -> "CutoffClassifier":
         """Choose the cut-off and fit the estimator.
 
-        `sample_weight` goes to the estimator and the curve, `groups` to the splitter and the curve, whose floors
+        `sample_weight` goes to the estimator and the curve, `groups` to the splitter and the curve, whose minimums
         then count subjects, and `params` to the estimator. With metadata routing, each goes where it is requested.
         """
         # A misspelt name should not wait for the fits.

@@ -46,11 +46,11 @@ def require_a_floor(limits: Sequence[Limit], confidence: float) -> tuple[Limit, 
     floors = tuple(floor for limit in limits if (floor := as_floor(limit)))
     if not floors:
         raise CutwiseError(
-            "A confidence applies to a floor on sensitivity, specificity, precision or NPV, and there is "
+            "A confidence applies to a minimum on sensitivity, specificity, precision or NPV, and there is "
             f"none. Add one, such as {option('at_least', {'sensitivity': 0.9})}."
         )
     if any(floor.bound == 1 for floor in floors):
-        raise UnattainableError("No amount of data can show that a share is exactly 1. Lower the floor.")
+        raise UnattainableError("No amount of data can show that a share is exactly 1. Lower the minimum.")
     return floors
 
 
@@ -203,7 +203,7 @@ class Guarantee:
             low, high = (middle, high) if is_shown else (low, middle)
         return UnattainableError(
             f"No cut-off is shown to have {floor} with {100 * self.confidence:g}% confidence; these data support "
-            f"about {percent(low)}. That floor takes at least {self._rows_needed(floor):,} "
+            f"about {percent(low)}. That minimum takes at least {self._rows_needed(floor):,} "
             f"{GUARANTEED[floor.metric.name]} at their end of the scale, and more if the other class is among "
             f"them. {self._advice(floor)}"
         )
@@ -213,7 +213,7 @@ class Guarantee:
 
     def _advice(self, floor: Limit) -> str:
         """What to do about a floor that is not shown: with weights, which scores need more labels."""
-        curve, otherwise = self.inference.curve, "or lower the floor or the confidence."
+        curve, otherwise = self.inference.curve, "or lower the minimum or the confidence."
         scores = self._thinly_labelled(floor) if curve.tally.weighted else None
         if scores is None:
             return f"Collect more, {otherwise}"

@@ -17,7 +17,7 @@ from cutwise.core.search import Problem
 from cutwise.core.segments import BLANK
 from cutwise.core.table import Table
 from cutwise.core.tally import Tally
-from cutwise.core.text import Displayed, Grid, amount, counted, percent
+from cutwise.core.text import Displayed, Grid, amount, percent
 from cutwise.core.wording import choosing as wording
 from cutwise.core.wording import methods
 from cutwise.core.wording.note import Note
@@ -361,7 +361,7 @@ class Choice(Displayed, Shown):
             found = (
                 f"finds {amount(at.tp)} of the {amount(at.positives)} with {subject.outcome} "
                 f"({percent(at.sensitivity)}), "
-                f"at {counted(at.fp, 'false alarm')} among the other {amount(at.negatives)} ({percent(at.fpr)})"
+                f"and wrongly flags {amount(at.fp)} of the other {amount(at.negatives)} ({percent(at.fpr)})"
             )
         where = f"in {self.population}, " if self.population else ""
         return f"Flag {flagging}: {where}this {found}."

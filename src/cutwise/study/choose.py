@@ -71,14 +71,14 @@ def choose(
     Args:
         curve: From `roc`, `fit` or `roc_each`.
         goal: A name ("balance" by default), a `Cost`, a `Value`, or a function of a confusion matrix to maximise.
-        at_least: Floors on metrics, such as {"sensitivity": 0.9}.
-        at_most: Ceilings, such as {"flagged": 300}.
-        confidence: Make floors on sensitivity, specificity, precision and NPV hold in the population.
+        at_least: Minimums for metrics, such as {"sensitivity": 0.9}.
+        at_most: Maximums, such as {"flagged": 300}.
+        confidence: Make the minimums of sensitivity, specificity, precision and NPV hold in the population.
         step: Choose among the multiples of this.
         smooth: Choose on a smoothed risk curve, which tends to do better on new data.
         prevalence: Work for a population with this share of positives. A fit's probabilities are restated for it.
         cutoff: Choose nothing, and assess this one, or two with a grey zone. A `Cost` or `Value` prices it.
-        rule_out: With `rule_in`, the floors for two cut-offs, such as {"sensitivity": 0.95}.
+        rule_out: With `rule_in`, the minimums for two cut-offs, such as {"sensitivity": 0.95}.
         rule_in: Such as {"specificity": 0.95}.
         per: The column of segments, each of which gets a cut-off.
         equal: With `per`, the figure to make even: "sensitivity", "specificity" or "flag_rate".

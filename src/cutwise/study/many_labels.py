@@ -149,7 +149,10 @@ def _together(counts: list[Confusion]) -> Confusion:
 def _for_micro_f1(recipe: Recipe, curves: Curves, data: Any) -> Choices:
     """Exact, by Dinkelbach's method: at the best F, each label flags where its risk passes F / 2."""
     if recipe.limits or not recipe.is_simple:
-        raise CutwiseError(f"{MICRO_F1} joins the labels, so it takes no limit, grey zone or segments for each.")
+        raise CutwiseError(
+            f"{MICRO_F1} is one figure for all the labels together, so it cannot go with a limit, a grey zone or "
+            "segments."
+        )
     level = -1.0
     found = Choices.of(recipe, curves, data)
     while (reached := _together([each.confusion for each in found.choices.values()]).f1 or 0) > level:
@@ -171,7 +174,9 @@ def _supported(recipe: Recipe, rows: Rows) -> Choice:
         # A cut-off under all of n positives finds n / (n + 1) of new ones, on average.
         cases = {"sensitivity": curve.positives, "specificity": curve.negatives}.get(floor.metric.name, np.inf) / row
         if cases < 2 or (floor.bound < 1 and cases / (cases + 1) < floor.bound - 1e-12):
-            raise UnattainableError(f"It is too rare for {floor}, with {cases:.0f} to go by.")
+            raise UnattainableError(
+                f"The label is too rare to show {floor}: only {cases:.0f} rows bear on that figure."
+            )
     choice = Choice.of(recipe, rows)
     cells = {_RESTS_ON[floor.metric.name] for floor in floors}
     if choice.policy.reviews or all(getattr(choice.confusion, cell) > row for cell in cells):
@@ -180,4 +185,4 @@ def _supported(recipe: Recipe, rows: Rows) -> Choice:
     try:
         return Choice.of(recipe.with_problem(limits=(*recipe.limits, *several)), rows)
     except UnattainableError:
-        raise UnattainableError("Only a cut-off that rests on one row meets the floor.") from None
+        raise UnattainableError("Only a cut-off that rests on a single row meets the minimum.") from None

@@ -33,25 +33,25 @@ def rewarded_errors(amounts: str, errors: str) -> str:
 
 @note
 def own_goal_on_outline() -> str:
-    return "Your own goal was tried on the outline's points only, so its optimum is approximate."
+    return "The table is too large to try your own goal function at every score, so its optimum is approximate."
 
 
 @note
 def limits_without_confidence(limits: Sequence[str]) -> str:
-    return f"The confidence does not extend to {' and '.join(limits)}, which holds in these rows."
+    return f"The confidence does not apply to {' and '.join(limits)}. This file meets it, but new data may not."
 
 
 @note
 def supported_floor(floor: str, asked: float, supported: float) -> str:
-    found = f"{floor} holds in these rows; with 95% confidence they support a lower bound of {percent(supported)}."
+    found = f"This file meets {floor}. With 95% confidence, the true figure is at least {percent(supported)}."
     if supported >= asked:
         return found
-    return f"{found} Add {option('confidence', 0.95)} to make the floor hold beyond them."
+    return f"{found} To guarantee the minimum on new data, add {option('confidence', 0.95)}."
 
 
 @note
 def weights_are_approximate() -> str:
-    return "With weights, intervals and confidence are approximate: they rest on effective numbers of rows."
+    return "With sampling weights, the intervals and any guaranteed minimum are approximate."
 
 
 @note
@@ -61,15 +61,16 @@ def too_few_to_hold_out() -> str:
 
 @note
 def no_delong_variance() -> str:
-    return "DeLong's variance is zero or undefined here, so the AUC's interval is Newcombe's."
+    return "DeLong's variance is zero or undefined for these rows, so the AUC's interval uses Newcombe's method."
 
 
 @note
 def another_prevalence(population: str, tp: float, fp: float, fn: float, tn: float, has_model: bool) -> str:
     figures = "The probabilities, counts" if has_model else "The counts"
     return (
-        f"{figures}, costs, limits and shares are for {population}. In the rows as they are, it finds {amount(tp)} of "
-        f"{amount(tp + fn)}, and flags {amount(fp)} of the other {amount(fp + tn)}."
+        f"{figures}, costs, limits and shares are for {population}. In this file itself, the rule finds {amount(tp)} "
+        "of "
+        f"the {amount(tp + fn)} positives, and wrongly flags {amount(fp)} of the {amount(fp + tn)} negatives."
     )
 
 
@@ -80,18 +81,20 @@ def idle_capacity() -> str:
 
 @note
 def count_for_a_share(limit: str) -> str:
-    return f"In {limit}, flagged is a number of rows. For a share of them, limit flag_rate."
+    return (
+        f"In {limit}, flagged is a number of rows. To limit their share, give {option('at_most', {'flag_rate': 0.1})}."
+    )
 
 
 @note
 def served_far_worse(metric: str, overall: float, segments: Sequence[tuple[str, float, float]]) -> str:
     each = (f"{name} ({amount(right)} of {amount(rows)}, {percent(right / rows)})" for name, right, rows in segments)
-    return f"Served far worse than the overall {metric} of {percent(overall)}: {'; '.join(each)}."
+    return f"The {metric} is {percent(overall)} overall, but far lower for {'; '.join(each)}."
 
 
 @note
 def no_own_best(segments: Sequence[str]) -> str:
-    return f"No cut-off meets the limits within {listed(segments)} alone, so there is no own best for it."
+    return f"Within {listed(segments)} alone, no cut-off meets the limits, so that segment has no optimal cut-off."
 
 
 @note
@@ -116,26 +119,24 @@ def no_test(first: str, second: str) -> str:
 
 @note
 def missing_amounts(column: str, rows: int, median: float) -> str:
-    return (
-        f"The amount {column} is missing or no number in {counted(rows, 'row')}, and counts as its median, {median:g}."
-    )
+    return f"The amount {column} is blank or not a number in {counted(rows, 'row')}. Its median, {median:g}, is used."
 
 
 @note
 def one_cutoff_does() -> str:
-    return "The floors overlap: one cut-off meets both, so there is no grey zone."
+    return "One cut-off meets both minimums, so no grey zone is needed."
 
 
 @note
 def no_review_pays() -> str:
-    return "At these amounts and limits no review pays, so one cut-off does."
+    return "With these amounts and limits, no review is worth its cost, so the rule has no grey zone."
 
 
 @note
 def floors_without_confidence() -> str:
     return (
-        "Each floor is just met in these rows, and so is missed on new ones about half of the time. To make them "
-        f"hold, give {option('confidence', 0.95)}."
+        "Each minimum is only just met in this file, so new data will miss it about half of the time. To guarantee the "
+        f"minimums, add {option('confidence', 0.95)}."
     )
 
 
@@ -147,21 +148,21 @@ def labels_without_a_cutoff(labels: Sequence[str]) -> str:
 @note
 def unscored_are_missed(sensitivity: float) -> str:
     return (
-        "The rule cannot decide a row without a score. Counting those as not flagged, as a check does, it finds "
-        f"{percent(sensitivity)} of the positives. Any minimum or maximum counts them so too."
+        "The rule cannot flag a row that has no score. With those rows included, the rule finds "
+        f"{percent(sensitivity)} of the positives. A check includes those rows too, as does any minimum or maximum."
     )
 
 
 @note
 def paired_by_order(pairs: Sequence[str]) -> str:
-    return f"The scores' names do not say whose they are, so they are taken in order: {listed(pairs, 4)}."
+    return f"The names do not show which score belongs to which label, so they are paired in order: {listed(pairs, 4)}."
 
 
 @note
 def worse_of_late(period: str, metric: str, found: float, expected: float) -> str:
     return (
         f"In the last period, {period}, the {metric} was {percent(found)} where {percent(expected)} was expected. The "
-        "figures for new data assume that it is like all the past, so choose on recent rows."
+        "figures for new data assume that the future is like all the past periods. Choose again on recent rows only."
     )
 
 

@@ -19,7 +19,7 @@ def subjects() -> str:
 
 @note
 def few_rows_each() -> str:
-    return f"many values with few rows each, which may not come back. {option('categories')} puts a column in"
+    return "many values with few rows each, which new data may not have"
 
 
 @note
@@ -99,7 +99,9 @@ def words_as_blanks() -> str:
 
 @note
 def how_to_overrule() -> str:
-    return f"To overrule, name a column in {option('numbers')}, {option('categories')} or {option('ignore')}."
+    return (
+        f"To change how a column is used, name it in {option('numbers')}, {option('categories')} or {option('ignore')}."
+    )
 
 
 @note
@@ -125,16 +127,16 @@ def carries_the_auc(features: Sequence[str], auc_without: float) -> str:
 @note
 def one_class(terms: Sequence[str]) -> str:
     return (
-        f"Only one class has {listed(terms)}. The plain fit has no finite answer for such a term, so a weak penalty "
-        "holds it, and it has no p-value or interval."
+        f"The rows with {listed(terms)} are all positive or all negative, so the coefficient would be infinite. A weak "
+        "penalty keeps it finite, and it has no p-value or interval."
     )
 
 
 @note
 def separated(terms: Sequence[str]) -> str:
     return (
-        f"The classes are separated by {listed(terms, 4)}, so the plain fit has no finite answer. A weak penalty "
-        "keeps those coefficients finite; p-values and intervals do not hold for them and are left out."
+        f"The classes are separated by {listed(terms, 4)}, so their coefficients would be infinite. A weak penalty "
+        "keeps those coefficients finite, and they have no p-values or intervals."
     )
 
 
@@ -148,8 +150,8 @@ def incomplete_rows(rows: int, tp: float, positives: float, fp: float, negatives
     found = f" ({percent(tp / positives)})" if positives else ""
     return (
         f"These figures are for complete cases, but the rule also decides the {counted(rows, 'row')} with a blank. "
-        f"There it finds {amount(tp)} of {amount(positives)}{found}, at {counted(fp, 'false alarm')} among "
-        f"{amount(negatives)}."
+        f"Among those rows, the rule finds {amount(tp)} of {counted(positives, 'positive')}{found}, and wrongly flags "
+        f"{amount(fp)} of {counted(negatives, 'negative')}."
     )
 
 

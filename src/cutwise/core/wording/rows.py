@@ -42,9 +42,9 @@ def other_direction(lower_is_positive: bool) -> str:
 @note
 def rows_in_engine() -> str:
     return (
-        "The rows stayed in their engine. The AUC, the counts and the optima are exact. Average precision, "
-        "partial areas, calibration, smoothing, the AUC's and the cut-off's intervals and the figures for new "
-        "data are approximate, from an outline of exact points."
+        "The rows were summarised without loading them all. The AUC, the counts and the optimal cut-offs are exact. "
+        "These are approximate: average precision, partial areas, calibration, smoothing, the intervals of the AUC and "
+        "the cut-off, and the figures for new data."
     )
 
 
@@ -101,6 +101,6 @@ def ranked_words(column: str, levels: Sequence[str]) -> str:
 @note
 def runs_the_other_way(scores: Sequence[str]) -> str:
     return (
-        f"The AUC is under 0.5 for {listed(scores)}. If such a score runs the other way from the rest, name it in "
-        f"{option('reverse')}, or take it out of that. Check the positive label too."
+        f"The AUC is under 0.5 for {listed(scores)}. If such a score runs the other way from the rest, add it to "
+        f"{option('reverse')}, or remove it if it is there already. Check the positive label too."
     )

@@ -29,14 +29,14 @@ def total_rests_on_few_rows(kind: str, columns: Sequence[str]) -> str:
 @note
 def passed(passed: int, scored: int, share_then: float | None) -> str:
     if share_then is None:
-        return f"The cut-off passes {passed:,}."
+        return f"{counted(passed, 'row')} reached the cut-off."
     shares = f"{percent(passed / scored)}, against {percent(share_then)} when the rule was made"
-    return f"The cut-off passes {passed:,} ({shares})."
+    return f"{counted(passed, 'row')} reached the cut-off ({shares})."
 
 
 @note
 def capacity_filled(places: int) -> str:
-    return f"The capacity of {places:,} goes to the highest; no tie is split."
+    return f"The capacity of {places:,} went to the rows that rank highest."
 
 
 @note
@@ -83,14 +83,15 @@ def undecided(rows: int, gaps: Sequence[str]) -> str:
 
 @note
 def decided_all_the_same(gaps: Sequence[str]) -> str:
-    return f"Rows with a gap are decided too: {'; '.join(gaps)}."
+    return f"Rows with a blank or an unknown value were decided too: {'; '.join(gaps)}."
 
 
 @note
 def strays(rows: int, low: float, high: float) -> str:
     return (
-        f"The score is far outside the rule's {low:g} to {high:g} in {counted(rows, 'row')}. "
-        "Look for a code that stands for missing, or another scale."
+        f"In {counted(rows, 'row')}, the score is far outside the range that the rule was made on, {low:g} to "
+        f"{high:g}. "
+        "Look for a code that stands for a missing value, or for a change of scale."
     )
 
 
@@ -119,7 +120,7 @@ def mostly_unseen(column: str, unlisted: int, rows: int, examples: Sequence[obje
 def other_scale(column: str, unusual: int, rows: int, low: float, high: float) -> str:
     return (
         f"{column!r} seems to have another scale or sign than when the rule was made: {unusual:,} of {rows:,} rows "
-        f"are far larger or smaller than any value then, or of the other sign. Expected: {low:g} to {high:g}."
+        f"are far larger or smaller than any earlier value, or of the other sign. Expected: {low:g} to {high:g}."
     )
 
 
@@ -143,8 +144,9 @@ def uneven_labels(flagged: float, reviewed: float, unflagged: float) -> str:
     grey = "" if math.isnan(reviewed) else f", {percent(reviewed)} of the reviewed"
     return (
         f"Labels are in for {percent(flagged)} of the flagged rows{grey} and {percent(unflagged)} of the others. Each "
-        "range covers whatever the missing ones turn out to be. The figures for now take them to be like the labelled "
-        "rows that had the same decision."
+        "range allows for any outcome of the unlabelled rows. The figures for this file assume that an unlabelled "
+        "row is "
+        "like the labelled rows with the same decision."
     )
 
 
@@ -152,13 +154,13 @@ def uneven_labels(flagged: float, reviewed: float, unflagged: float) -> str:
 def compared_population(prevalence: float, sampled: float, is_sampled: bool) -> str:
     made = f"The rule is for a prevalence of {percent(prevalence)}, and was made on rows with {percent(sampled)}."
     if is_sampled:
-        return f"{made} These rows are taken to be sampled alike, so precision and money are restated for the first."
-    return f"{made} These rows are taken to be from that population."
+        return f"{made} This file seems to be sampled alike, so precision and money are restated."
+    return f"{made} This file seems to come from the population with {percent(prevalence)}."
 
 
 @note
 def without_a_period(rows: int) -> str:
-    return f"{counted(rows, 'row')} without a period count only among all rows together."
+    return f"{counted(rows, 'row')} without a period are in the figures for all rows, but in no period's figures."
 
 
 @note

@@ -13,7 +13,7 @@ from typing import Any
 
 from cutwise.core.errors import CutwiseError
 from cutwise.core.text import listed
-from cutwise.core.wording.options import either, option
+from cutwise.core.wording.options import option
 from cutwise.data import storage
 from cutwise.data.files import limits
 from cutwise.data.files.columnar import columnar_format, read_columnar, read_delta, read_parts
@@ -81,11 +81,10 @@ def read_with(path: Paths, columns: Sequence[str], options: Options) -> Sheet:
     paths = [os.fspath(each) for each in ([path] if isinstance(path, str | os.PathLike) else path)]
     wanted = [columns] if isinstance(columns, str) else list(columns)
     if not paths:
-        raise CutwiseError(
-            either(python="Name a file to read.", command="Name the file to read, or - for standard input.")
-        )
+        raise CutwiseError("Name a file to read.")
     if options.decimal not in (None, ".", ","):
         raise CutwiseError(f"{option('decimal')} takes '.' or ',', not {options.decimal!r}.")
+    name = "standard input" if paths == [STANDARD_STREAM] else listed(paths, 3) if paths[1:] else repr(paths[0])
     try:
         kind, table = _table(paths, wanted, options)
         limits.check_columns(len(table.names))
@@ -94,11 +93,11 @@ def read_with(path: Paths, columns: Sequence[str], options: Options) -> Sheet:
         if not len(table):
             raise CutwiseError("It has no rows of data. Export the table again.")
     except (CutwiseError, OSError) as error:
-        name = "standard input" if paths == [STANDARD_STREAM] else listed(paths, 3) if paths[1:] else repr(paths[0])
         raise CutwiseError(f"Cannot read {name}. {_cause(error)}") from error.__cause__
+    table = replace(table, decimal=options.decimal, source=name)
     for column in wanted:
         table.find(column)
-    return replace(table, decimal=options.decimal)
+    return table
 
 
 def _cause(error: Exception) -> str:

@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 
 from cutwise.core.arrays import Floats, Ints
-from cutwise.core.columns import Categories, Columns, errors_among
+from cutwise.core.columns import Categories, Columns, errors_among, find_column
 from cutwise.core.errors import CutwiseError
 from cutwise.core.text import counted, shortened
 from cutwise.core.widths import Width
@@ -48,6 +48,8 @@ class Sheet(Columns):
     cells: pl.DataFrame | pl.LazyFrame
     origin: Origin
     notes: tuple[Note, ...] = ()
+    source: str = ""
+    """The file, as a message names it."""
     stream: pl.LazyFrame | None = None
     """The table under the file's own names, if it is too large to load."""
     usual_mark: str = "."
@@ -190,7 +192,7 @@ class Sheet(Columns):
 
     def _position(self, name: str) -> int:
         position = self._positions.get(name)
-        return self.names.index(super().find(tidy(name))) if position is None else position
+        return self.names.index(find_column(self.names, tidy(name), self.source)) if position is None else position
 
     def stored(self, position: int) -> pl.Series:
         """A column as the file has it.
