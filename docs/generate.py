@@ -17,6 +17,7 @@ import cutwise
 from cutwise.cli.app import make_app
 from cutwise.core.goals import CROSSINGS
 from cutwise.core.metrics import COUNTS, METRICS
+from cutwise.report.glossary import OF_A_MODEL, OF_AN_EXPERIMENT, TERMS, defined
 from cutwise.sklearn import CutoffClassifier
 
 DOCS = Path(__file__).parent
@@ -106,6 +107,14 @@ def metrics():
     )
 
 
+def glossary():
+    yield "# Glossary"
+    yield GENERATED
+    yield "A report ends with those of these terms that it uses. [Metrics and goals](metrics.md) has further figures."
+    common = defined([*TERMS, "accuracy", "precision", "npv", "fpr", "f1", "youden"], OF_A_MODEL | OF_AN_EXPERIMENT)
+    yield "\n".join(["| term | meaning |", "|---|---|", *(f"| **{term}** | {text} |" for term, text in common.items())])
+
+
 def call(name, function):
     signature = inspect.signature(function)
     bare = [each.replace(annotation=each.empty) for each in signature.parameters.values() if each.name != "self"]
@@ -142,13 +151,13 @@ def api():
 
 
 def pages():
-    return {DOCS / f"{page.__name__}.md": "\n\n".join(page()) + "\n" for page in (commands, metrics, api)}
+    return {DOCS / f"{page.__name__}.md": "\n\n".join(page()) + "\n" for page in (commands, metrics, glossary, api)}
 
 
 def pictures():
     from playwright.sync_api import sync_playwright
 
-    curve = cutwise.roc("churned", "score", data=cutwise.read(DOCS.parent / "examples/churn.csv"))
+    curve = cutwise.fit(cutwise.read(DOCS.parent / "examples/churn.csv"), "churned", ignore=["score", "old_score"])
     half, balance = cutwise.choose(curve, cutoff=0.5), cutwise.choose(curve)
     by_value = cutwise.choose(curve, cutwise.Value(tp=174, fp=-60))
     (images := DOCS / "images").mkdir(exist_ok=True)

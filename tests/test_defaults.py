@@ -174,7 +174,7 @@ def test_a_test_file_that_does_clearly_worse_is_said_first():
     choice = choose(roc(Y[:1000], RISK[:1000]))
     worse, alike = (Study(choice, test=roc(Y[1000:], each[1000:])).text() for each in (RISK**2, RISK))
     assert worse.startswith("The rule does clearly worse on the test rows than expected: its sensitivity")
-    assert alike.startswith("Flag")
+    assert alike.startswith("The optimal cut-off")
 
 
 def test_a_grey_zone_reports_what_the_rule_itself_decides():

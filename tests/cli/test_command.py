@@ -1,5 +1,6 @@
 import csv
 import json
+import re
 import shlex
 import subprocess
 import sys
@@ -46,9 +47,11 @@ def test_the_text_opens_with_the_answer_and_fits_a_screen(run):
     assert counts(choice)[:2] == brute.preferred(
         brute.optima(brute.every_split(LABELS, SCORES), brute.MERITS["balance"])
     )
-    assert lines[0].startswith(
-        f"Flag rows with score >= {choice['cutoff']}: this finds {choice['tp']} of the {LABELS.sum()}"
-    )
+    text, at_half = " ".join(lines), int(LABELS[SCORES >= 0.5].sum())
+    assert text.startswith(f"The optimal cut-off is {choice['cutoff']}. This cut-off balances the two kinds of error")
+    assert f"Flag rows with score >= {choice['cutoff']}: this finds {choice['tp']} of the {LABELS.sum()}" in text
+    assert f"The usual cut-off of 0.5 would find {at_half} " in text
+    assert "Gini" not in text
     assert len(lines) <= 40
 
 
@@ -80,7 +83,7 @@ def test_every_way_to_choose(run, options):
     [
         ("--cutoff 50", "outside the scores"),
         ("--value tp=174,fp=60", "a false alarm does better"),
-        ("--at-most flagged=0.15", "limit flag_rate"),
+        ("--at-most flagged=0.15", "--at-most flag_rate=0.1"),
         ("--at-most flagged=1900", "makes no difference"),
         ("--test churn.csv", "no test of it"),
     ],
@@ -231,3 +234,32 @@ def test_starting_up_loads_no_heavy_library():
     program = "import sys, cutwise.cli; cutwise.cli.main(['--help']); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout.split()
     assert not {"matplotlib", "narwhals", "pandas", "polars", "scipy", "sklearn", "statsmodels"}.intersection(loaded)
+
+
+@pytest.mark.parametrize("options", ["", "--label churned", "--label churned --score risk"])
+def test_choose_on_a_raw_table_offers_a_fit_that_works(run, options):
+    ROWS.drop("score", "old_score").with_columns(senior=pl.col("tenure") > 40).select(
+        pl.exclude("churned"), "churned"
+    ).write_csv("raw table.csv")
+    offered = run(f"choose 'raw table.csv' {options}", 2).partition(": cutwise ")[2]
+    assert "with churned = yes" in " ".join(run(offered).split())
+
+
+@pytest.mark.parametrize(
+    ("line", "advice"),
+    [
+        (f"choose {CHURN} --cost 5", "--cost fp=1,fn=5"),
+        (f"choose {CHURN} --by region", "no column 'region' in 'churn.csv'"),
+        ("apply", "For example: cutwise apply rule.json"),
+        ("fit", "For example: cutwise fit customers.csv"),
+    ],
+)
+def test_an_error_shows_what_would_work(run, line, advice):
+    assert advice in run(line, 2)
+
+
+def test_the_help_shows_the_common_options_and_how_to_see_the_rest(run):
+    common, whole = (set(re.findall(r"(?m)^│ (--[\w-]+)", run(f"fit {each}"))) for each in ("--help", "--help-all"))
+    assert {"--label", "--cost", "--save"} <= common < whole
+    assert len(common) <= 12
+    assert "cutwise fit --help-all" in run("fit --help")

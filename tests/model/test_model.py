@@ -158,7 +158,7 @@ def test_nearly_collinear_features_are_not_taken_for_separation(table):
 def test_separation_with_weights_names_the_level(table):
     table.loc[table.index[table.y][:3], "plan"] = "rare"
     found = fit(table.assign(w=np.arange(400) % 7 + 1), "y", weights="w")
-    assert "Only one class has 'plan = rare'" in " ".join(found.notes)
+    assert "The rows with 'plan = rare' are all positive or all negative" in " ".join(found.notes)
 
 
 def test_a_row_of_sentinels_makes_nothing_collinear(table):

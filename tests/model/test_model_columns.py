@@ -196,7 +196,7 @@ def test_labels_that_say_which_is_positive(positive, negative):
 
 @pytest.mark.parametrize("labels", [("M", "F"), ("N", "S"), ("0", "-1"), ("Y", "F")])
 def test_labels_that_do_not(labels):
-    with pytest.raises(CutwiseError, match="Say which one is positive, with positive="):
+    with pytest.raises(CutwiseError, match="Say which one to look for, with positive="):
         roc(labels, [1, 2])
 
 

@@ -136,7 +136,9 @@ def test_every_place_on_the_slider_is_exact(opened_in_each, priced):
         tp, fp, _, _ = counted(check(shown))
         assert shown["goal"] == f"{174 * tp - 60 * fp:,}"
         assert shown["flagged"] == f"{tp + fp:,}"
-        assert shown["breach"] == (f"{tp + fp - 300:,} over the limit of at most 300 flagged." if tp + fp > 300 else "")
+        assert shown["breach"] == (
+            f"{tp + fp - 300:,} over the limit of at most 300 rows flagged." if tp + fp > 300 else ""
+        )
 
 
 def test_dragging_keys_and_goal_buttons_move_everything(opened, priced):
@@ -321,7 +323,7 @@ def test_the_opening_gives_the_money_and_the_cases(priced):
         f"{round(fp / 5)} false alarms",
         f"A total value of {174 * tp - 60 * fp:,} on these 5,000 cases",
         f"the usual 0.5 finds {round(usual[0] / 5)} of the {round(LABELS.sum() / 5)}",
-        f"With at most 600 flagged, the rule earns {best[:600].max() - best[:300].max():,} more",
+        f"With at most 600 rows flagged, the rule earns {best[:600].max() - best[:300].max():,} more",
     ):
         assert phrase in prose(text)
 
@@ -333,7 +335,7 @@ def test_the_opening_gives_the_money_and_the_cases(priced):
         (lambda: choose(roc([0, 1, 1], [0.2, 0.7, None], missing="drop"), cutoff=5), ["1 row left out", "was given"]),
         (
             lambda: choose(roc(LABELS, POINTS, weights=RISKS, lower_is_positive=True), prevalence=0.001),
-            ["of every 10,000 cases", "if 0.1% are positive", "With weights"],
+            ["of every 10,000 cases", "if 0.1% are positive", "With sampling weights"],
         ),
         (lambda: choose(roc([0, 0, 1, 0], [1, 2, 3, 4])), ["may flatter"]),
         (lambda: choose(cutwise.fit({"y": LABELS[:500], "x": RISKS[:500]}, "y")), ["(Intercept)", "out of fold"]),
@@ -420,7 +422,7 @@ def test_two_handles_give_the_counts_of_any_pair(opened_in_each, zoned):
         assert shown["yes-risk"] == f"{tp / (tp + fp):.1%}"
         assert shown["no-risk"] == f"{LABELS[RISKS < 0.155].mean():.1%}"
         assert shown["money"] == f"{20 * fp + 50 * fn + 4 * len(between):,}"
-        assert shown["breach"] == f"{len(between) - 900:,} over the limit of at most 900 reviewed."
+        assert shown["breach"] == f"{len(between) - 900:,} over the limit of at most 900 rows reviewed."
         page.click("#back")
         assert "at the chosen cut-offs" in page.inner_text("#explorer caption")
         assert page.input_value("#typed-in") == str(choice.cutoffs["rule_in"])

@@ -284,7 +284,10 @@ def test_findings_hold_what_the_study_found(shared):
     assert (named(book, "Cutoff").value, counts_in(book)) == (0.30705, [994, 828, 293, 2807])
     assert row_of(book["Table"], 0.3)[1:3] == (1004, 842)
     assert row_of(findings, "The usual 0.5")[1:5] == (0.5, 1058, 692, 366)
-    assert "On the 2,110 test rows: tp 419, fp 369, fn 163, tn 1,159." in texts(findings)
+    assert (
+        "On the 2,110 test rows, the rule finds 419 of the 582 positives, and wrongly flags 369 of the 1,528 negatives."
+        in texts(findings)
+    )
     assert row_of(findings, "One year")[2] == 13
     assert row_of(findings, "AUC")[1:5] == (study.auc.value, "", study.auc.low, study.auc.high)
     assert any(text.startswith("Calibration on the test rows") for text in texts(findings))

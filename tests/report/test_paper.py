@@ -35,7 +35,7 @@ def test_the_curves_point_has_an_interval_like_procs(published):
     for key, point in (("spec_at_sens_0.95", {"sensitivity": 0.95}), ("sens_at_spec_0.9", {"specificity": 0.9})):
         found = roc_point(curve, **point)
         assert [found.low, found.value, found.high] == pytest.approx(reference[f"ca199_{key}"], abs=0.09)
-    assert "as papers report it" in repr(Study(choose(curve, "specificity", at_least={"sensitivity": 0.95})))
+    assert "At exactly 95% sensitivity" in repr(Study(choose(curve, "specificity", at_least={"sensitivity": 0.95})))
 
 
 def test_the_joint_test_and_mcnemars_are_rs(published):
@@ -103,7 +103,9 @@ def test_a_concentration_in_0_to_1_is_not_taken_for_a_probability():
 
 def test_both_ends_of_a_printed_interval_are_inside_it():
     choice = choose(roc(LABELS, np.digitize(RISKS, [0.1, 0.2, 0.4, 0.6]) + 1), "youden")
-    assert f"interval: {choice.interval.low + 1:g} to {choice.interval.high:g}." in repr(Study(choice))
+    assert f"range {choice.interval.low + 1:g} to {choice.interval.high:g} (95%" in " ".join(
+        repr(Study(choice)).split()
+    )
     assert choice.table.cutoffs.tolist() == [1, 2, 3, 4, 5]
 
 

@@ -87,7 +87,7 @@ def test_a_goal_function_is_not_taken_for_its_namesake(name, tmp_path):
     goal.__name__ = name
     choice = choose(CURVE, goal)
     choice.report(tmp_path / "page.html")
-    assert f"This one has the highest {name} score." in (tmp_path / "page.html").read_text("utf-8")
+    assert f"This cut-off has the highest {name} score." in (tmp_path / "page.html").read_text("utf-8")
     own = choice.to_polars("figures").filter(figure=f"{name} score")
     assert own.select("value", "low").row(0) == (goal(choice.confusion), None)
 
@@ -120,10 +120,10 @@ def test_a_pickled_choice_holds_no_row_of_its_table():
 def test_advice_names_the_options_of_the_interface_in_use(tmp_path, capsys):
     (note,) = choose(CURVE, at_least={"sensitivity": 0.9}).notes
     assert (note.code, note.fields["asked"]) == ("supported_floor", 0.9)
-    assert "Add confidence=0.95" in note
+    assert "add confidence=0.95" in note
     pd.DataFrame({"y": LABELS, "s": RISKS}).to_csv(tmp_path / "rows.csv", index=False)
     assert main(["choose", str(tmp_path / "rows.csv"), "--at-least", "sensitivity=0.9"]) == 0
-    assert "Add --confidence 0.95" in " ".join(capsys.readouterr().out.split())
+    assert "add --confidence 0.95" in " ".join(capsys.readouterr().out.split())
 
 
 @pytest.mark.parametrize(

@@ -141,7 +141,9 @@ def test_labels_that_may_not_match_the_rows_are_refused():
 
 def test_the_count_says_what_is_amiss():
     score, model = (Rule.load(FIXTURES / f"rule-format-1-{kind}.json") for kind in ("score", "model"))
-    assert "far outside the rule's 0 to 1 in 1 row" in str(score.decide([0.2, 0.9, 412.5]).count)
+    assert "In 1 row, the score is far outside the range that the rule was made on, 0 to 1" in str(
+        score.decide([0.2, 0.9, 412.5]).count
+    )
     said = str(model.decide({"tenure": [None, 3], "contract": ["monthly", "weekly"]}).count)
     assert "2 rows could not be scored" in said
     assert "tenure (1 blank); contract (1 rare or unseen, such as 'weekly')" in said

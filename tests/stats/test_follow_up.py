@@ -169,3 +169,53 @@ def test_the_paper_has_the_real_counts_and_its_references(tmp_path, capsys):
     assert [cell.text for cell in paper.tables[0].rows[1].cells] == ["Test positive", *map(str, counts)]
     assert any(each.text.startswith("Kaplan EL") for each in paper.paragraphs)
     assert f"{(WEIGHTS == 0).sum()} are unknown" in " ".join(capsys.readouterr().out.split())
+
+
+def unevenly_followed(rows=6000):
+    """Both groups have the same risk, but b's follow-up ends far sooner."""
+    rng = np.random.default_rng(3)
+    table = pd.DataFrame({"s": rng.normal(size=rows).round(2), "group": rng.choice(["a", "b"], rows)})
+    event = np.ceil(10 * rng.exponential(4 / np.exp(table.s))) / 10
+    last_seen = np.where(table.group == "a", 9, rng.integers(5, 50, rows) / 10)
+    return table.assign(t=np.minimum(event, last_seen), y=event <= last_seen), event <= 4
+
+
+def test_a_rule_by_segment_weighs_each_segment_for_its_own_censoring():
+    table, truth = unevenly_followed()
+    choice = choose(roc("y", "s", data=table, **TIMED), "accuracy", per="group", data=table)
+    assert choice.cutoffs["a"] == pytest.approx(choice.cutoffs["b"], abs=0.3)
+    accuracy = np.mean(choice.rule.decide(table).flagged == truth)
+    assert choice.confusion.accuracy == pytest.approx(accuracy, abs=0.015)
+    assert choice.rule.check(table).confusion.accuracy == pytest.approx(choice.confusion.accuracy)
+
+
+def test_a_segment_that_has_not_reached_the_horizon_has_no_figures():
+    recent = cohort(4, 200).query("t < 2").assign(group="new")
+    table = pd.concat([TABLE, recent], ignore_index=True)
+    choice = choose(roc("y", "s", data=table, **TIMED), per="group", data=table)
+    assert choice.cutoffs["new"] == choice.policy.common
+    assert [each.sensitivity is None for each in choice.segments] == [False, False, True]
+    assert "n/a" in choice.text()
+
+
+def test_a_column_that_predicts_the_censoring_is_no_feature():
+    table, _ = unevenly_followed()
+    assert fit(table, "y", **TIMED).model.inputs == ["s"]
+    assert "group" in fit(table, "y", categories=["group"], **TIMED).model.inputs
+    with pytest.raises(CutwiseError, match="follow-up ends sooner"):
+        fit(table, "y", added_value="group", **TIMED)
+
+
+def test_events_without_a_date_are_not_dated_at_the_last_day():
+    start = pd.Timestamp("2024-01-01")
+    ends = (start + pd.to_timedelta(TABLE.t * 10, "D")).where(TABLE.y & (TABLE.index % 4 > 0))
+    with pytest.raises(CutwiseError, match="needs the time of that event"):
+        roc("y", "s", data=TABLE.assign(a=start, b=ends), time=["a", "b", "2024-06-30"], horizon=40, missing="drop")
+
+
+def test_a_rule_is_checked_only_at_its_own_horizon():
+    rule = choose(CURVE).rule
+    with pytest.raises(CutwiseError, match="chosen for a horizon of 4"):
+        rule.check(LATER, horizon=2)
+    in_months = rule.check(LATER.assign(months=12 * LATER.t), time="months", horizon=48)
+    assert in_months.confusion.tp == pytest.approx(rule.check(LATER).confusion.tp)

@@ -66,7 +66,7 @@ def test_a_plain_floor_shows_the_bound_that_the_data_support():
     study = Study(choose(roc(LABELS, RISKS), at_least={"sensitivity": 0.9}))
     at = study.choice.confusion
     bound = stats.binomtest(at.tp, at.positives, alternative="greater").proportion_ci().low
-    assert f"lower bound of {bound:.1%}" in " ".join(study.notes)
+    assert f"the true figure is at least {bound:.1%}" in " ".join(study.notes)
 
 
 @pytest.mark.parametrize("goal", ["youden", "balance", cutwise.Cost(fp=1, fn=3)])

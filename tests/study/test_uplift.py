@@ -209,3 +209,33 @@ def test_a_list_with_a_holdout_is_an_experiment_on_its_flagged_rows(tmp_path, ca
 def test_what_does_not_suit_an_experiment_is_refused(curve, goal, options, message):
     with pytest.raises(CutwiseError, match=message):
         choose(curve, goal, **options)
+
+
+def test_a_check_and_a_test_file_notice_a_draw_that_followed_a_feature():
+    rng, choice = np.random.default_rng(7), choose(FIT, SALES)
+    chosen = LATER.assign(t=rng.random(len(LATER)) < np.where(LATER.b > 0, 0.8, 0.2))
+    assert choice.rule.check(LATER, treated="t").campaign.seems_random
+    assert not choice.rule.check(chosen, treated="t").campaign.seems_random
+    with pytest.raises(CutwiseError, match="not random"):
+        choice.tested(chosen)
+
+
+def test_no_row_is_flagged_whose_effect_does_not_pay():
+    table = TABLE.assign(a=np.where(TABLE.a > 0.3, 1, 0))[["a", "t", "y"]]
+    assert choose(fit(table, "y", treated="t"), SALES).cutoff >= 0.1
+
+
+def test_amounts_and_scores_the_wrong_way_round_are_questioned():
+    def codes(curve, value):
+        return {note.code for note in choose(curve, value).notes}
+
+    assert not codes(CURVE, SALES)
+    assert "action_earns" in codes(CURVE, Value(outcome=10, action=1))
+    assert "action_does_harm" in codes(CURVE, CHURN)
+    assert "other_end_gains" in codes(roc(LATER.y, -LATER.a, treated=LATER.t), SALES)
+
+
+def test_a_column_that_only_positives_have_is_questioned():
+    table = TABLE.assign(spent=TABLE["size"] * (TABLE.y & (TABLE["size"] > 16)))
+    (note,) = (each for each in choose(fit(table, "y", treated="t"), SALES).notes if each.code == "only_in_positives")
+    assert note.fields["features"] == ["spent"]

@@ -6,7 +6,9 @@ of Kaplan and Meier. The known rows then stand for the unknown ones too, which k
 """
 
 import math
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from decimal import ROUND_DOWN, Context
 from numbers import Real
 
 import numpy as np
@@ -40,9 +42,15 @@ class Timing:
     def columns(self) -> tuple[str, ...]:
         return self.given[:2]
 
-    def times(self, table: Columns) -> Floats:
+    def times(self, table: Columns, has_event: Bools) -> Floats:
         """How long each row was followed, until its event or until it was last seen. NaN where that is not known."""
-        return table.numbers(self.given[0]).astype(np.float64, copy=False)
+        name = self.given[0]
+        if table.is_temporal(name) or not table.numeric_share(name):
+            raise CutwiseError(
+                f"{name!r} does not hold lengths of time as numbers, such as days. For dates, name a start and an end "
+                f"column, as in {option('time', ['joined', 'left'])}."
+            )
+        return table.numbers(name).astype(np.float64, copy=False)
 
     @property
     def unit(self) -> str:
@@ -63,6 +71,8 @@ class FollowUp:
     times: Floats
     has_event: Bools
     sampling_weights: Floats | None
+    strata: Ints | None = None
+    """Any groups of rows that may differ in their censoring, and so are weighted apart."""
 
     @property
     def is_positive(self) -> Bools:
@@ -73,8 +83,8 @@ class FollowUp:
         return np.asarray(~self.has_event & (self.times < self.horizon))
 
     def where(self, rows: Array) -> "FollowUp":
-        weights = None if self.sampling_weights is None else self.sampling_weights[rows]
-        return FollowUp(self.horizon, self.times[rows], self.has_event[rows], weights)
+        weights, strata = (None if each is None else each[rows] for each in (self.sampling_weights, self.strata))
+        return FollowUp(self.horizon, self.times[rows], self.has_event[rows], weights, strata)
 
     def at(self, horizon: float) -> "FollowUp":
         return replace(self, horizon=horizon)
@@ -95,13 +105,16 @@ class FollowUp:
             return None
         last = order[np.searchsorted(rows, FEWEST_REACHING)]
         earlier = self.times[self.times < self.times[last]] if self.has_event[last] else self.times[[last]]
-        return float(earlier.max(initial=0)) or None
+        longest = float(earlier.max(initial=0))
+        return float(Context(prec=5, rounding=ROUND_DOWN).create_decimal(repr(longest))) or None
 
     def weights(self, counts: Ints | None) -> Floats | None:
         """Each row's weight. Without unknown rows, these are just the sampling weights."""
         _, reaching, unknown = self.sizes(counts)
         if not unknown:
             return self.sampling_weights
+        if self.strata is not None:
+            return self._weights_by_stratum(self.strata, counts)
         if reaching < FEWEST_REACHING:
             longest = self.longest_horizon(counts)
             raise TooEarlyError(
@@ -121,3 +134,13 @@ class FollowUp:
         chances = np.full(len(self.times), still_followed[len(times)])
         chances[early] = still_followed[places]
         return np.asarray(own * ~is_unknown / chances)
+
+    def _weights_by_stratum(self, strata: Ints, counts: Ints | None) -> Floats:
+        """In a stratum where too few rows reach the horizon, no row's outcome is used."""
+        weights = np.zeros(len(strata))
+        for stratum in np.unique(strata):
+            rows = np.flatnonzero(strata == stratum)
+            with suppress(TooEarlyError):
+                own = replace(self.where(rows), strata=None).weights(None if counts is None else counts[rows])
+                weights[rows] = 1 if own is None else own
+        return weights

@@ -130,4 +130,6 @@ def _too_many(
         return CutwiseError(f"There are {found}, not two. Have the labels and the scores changed places?")
     third = commonest[2]
     where = f": {plain(values[third])!r} is at {place(third)}" if place else ""
-    return CutwiseError(f"There are {found}, not two{where}. Remove such rows, or recode them to two classes.")
+    return CutwiseError(
+        f"There are {found}, not two{where}. Recode them to two classes, or remove those rows if they are mistakes."
+    )

@@ -20,6 +20,7 @@ from cutwise.core.ranking import Ranked, ranked_scores
 from cutwise.core.text import amount, as_level
 from cutwise.core.treatment import Draw, Groups, has_a_control_group, holdout_columns, treatment_columns
 from cutwise.core.widths import Width, width_of
+from cutwise.core.wording.follow_up import without_a_time
 from cutwise.core.wording.note import Note
 from cutwise.core.wording.options import option
 from cutwise.core.wording.rows import placeholder_subjects, rows_left_out
@@ -29,7 +30,7 @@ from cutwise.core.wording.uplift import in_neither_group, outside_the_draw
 Missing: TypeAlias = Literal["raise", "drop"] | float | Sequence[float]
 """What to do about missing values; or the numbers that stand for one, and then such rows are dropped."""
 MOST_UNTIMED = 0.05
-"""If more of the rows without the event have no follow-up time, leaving those out would overstate the risk."""
+"""If more of the rows with the event, or without it, have no follow-up time, leaving those out would bias the risk."""
 
 
 def missing_codes(missing: Missing | None) -> tuple[float, ...]:
@@ -263,6 +264,10 @@ class Sample:
             self, is_positive=follow_up.is_positive, weights=follow_up.weights(self.counts), follow_up=follow_up
         )
 
+    def censored_by(self, strata: Ints) -> "Sample":
+        """The rows with any weights for censoring worked out within each of some groups."""
+        return self.followed(replace(self.follow_up, strata=strata)) if self.follow_up else self
+
     def ranked_by(self, values: Floats) -> "Sample":
         """The same rows with some other number as their score, of which high means positive."""
         return replace(self, subject=replace(self.subject, lower_is_positive=False, width="float64"), scores=values)
@@ -351,8 +356,10 @@ def take_sample(columns: Columns, roles: Roles, scores: Floats | None = None) ->
     classes, is_positive, labelled = read_labels(columns, names["label"], roles.positive)
     has_event, times = is_positive, None
     if roles.timing:
-        times = _times(columns, roles, names, labelled & ~has_event)
+        times = _times(columns, roles, names, has_event, labelled)
+        untimed = int(np.count_nonzero(labelled & np.isnan(times)))
         labelled, is_positive = labelled & ~np.isnan(times), has_event & (times <= roles.timing.horizon)
+        roles = replace(roles, notes=(*roles.notes, without_a_time(untimed))) if untimed else roles
     ranked = (
         ranked_scores(columns, names["score"], roles.levels, roles.codes)
         if scores is None
@@ -397,29 +404,27 @@ def take_sample(columns: Columns, roles: Roles, scores: Floats | None = None) ->
     return sample.followed(sample.follow_up) if sample.follow_up else sample
 
 
-def _times(columns: Columns, roles: Roles, names: Mapping[Part, str], has_no_event: Bools) -> Floats:
+def _times(columns: Columns, roles: Roles, names: Mapping[Part, str], has_event: Bools, labelled: Bools) -> Floats:
     """Each row's follow-up time, with NaN for a missing one."""
     assert roles.timing is not None
     *_, name = own = list(map(columns.find, roles.time_columns))
     for taken in set(own).intersection(names.values()):
         raise CutwiseError(f"{taken!r} is already named for another purpose, so it cannot be the follow-up time.")
-    times = roles.timing.times(columns)
+    times = roles.timing.times(columns, has_event)
     times = np.where(np.isin(times, roles.codes), np.nan, times) if roles.codes else times
     columns.failures(name, (times < 0) | np.isinf(times)).refuse(
-        name, "impossible", "A follow-up time cannot be under 0."
+        name, "impossible", "Follow-up cannot end before it starts. Check the times, or the dates and their order."
     )
-    is_missing = np.isnan(times)
-    if (
-        np.count_nonzero(is_missing & has_no_event) > MOST_UNTIMED * np.count_nonzero(has_no_event)
-        or not roles.may_drop
-    ):
-        example = option("time", [*own, "2025-06-30"])
-        advice = f" If a blank end means that the row is still going, add the date of the data, as in {example}."
-        columns.failures(name, is_missing & (has_no_event | (not roles.may_drop))).refuse(
-            name,
-            "missing",
-            f"A row without the event needs the time at which it was last seen.{advice * (len(own) > 1)}",
-        )
+    example = option("time", [*own, "2025-06-30"])
+    still_going = f" If a blank end means that the row is still going, add the date of the data, as in {example}."
+    needs = {
+        "A row with the event needs the time of that event.": has_event,
+        f"A row without the event needs the time at which it was last seen.{still_going * (len(own) > 1)}": ~has_event,
+    }
+    for advice, rows in needs.items():
+        untimed = np.isnan(times) & rows & labelled
+        if np.count_nonzero(untimed) > MOST_UNTIMED * roles.may_drop * np.count_nonzero(rows & labelled):
+            columns.failures(name, untimed).refuse(name, "missing", advice)
     return times
 
 

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -11,7 +10,6 @@ import numpy as np
 from cutwise.core.arrays import Ints
 from cutwise.core.columns import Categories
 from cutwise.core.errors import CutwiseError
-from cutwise.core.follow_up import TooEarlyError
 from cutwise.core.labels import meaning, plain
 from cutwise.core.sample import LeftOut, Sample
 
@@ -68,10 +66,7 @@ def positions_by_segment(segments: Ints, count: int) -> list[Ints]:
 
 def segment_of(sample: Sample, rows: Ints, column: str, left_out: LeftOut | None = None) -> Sample:
     """Some rows of a sample, as a segment of a column."""
-    part = sample.where(rows)
-    if part.follow_up:
-        with suppress(TooEarlyError):  # Such a segment keeps the whole table's weights.
-            part = part.followed(part.follow_up)
+    part = sample.where(rows).censored_by(np.zeros(len(rows), np.int64))
     if part.subjects is not None and part.subjects.min() == part.subjects.max():
         part = replace(part, subjects=None)  # The figures are then about that one subject.
     return replace(part, subject=replace(part.subject, left_out=left_out or LeftOut(), segmented_by=column))

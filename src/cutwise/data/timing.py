@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from cutwise.core.arrays import Floats
+from cutwise.core.arrays import Bools, Floats
 from cutwise.core.columns import MISSING_SPELLINGS, Columns
 from cutwise.core.errors import CutwiseError
 from cutwise.core.follow_up import Timing
@@ -36,10 +36,15 @@ def timing_of(time: Time, horizon: float | None) -> Timing | None:
 class Span(Timing):
     """Follow-up from a start column to an end column, in days if they hold dates.
 
-    A third of the `given` words is the date on which the data were taken. It ends the rows whose end is blank.
+    A third of the `given` words is the date on which the data were taken. It ends the rows that have neither
+    an end nor the event.
     """
 
-    def times(self, table: Columns) -> Floats:
+    @property
+    def unit(self) -> str:
+        return f"from {' to '.join(self.columns)}"
+
+    def times(self, table: Columns, has_event: Bools) -> Floats:
         start, end, *taken_on = self.given
         if not taken_on and all(_holds_durations(table, name) for name in (start, end)):
             return np.asarray(table.numbers(end) - table.numbers(start), np.float64)
@@ -49,7 +54,9 @@ class Span(Timing):
         days = np.full(len(texts), np.nan)
         days[is_written] = _days(f"{start} and {end}", np.array(texts, object)[is_written].tolist())
         first, last = days[columns[0].codes], days[len(columns[0].values) :][columns[1].codes]
-        return np.asarray((np.nan_to_num(last, nan=_days("the last date", taken_on)[0]) if taken_on else last) - first)
+        if taken_on:
+            last[np.isnan(last) & ~has_event] = _days("the last date", taken_on)[0]
+        return np.asarray(last - first)
 
 
 def _holds_durations(table: Columns, name: str) -> bool:

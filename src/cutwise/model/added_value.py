@@ -61,14 +61,20 @@ def likelihood_ratio_test(rows: Training, form: Form, names: Sequence[str]) -> t
     tested = full.active & [column.feature in names for column in whole.columns]
     if not tested.any():
         raise CutwiseError(f"{listed(names)} follows from the other features, so it can add nothing.")
-    log_odds = likelihood.matrix.times(full.coefficients)
     base = likelihood.maximised(full.active & ~tested, full.separating, ridges=full.ridges)
-    chi2 = max(likelihood.deviance(likelihood.matrix.times(base.coefficients)) - likelihood.deviance(log_odds), 0)
+    # Without the other terms' penalties in the deviance, a mere shift in those terms would count as a gain.
+    without, with_them = (
+        likelihood.deviance(likelihood.matrix.times(each)) + full.ridges @ each**2
+        for each in (base.coefficients, full.coefficients)
+    )
+    chi2 = max(float(without - with_them), 0)
     block, covariance = np.ix_(tested, tested), likelihood.covariance_if_independent(full)
     df = max(round(float(np.sum((1 - full.ridges * covariance.diagonal())[tested]))), 1)
     if rows.weights is not None or rows.subjects is not None:
         effects = np.linalg.solve(covariance[block], full.covariance[block])
-        chi2 /= max(float(effects.diagonal().mean()), 1)
+        # In few rows that estimate is often too low, so it is held to what unequal weights cost by themselves (Kish).
+        weights = np.ones(1) if rows.weights is None else rows.weights[rows.weights > 0]
+        chi2 /= max(float(effects.diagonal().mean()), float(np.mean(weights**2) / weights.mean() ** 2))
     return chi2, df, max(float(chdtrc(df, chi2)), 1e-300)
 
 

@@ -5,19 +5,20 @@ from dataclasses import replace
 
 import numpy as np
 
-from cutwise.core.arrays import Floats, Ints
+from cutwise.core.arrays import Floats, Ints, thinned
 from cutwise.core.sample import Sample
 from cutwise.core.sorting import tally_of
 from cutwise.core.wording import fitting as wording
 from cutwise.core.wording.note import Note
 from cutwise.model.bases import Form
-from cutwise.model.features import Training
+from cutwise.model.features import Feature, Training
 from cutwise.model.folds import Folds
 from cutwise.model.learning import Learned, learn
 from cutwise.scoring.backend import InMemory
 from cutwise.scoring.scorers import Model
 
 GIVEAWAY_AUC = 0.98
+FEWEST_UNUSUAL = 30
 MOST_ROWS_A_CLASS = 10_000
 STRONG_AUC = 0.75
 MOST = 2 / 3
@@ -31,6 +32,17 @@ def on_the_terms(whole: Learned) -> Iterator[Note]:
     for marked, note in ((held & whole.one_class, wording.one_class), (held & ~whole.one_class, wording.separated)):
         if marked.any():
             yield note(whole.names(marked))
+
+
+def only_in_positives(rows: Training) -> Iterator[Note]:
+    """A question about features that leave their usual value only in positives, as a sum spent does in buyers."""
+
+    def is_suspect(feature: Feature) -> bool:
+        is_usual = (feature.values == np.median(thinned(feature.values))) | np.isnan(feature.values)
+        return bool(np.count_nonzero(~is_usual) >= FEWEST_UNUSUAL and rows.is_positive[~is_usual].all())
+
+    if suspects := [each.name for each in rows.features if is_suspect(each)]:
+        yield wording.only_in_positives(suspects)
 
 
 class Strengths:

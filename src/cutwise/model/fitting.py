@@ -27,7 +27,7 @@ from cutwise.data.timing import Time, timing_of
 from cutwise.model.added_value import AddedValue, difference_in_auc, likelihood_ratio_test
 from cutwise.model.bases import OTHER_NAME
 from cutwise.model.curves import ModelCurve
-from cutwise.model.doubts import Strengths, on_the_terms
+from cutwise.model.doubts import Strengths, on_the_terms, only_in_positives
 from cutwise.model.fit import Fit, HeldOut
 from cutwise.model.learning import SCORE, Learned, learn
 from cutwise.model.points import CardForm, learn_card
@@ -112,7 +112,7 @@ def fit(
         categories: Columns to take as categories, whatever they look like.
         numbers: Columns to take as numbers, whatever they look like.
         references: For any category, the level that its others are compared with.
-        curved: Let each number bend, and shrink every term.
+        curved: Fit a curve (a penalised spline) for each numeric column.
         select: Drop terms with a VIF over 5, and then those with a p-value over 0.05.
         complete_cases: Leave out the rows with a blank feature, as R and SPSS do.
         added_value: Columns to test, such as a new marker. The model is compared with one that lacks them.
@@ -254,6 +254,8 @@ def _common(
 def _with_added_value(make: Callable[[Prepared], Fit], prepared: Prepared, names: Sequence[str]) -> Fit:
     for each in (each for each in prepared.taken if each.name in names and each.kind == "set aside"):
         raise CutwiseError(f"{each.name!r} cannot add anything to the model: it is {each.reason}.")
+    for each in (each for each in prepared.taken if each.name in names and each.reason == wording.predicts_censoring()):
+        raise CutwiseError(f"The added value of {each.name!r} cannot be tested: {each.reason}. Use a shorter horizon.")
     without = prepared.without(names)
     if not without.rows.features:
         raise CutwiseError(
@@ -276,6 +278,7 @@ def _uplift_fit(prepared: Prepared, progress: Progress) -> UpliftFit:
     held_out = CrossValidated.of(prepared.sample, rows, form, model, prepared.folds, progress)
     auc = tally_of(replace(prepared.sample, scores=held_out.risks)).auc()
     notes = [*_preparation(taken, ()), *Strengths(model.untreated, rows, prepared.sample).doubts(auc, form)]
+    notes += only_in_positives(rows)
     share, every = rows.is_positive.mean(), InMemory(rows)
     profiles = {
         name: first.mixed(second, share) for name, (first, second) in prepared.class_profiles(model.features).items()

@@ -55,7 +55,9 @@ class Prepared:
         """The `manner` has the options curved, select and complete_cases."""
         columns, complete_cases = request.columns, manner["complete_cases"]
         labelled = _one_row_each(columns, roles, np.zeros(len(columns)))
-        taken, used = request.take(labelled, curved=manner["curved"], complete_cases=complete_cases)
+        taken, used = request.take(
+            labelled, curved=manner["curved"], complete_cases=complete_cases, keeps_order=arguments["points"]
+        )
         blanks = {each.name: [_share(~each.measured, kind) for kind in _classes(labelled)] for each in used}
         sample, incomplete = labelled, np.zeros(len(columns), bool)
         if complete_cases:

@@ -95,11 +95,13 @@ class Request:
             self, candidates=list(dict.fromkeys([*self.candidates, *names])), insisted={*self.insisted, *names}
         )
 
-    def take(self, sample: Sample, *, curved: bool, complete_cases: bool) -> tuple[list[Taken], list[Feature]]:
+    def take(
+        self, sample: Sample, *, curved: bool, complete_cases: bool, keeps_order: bool
+    ) -> tuple[list[Taken], list[Feature]]:
         """How each candidate is taken, and the features. Too many terms are refused as soon as they show."""
         assert sample.kept is not None
         named = self.numbers, self.categories, self.insisted
-        taker = Taker(self.columns, sample, *named, complete_cases)
+        taker = Taker(self.columns, sample, *named, complete_cases, keeps_order)
         most_levels = _most_plain_levels(complete_cases)
         fewest = Form(curved, most_plain_levels=most_levels, most_levels=most_levels)
         taken, features, terms = [], [], 0

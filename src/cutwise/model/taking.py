@@ -15,6 +15,7 @@ from cutwise.core.widths import rounded_to
 from cutwise.core.wording import fitting as wording
 from cutwise.core.wording.note import Note
 from cutwise.data import signs
+from cutwise.model.censoring import predicts_censoring
 from cutwise.model.features import Feature
 
 Kind: TypeAlias = Literal["number", "category", "set aside"]
@@ -54,6 +55,9 @@ class Taker:
     categories: Collection[str]
     insisted: Collection[str]
     complete_cases: bool
+    keeps_order: bool = False
+    """Whether a few whole numbers stay numbers even if they predict better as categories, as a scorecard's steps need.
+    """
 
     @property
     def rows(self) -> Ints:
@@ -65,6 +69,8 @@ class Taker:
         try:
             feature, reason = self._feature(name)
             _refuse_constant(feature)
+            if predicts_censoring(feature, self.sample):
+                self._doubt(name, True, reason := wording.predicts_censoring())
         except _DoubtError as doubt:
             return Taken(name, "set aside", doubt.args[0]), None
         except CutwiseError as error:
@@ -148,7 +154,8 @@ class Taker:
         distinct, places, sizes = np.unique(numbers, return_inverse=True, return_counts=True)
         if self.complete_cases or signs.have_few_rows_each(len(distinct), len(numbers)):
             return number, reason
-        if signs.have_own_effects(places, outcomes, are_ordered=True):
+        is_a_scale = self.keeps_order and len(distinct) <= FEW_VALUES
+        if not is_a_scale and signs.have_own_effects(places, outcomes, are_ordered=True):
             return self._category(name), wording.works_as_categories()
         if signs.number_some_groups(distinct, sizes) and not signs.bear_on_the_outcome(numbers, outcomes):
             return self._category(name), wording.codes()

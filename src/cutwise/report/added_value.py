@@ -3,7 +3,8 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from cutwise.core.text import amount
+from cutwise.core.text import amount, counted
+from cutwise.core.wording.options import option
 from cutwise.model.added_value import RISK, AddedValue
 from cutwise.model.fit import Fit
 from cutwise.report import words
@@ -30,6 +31,11 @@ def verdict(fit: Fit) -> Iterator[str]:
         f"{added.base.auc:.3f} to {fit.auc:.3f}, a change of {gain.value:+.3f} (95% interval {gain.low:z.3f} to "
         f"{gain.high:z.3f})."
     )
+    if blanks := sum(each.blanks for each in fit.columns if each.name in added.columns and not fit.incomplete):
+        yield (
+            f"{counted(blanks, 'value')} of {names} {'is' if blanks == 1 else 'are'} blank, and any gain includes what "
+            f"a blank says about the outcome. To test the measured values alone, add {option('complete_cases', True)}."
+        )
 
 
 def sections(fit: Fit, choice: Choice | None = None) -> Iterator[Section]:

@@ -24,7 +24,7 @@ def under_choice(choice: Choice) -> str:
             f"specificity {percent(expected.specificity)}."
         )
     if choice.fit:
-        how = f"The probabilities are out of fold. {how}"
+        how = f"The probabilities are cross-validated. {how}"
     return f"{rows_in_words(choice.curve)}. {how} {BRACKETS}"
 
 
@@ -36,30 +36,38 @@ def of_choice(choice: Choice) -> dict[str, str]:
         " The corrected figures allow for the choice of cut-off, by cross-validation." if choice.expected else ""
     )
     ruling_in = " Only the rule-in zone counts as test positive." if choice.policy.reviews else ""
+    weighted = " Estimates are weighted for censoring." if choice.curve.followed else ""
+    own_rows, test_rows = (" in the development set", " in the test set") if choice.on_test else ("", "")
     found = {
         "paper_counts": f"Test results of {score} {rule}, against {sought}.{_about_counts(choice)}",
         "paper_zones": f"Rule-in, grey and rule-out zones of {score} for {sought}. {CONFIDENCE}",
-        "paper_accuracy": f"Accuracy of {score} for {sought}, {rule}. {CONFIDENCE}{corrected}{ruling_in}",
+        "paper_accuracy": f"Accuracy of {score} for {sought}, {rule}. {CONFIDENCE}{weighted}{corrected}{ruling_in}",
         "paper_subgroups": f"The same rule in each subgroup. {CONFIDENCE}{BY_SIDE * choice.policy.reviews}",
         "amounts": "The cut-off at each amount.",
-        "paper_odds_ratios": f"The logistic model for {sought}. Each odds ratio is adjusted for the other terms.",
+        "paper_odds_ratios": f"The logistic model for {sought}. Each odds ratio is adjusted for the other terms."
+        + (f" The intercept is {choice.fit.terms[0].estimate:.4g}." if choice.fit and choice.fit.terms else ""),
         "card": f"The scorecard for {sought}.",
         "totals": "The risk at each total of points.",
         "added_value": "The model without and with the added predictors, corrected for optimism.",
         "figure roc": f"ROC curve of {score} for {sought}. {_under_the_curve(choice)}",
-        "figure zones": f"Distribution of {score} in each class, with the three zones.",
-        "figure survival": "Kaplan-Meier curves by test result, with the numbers at risk.",
-        "figure auc_against_the_horizon": "Time-dependent AUC, with its pointwise 95% confidence band.",
+        "figure zones": f"Distribution of {score} in each class{own_rows}, with the three zones.{weighted}",
+        "figure survival": f"Kaplan-Meier curves by test result{own_rows}, with the numbers at risk.",
+        "figure auc_against_the_horizon": f"Time-dependent AUC{own_rows}, with its pointwise 95% confidence band.",
         "figure odds_ratios": "Adjusted odds ratios, with 95% confidence intervals.",
         "figure decision_curves": "Decision curves of the model with and without the added predictors.",
     }
-    calibration = {"figure calibration": "Calibration.", "figure decision_curve": "Decision curve."}
+    calibration = {
+        "figure calibration": f"Calibration{test_rows}.",
+        "figure decision_curve": f"Decision curve{test_rows}.",
+    }
     return found | (calibration if choice.with_calibration else {})
 
 
 def _about_counts(choice: Choice) -> str:
-    is_weighted = choice.curve.tally.weighted and not choice.curve.followed
-    return " The counts are weighted." * is_weighted + " The model's own counts are cross-validated." * bool(choice.fit)
+    weighting = " The counts are weighted." * choice.curve.tally.weighted
+    if choice.curve.followed:
+        weighting = " These counts are not weighted for censoring, so the accuracy does not follow from them directly."
+    return weighting + " The model's own counts are cross-validated." * bool(choice.fit)
 
 
 def _under_the_curve(choice: Choice) -> str:

@@ -1,7 +1,7 @@
 """The sections on a scorecard: its lines, the risk at each total, and what it gives up."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from itertools import pairwise
 from typing import Any
 
@@ -9,7 +9,7 @@ from cutwise.core.decimals import round_step
 from cutwise.core.text import counted, exactly
 from cutwise.model.scorecard import Scorecard
 from cutwise.report import words
-from cutwise.report.blocks import Block, Column, Figure, Lines, Row, Section, Sentence, Table, lead_in
+from cutwise.report.blocks import Block, Column, Figure, Lines, Row, Section, Sentence, Table
 from cutwise.scoring.effects import Category, Steps
 from cutwise.scoring.scorers import Card
 
@@ -22,8 +22,8 @@ def lines_of(effect: Steps | Category) -> Iterator[tuple[str, int]]:
     if isinstance(effect, Category):
         levels = defaultdict(list)
         for level, points in effect.levels.items():
-            levels[points].append(level if ", " not in level else f'"{level}"')
-        yield from ((", ".join(names), int(points)) for points, names in sorted(levels.items()))
+            levels[points].append(level if " or " not in level else f'"{level}"')
+        yield from ((" or ".join(names), int(points)) for points, names in sorted(levels.items()))
         others = {"blank": effect.blank, "any other": effect.other}
         others = {"blank, or any other": effect.blank} if effect.blank == effect.other else others
         yield from ((f"({name})", int(points or 0)) for name, points in others.items())
@@ -36,9 +36,10 @@ def lines_of(effect: Steps | Category) -> Iterator[tuple[str, int]]:
     yield "(blank)", int(effect.blank)
 
 
-def sections(fit: Scorecard) -> Iterator[Section]:
+def sections(fit: Scorecard, cutoffs: Collection[object] = ()) -> Iterator[Section]:
+    """A brief report has only round totals, and those that are `cutoffs`."""
     yield Section("The scorecard", _card(fit), part=PART)
-    yield Section("The risk at each total", _totals(fit), part=PART)
+    yield Section("The risk at each total", _totals(fit, cutoffs), part=PART)
 
 
 def _card(fit: Scorecard) -> Iterator[Block]:
@@ -60,19 +61,21 @@ def _card(fit: Scorecard) -> Iterator[Block]:
     )
 
 
-def _totals(fit: Scorecard) -> Iterator[Block]:
+def _totals(fit: Scorecard, cutoffs: Collection[object]) -> Iterator[Block]:
     risks = fit.risks
     step = round_step(min(risks), max(risks)) if len(risks) > MOST_AT_A_GLANCE else 1
-    yield lead_in(
-        "The risks lie on a smooth logistic curve. Their intervals come from the cross-validated totals. Few rows or "
-        "none had the most extreme totals, so those risks are the least sure."
-    )
     columns = [Column("total", "total", "count"), Column("risk", "risk", "share")]
     columns.append(Column("", "95% interval", "share", interval="bounds"))
     rows = [
-        Row([total, risk.value, risk], shown="full" if total % step else "everywhere") for total, risk in risks.items()
+        Row([total, risk.value, risk], shown="full" if total % step and total not in cutoffs else "everywhere")
+        for total, risk in risks.items()
     ]
     yield Table("totals", columns, rows)
+    yield Sentence(
+        "These risks lie on a smooth curve, so the share of positives at one total may differ from its risk. Few rows "
+        "or none had the most extreme totals, so those risks are the least sure.",
+        "aside",
+    )
     values, low, high = ([getattr(each, end) for each in risks.values()] for end in ("value", "low", "high"))
     series = {"risk": (list(risks), values)}
     yield Figure(

@@ -56,7 +56,7 @@ def report(choice: Choice) -> Report:
     sections = [
         Section("", list(map(Sentence, verdict)), shown="brief"),
         own.sections[0],
-        *(card.sections(choice.fit) if isinstance(choice.fit, Scorecard) else ()),
+        *(card.sections(choice.fit, list(choice.cutoffs.values())) if isinstance(choice.fit, Scorecard) else ()),
         *own.sections[1:at],
         *shared,
         *own.sections[at:],
@@ -154,7 +154,8 @@ def _ranking(choice: Choice) -> Iterator[Sentence]:
     yield from map(Sentence, words.parts_of_the_curve(choice))
     if choice.fit:
         yield Sentence(
-            "All these figures are cross-validated: each row was scored by a model that was fitted without that row."
+            "These figures are cross-validated: each row was scored by a model that was fitted without that row. On "
+            "this same file, the saved rule would therefore find a somewhat different number."
         )
         yield from map(Sentence, fit.what_it_rests_on(choice.fit))
 

@@ -117,7 +117,8 @@ def _curves(comparison: Comparison, sought: str) -> Section:
 def _rules(comparison: Comparison) -> Iterator[Section]:
     """Any grey zones and subgroups, and the tables that only a paper has."""
     yield Section("The grey zones", paper_tables.zones("zones", comparison.rules) if comparison.grey_zone else ())
-    yield Section("By subgroup", paper_tables.subgroups(comparison.rules) if comparison.subgroups else ())
+    by_side = [Sentence(captions.BY_SIDE.strip(), "aside")] if comparison.grey_zone else []
+    yield Section("By subgroup", [*paper_tables.subgroups(comparison.rules), *by_side] if comparison.subgroups else ())
     yield Section("", paper_tables.of_comparison(comparison), shown="nowhere")
 
 

@@ -423,6 +423,7 @@ def differences_found(comparison: Comparison) -> Iterator[str]:
         for each in comparison.differences:
             difference = _in_a_paper(each.difference, "{:z.3f}".format)
             pair = f"{brief(each.first)} less that of {brief(each.second)}"
-            yield f"The AUC of {pair} was {difference}, {p_value(each.p_holm)}."
+            adjusted = "Holm-adjusted " if len(comparison.differences) > 1 else ""
+            yield f"The AUC of {pair} was {difference}, {adjusted}{p_value(each.p_holm)}."
     if any(each.difference.method == methods.MOVER_FROM_NEWCOMBE for each in comparison.differences):
         yield "Where DeLong's variance was zero or undefined, a difference's interval combines the AUCs' own."

@@ -27,8 +27,10 @@ def of_choice(choice: Choice) -> Iterator[Table]:
     yield from subgroups({"": choice})
     if choice.fit and choice.fit.odds_ratios:
         columns = [Column("term", "term"), Column("odds_ratio", "odds ratio (95% CI)", "ratio", interval="both")]
-        rows = [Row([each.name, each.ratio, each.p]) for each in choice.fit.odds_ratios]
-        yield Table("paper_odds_ratios", [*columns, Column("p", "p", "p")], rows)
+        columns += [Column("p", "p", "p"), Column("estimate", "coefficient per unit", "coefficient")]
+        terms = ((each.for_its_step, each.estimate) for each in choice.fit.terms[1:])
+        rows = [Row([odds.name, odds.ratio, odds.p, estimate]) for odds, estimate in terms if odds]
+        yield Table("paper_odds_ratios", columns, rows)
 
 
 def of_comparison(comparison: Comparison) -> Iterator[Table]:

@@ -10,25 +10,23 @@ from cutwise.core.text import amount, counted, exactly, percent
 from cutwise.report import fit, words
 from cutwise.report.blocks import Block, Column, Figure, Lines, Report, Row, Section, Sentence, Table, lead_in
 from cutwise.report.closing import closing, warnings, with_code
+from cutwise.report.glossary import OF_AN_EXPERIMENT
 from cutwise.rule.gain import Gain
 from cutwise.rule.policies import Cutoff, Everyone
 from cutwise.stats.interval import Interval
 from cutwise.study.uplift.choice import NOBODY, UpliftChoice
 
-SAID_FIRST = ("not_random", "no_gain_on_new_rows", "carries_the_auc")
+SAID_FIRST = (
+    "not_random",
+    "action_earns",
+    "action_does_harm",
+    "other_end_gains",
+    "no_gain_on_new_rows",
+    "carries_the_auc",
+    "only_in_positives",
+)
 MOST_MODIFIERS = 3
 SMALLEST_MODIFIER = 0.02
-TERMS = {
-    "Treated and controls": "In the experiment, the treated rows got the action and the controls did not. Chance "
-    "decided which rows were treated, so any further difference in their outcomes comes from the action.",
-    "Effect": "The probability of the outcome with the action, less the probability without the action. An effect of "
-    "-0.05 means that 100 actions prevent 5 outcomes. It is also called uplift.",
-    "Gain": "What acting on some rows earns, compared with acting on nobody: the value of the outcomes that the action "
-    "changes, less the cost of the actions.",
-    "Acting by risk": "Acting on the rows whose outcome is likely enough to pay for an action that always works. A "
-    "rule that is chosen without an experiment does this.",
-    "95% interval": "The range in which the true figure probably lies. A larger experiment gives a narrower range.",
-}
 
 
 def report(choice: UpliftChoice) -> Report:
@@ -44,7 +42,7 @@ def report(choice: UpliftChoice) -> Report:
         *(_measured(choice) if is_random else ()),
         *([fit.columns_section(choice.fit.columns, _modifiers(choice) if is_random else "")] if choice.fit else ()),
         Section("", [_groups(choice)], shown="nowhere" if is_random else "everywhere"),
-        *closing(notes, technical, terms=TERMS, methods=methods(choice)),
+        *closing(notes, technical, terms=OF_AN_EXPERIMENT, methods=methods(choice)),
     ]
     return Report(
         f"Campaign report \N{MIDDLE DOT} {counted(choice.rows.sample.subject.rows, 'row')}",
@@ -68,6 +66,8 @@ def _headline(choice: UpliftChoice) -> str:
         return "This file cannot show what the action does"
     if choice.policy == NOBODY:
         return "Act on nobody: the action is not expected to pay for itself"
+    if choice.expected and choice.expected.low < 0:
+        return f"Acting on {choice.condition} may pay, but the experiment is too small to be sure"
     return f"Act on {choice.condition}"
 
 
@@ -88,16 +88,23 @@ def _findings(choice: UpliftChoice) -> Iterator[str]:
         yield f"Acting on everyone would gain {_money(choice.everyone.money)}." if choice.everyone.money else ""
         return
     yield f"That is {amount(here.flagged)} of {counted(here.rows, 'row')} ({percent(here.flagged / here.rows)})."
+    if choice.fit:
+        yield f"A row's effect is how much the action changes its probability of {words.outcome(choice.curve)}."
     if here.money is None or expected is None:
         yield "Those rows lack treated rows or controls, so the gain cannot be measured."
         return
     yield f"Among those rows, {_rates(choice, here)}"
-    unsure = " The experiment is too small to rule out a loss." if expected.low < 0 < expected.value else ""
-    yield f"On as many new rows, expect to gain {_money(expected)}.{unsure}"
+    if expected.low < 0 < expected.value:
+        yield (
+            f"On as many new rows, the estimated gain is {_money(expected)}. A loss cannot be ruled out, so keep a "
+            "control group if you act."
+        )
+    else:
+        yield f"On as many new rows, expect to gain {_money(expected)}."
     others = {"on everyone": (choice.everyone, choice.over_everyone), "by risk": (choice.by_risk, choice.over_risk)}
     for name, (other, lead) in others.items():
         is_said = other.flagged in (0, other.rows) if name == "by risk" else choice.policy == Everyone()
-        if lead and not is_said:
+        if lead and not is_said and other.flagged <= choice.recipe.flags_allowed(other.rows)[1]:
             verdict = "better than" if lead.low > 0 else "worse than" if lead.high < 0 else "not clearly different from"
             yield f"The rule is {verdict} acting {name}: its lead is {_money(lead)}."
 

@@ -108,7 +108,7 @@ def headline(choice: Choice) -> str:
 
 def count_and_money(choice: Choice) -> str:
     at, goal = choice.confusion.restated, choice.goal
-    flagged = f"That is {amount(at.flagged)} of {counted(at.total, 'row')} ({percent(at.flag_rate)})"
+    flagged = f"In all, the rule flags {amount(at.flagged)} of {counted(at.total, 'row')} ({percent(at.flag_rate)})"
     return (
         f"{flagged}, for a total {goal.name} of {amount(goal.metric(at))}."
         if isinstance(goal, Payoff)
@@ -118,7 +118,7 @@ def count_and_money(choice: Choice) -> str:
 
 def finding(choice: Choice) -> str:
     at, sought = choice.confusion.restated, outcome(choice.curve)
-    this = f"In {choice.population}, the rule" if choice.population else "The rule"
+    this = f"In {choice.population}, it" if choice.population else "It"
     found = f"misses all {amount(at.positives)} with {sought}, and raises no false alarms"
     if choice.cutoff is not None:
         found = (

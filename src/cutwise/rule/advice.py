@@ -19,7 +19,7 @@ def headline(check: "Check") -> str:
     if check.verdict is None and check.rule.action:
         return f"There is no verdict on these {rows}: " + (
             "the rule promises no gain, or its flags lack treated rows or controls."
-            if check.campaign
+            if check.campaign or not check.rule.promises
             else "only outcomes with a control group can show whether the action still pays."
         )
     if check.verdict is None:
@@ -63,7 +63,8 @@ def reasons(check: "Check") -> Iterator[str]:
     """The figures behind the verdict, any earlier periods that were broken, and what any action did."""
     if _is_not_random(check):
         yield (
-            "The rows that were acted on have clearly other scores than those held back. Neither the action's effect "
+            "The rows that were acted on clearly differ from those held back, in their scores or features. Neither "
+            "the action's effect "
             "nor the rule can be judged fairly on these rows."
         )
         return
@@ -127,6 +128,8 @@ def _of_the_campaign(check: "Check", found: Campaign) -> Iterator[str]:
 
 def next_step(check: "Check") -> str:
     """What to do about the verdict."""
+    if check.verdict is None and check.rule.action and not check.rule.promises:
+        return "To find a rule that gains, run an experiment in which chance decides who is treated, and choose again."
     if check.verdict is None and check.rule.action:
         return (
             f"Hold back some flagged rows with apply {option('holdout', 0.1)}, and check that list when it has its "

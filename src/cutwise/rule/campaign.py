@@ -44,7 +44,7 @@ class Campaign:
         effect: The first less the second, with a 95% interval.
         outcomes: The change in the number of positives. It is negative where the action prevented them.
         money: What that change is worth at `outcome_value` each, with `action_value` for each row that was treated.
-        seems_random: Whether the two groups have alike scores. If not, the difference need not be the action's doing.
+        seems_random: Whether the groups are alike in all that the rule reads. If not, the effect cannot be trusted.
     """
 
     treated: int
@@ -161,9 +161,9 @@ class Experiment(Draw):
             math.hypot(high - rate, base - base_low),
         )
         effect, size = Interval(change, change - down, change + up, methods.MOVER), float(own.sum())
-        outcome, action = _values(
-            rule, values, InMemory(Subset(self.table, kept)), own, (own + others) * sample.is_positive
-        )
+        rows = InMemory(Subset(self.table, kept))
+        outcome, action = _values(rule, values, rows, own, (own + others) * sample.is_positive)
+        inputs = [sample.scores, *(each.on(rows) for each in rule.features)]
         # The rule's amounts are taken for those of preventing positives, which this action plainly does not do.
         outcome, action = (None, None) if values is None and not rule.action and effect.low > 0 else (outcome, action)
         copies = np.ones(len(own), np.int64) if sample.counts is None else sample.counts
@@ -181,7 +181,7 @@ class Experiment(Draw):
             money=None if outcome is None or action is None else _scaled(effect, size * outcome, size * action),
             outcome_value=outcome,
             action_value=action,
-            seems_random=_are_alike(sample, own, others),
+            seems_random=all(_are_alike(each, sample, own, others) for each in inputs),
         )
 
 
@@ -201,9 +201,9 @@ def _rate(sample: Sample, masses: Floats) -> tuple[float, float, float]:
     return rate, float(low), float(high)
 
 
-def _are_alike(sample: Sample, first: Floats, second: Floats) -> bool:
-    """Whether the mean rank of the scores is the same in two groups with these masses, but for chance."""
-    ranks = np.unique(sample.scores, return_inverse=True)[1]
+def _are_alike(values: Floats, sample: Sample, first: Floats, second: Floats) -> bool:
+    """Whether the mean rank of some values is the same in two groups with these masses, but for chance."""
+    ranks = np.unique(values, return_inverse=True)[1]
     means = [np.average(ranks, weights=each) for each in (first, second)]
     influence = first / first.sum() * (ranks - means[0]) - second / second.sum() * (ranks - means[1])
     return bool(abs(means[0] - means[1]) <= CLEAR_Z * math.sqrt(sample.variance_of_sum(influence)))

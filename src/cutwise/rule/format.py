@@ -235,8 +235,12 @@ class RuleFile(Record, frozen=True, kw_only=False):
 
     @property
     def sentence(self) -> str:
-        purpose = "where the action pays, judged by" if self.action else "to find"
-        return f"Rule: flag {self.policy.condition(self.scorer)}, {purpose} {self.labels.outcome}."
+        condition = self.policy.condition(self.scorer)
+        if not self.action:
+            return f"Rule: flag {condition}, to find {self.labels.outcome}."
+        if self.promises:
+            return f"Rule: flag {condition}, where the action pays, judged by {self.labels.outcome}."
+        return f"Rule: flag {condition}. No experiment has shown that acting on this rule's flags pays."
 
 
 class RuleSet(Stored, frozen=True):

@@ -15,7 +15,7 @@ from cutwise.core.errors import CutwiseError
 from cutwise.core.follow_up import TooEarlyError
 from cutwise.core.labels import Classes
 from cutwise.core.sample import Roles, Sample, take_sample
-from cutwise.core.text import listed
+from cutwise.core.text import exactly, listed
 from cutwise.core.wording.options import option
 from cutwise.data.frames import gather, names_of
 from cutwise.data.guessing import with_subjects
@@ -182,6 +182,12 @@ def roles_in(
             f"{listed(labels.time)}. "
             f"Name its own column in {option('time')}."
         )
+    if timing and timing.columns == labels.time[:2] and labels.horizon not in (None, timing.horizon):
+        raise CutwiseError(
+            f"The rule was chosen for a horizon of {exactly(labels.horizon)}, so outcomes at another horizon cannot "
+            f"show whether it holds. Leave out {option('horizon')}, and check when enough rows have been followed for "
+            "that long."
+        )
     roles = Roles(
         find_column(names, label) if label else labels.column,
         scorer.column,
@@ -275,6 +281,9 @@ class InMemoryTable:
         if not has_column(self.labelled.names, roles.label):
             return Observed.of(rule, roles, rows, flags, scored, None, ranking)
         sample = take_sample(self.labelled, replace(roles, lower_is_positive=False), rows.fill(flags, UNSCORED))
+        for segments in (each for each in rule.policy.features if roles.timing and isinstance(each, Category)):
+            codes = self.columns.categories(segments.column).codes
+            sample = sample.censored_by(codes[sample.places_among(len(codes))])
         return Observed.of(
             rule,
             roles,

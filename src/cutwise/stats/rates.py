@@ -79,6 +79,8 @@ def rate_intervals(
     If it was chosen on these rows, `expected` gives the cross-validated counts, which the intervals allow for.
     """
     at, z = curve.at(cutoff, prevalence=prevalence), z_for(level)
+    if not at.total:  # No outcome is known yet.
+        return {}
     inference = Inference(curve)
     ranges = _ranges(at, inference.trials(cutoff), z)
     corrected = ranges if expected is None else _ranges(expected, inference.trials(cutoff, expected), z)

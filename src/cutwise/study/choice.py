@@ -359,7 +359,8 @@ class Choice(Displayed, Shown):
             found = f"misses all {amount(at.positives)} with {subject.outcome}, with no false alarms"
         else:
             found = (
-                f"finds {amount(at.tp)} of the {amount(at.positives)} with {subject.outcome} "
+                f"finds {'an estimated ' * bool(self.curve.followed)}{amount(at.tp)} of the {amount(at.positives)} "
+                f"with {subject.outcome} "
                 f"({percent(at.sensitivity)}), "
                 f"and wrongly flags {amount(at.fp)} of the other {amount(at.negatives)} ({percent(at.fpr)})"
             )

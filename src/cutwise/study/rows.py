@@ -107,10 +107,17 @@ class Rows:
         )
         places = sample.places_among(len(columns))
         named = Segments(per and columns.find(per), levels, segments if sample.kept is None else segments[places])
+        is_reweighted = bool(per and sample.follow_up)
+        if is_reweighted:
+            sample = sample.censored_by(named.codes)
+            if len(np.unique(sample.is_positive[sample.masses > 0])) < 2:
+                raise CutwiseError(
+                    f"Too few rows reach the horizon within the segments of {per!r}. Join some segments."
+                )
         rows = LoadedRows(self, tuple(amounts), sample, measure, out_of_fold, every.of(places), named, groups)
         if self.scorer.adds_scores:
             return rows.measured_by(measure, out_of_fold)
-        if curve.subject.treated is None:
+        if curve.subject.treated is None and not is_reweighted:
             vars(rows)["curve"] = curve
         return rows
 

@@ -158,3 +158,16 @@ def incomplete_rows(rows: int, tp: float, positives: float, fp: float, negatives
 @note
 def not_on_the_card() -> str:
     return "not selected for the card"
+
+
+@note
+def predicts_censoring() -> str:
+    return "follow-up ends sooner for some of its values, which a model would mistake for risk"
+
+
+@note
+def only_in_positives(features: Sequence[str]) -> str:
+    return (
+        f"A row is always positive if its {' or '.join(features)} differs from the usual value. Was that recorded "
+        f"after the action? If so, give {option('ignore', list(features))}."
+    )

@@ -34,3 +34,8 @@ def censoring_differs(more_often_if_flagged: bool) -> str:
 def another_horizon(then: float | None, now: float) -> str:
     chosen = "without a horizon" if then is None else f"for a horizon of {exactly(then)}"
     return f"The rule was chosen {chosen}, and is checked at {exactly(now)}. The verdict takes the two for the same."
+
+
+@note
+def without_a_time(rows: int) -> str:
+    return f"With no follow-up time, the outcome of {counted(rows, 'row')} is unknown. Such a row counts as unlabelled."

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from cutwise.core.text import counted, listed
+from cutwise.core.text import amount, counted, listed
 from cutwise.core.wording.note import note
 from cutwise.core.wording.options import option
 
@@ -44,3 +44,24 @@ def amounts_only_price() -> str:
         "The amounts from columns measure the gain, but one cut-off decides every row. To weigh each row's effect by "
         f"its own amounts, fit a model with {option('treated')}, which may have the score as a feature."
     )
+
+
+@note
+def action_earns(action: float) -> str:
+    return (
+        f"Your amounts say that each action earns {amount(action)}. If an action costs money, make its amount negative."
+    )
+
+
+@note
+def action_does_harm(outcome: str, value: float) -> str:
+    change, worth = ("lowers", "earns") if value > 0 else ("raises", "costs")
+    return (
+        f"The action clearly {change} the share with {outcome}, and your amounts say that each such case {worth} "
+        f"{amount(abs(value))}. If the action is meant to do that, reverse the sign of the outcome's amount."
+    )
+
+
+@note
+def other_end_gains(advice: str) -> str:
+    return f"Acting on the other end of the score would gain clearly more. {advice}"

@@ -54,7 +54,7 @@ def roc(result: Drawable | Comparison, ax: Axes | None = None) -> Axes:
             "one cut-off": (result.single.confusion, RING),
         }
         if result.policy.reviews:
-            points["with its reviews as flags"] = result.here.passed, {"color": GREEN, **POINT}
+            points["with the grey zone as positive"] = result.here.passed, {"color": GREEN, **POINT}
         entries = [_curve(ax, result.single, result.curve.subject.score, MOST_POINTS), *_additions(ax, result)]
         entries += [(ax.plot(at.fpr, at.sensitivity, **style)[0], name) for name, (at, style) in points.items()]
     else:

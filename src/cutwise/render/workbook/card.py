@@ -68,6 +68,15 @@ class InSheet:
         text = f'IF({typed}="",{blank},IF(SUMPRODUCT({matches}*1)>0,SUMPRODUCT({matches}*{numbers}),{other}))'
         return Term(text, self.example.look_up(table))
 
+    def warning(self, column: str) -> Formula:
+        """What to show beside a column's cell if the card does not know the value in it."""
+        cell = self.cells[column]
+        is_known, text = f"ISNUMBER({cell})", "Not a number, so it counts as a blank"
+        if column in self.levels:
+            is_known = f'SUMPRODUCT((LOWER({self.levels[column]})=LOWER(TRIM({cell}&"")))*1)>0'
+            text = "Not on the card, so it counts as any other"
+        return Formula(f'IF(OR(TRIM({cell}&"")="",{is_known}),"","{text}")', "")
+
     def kept(self, values: Term) -> Term:
         cell = self.workings.range(self.workings.row, 2)[1:]
         self.workings.line(["working value", "", Formula(values.text, values.value)], [styles.ASIDE, {}, styles.NUMBER])
@@ -101,7 +110,7 @@ def write_card(book: Book, front: Sheet, rule: RuleFile) -> None:
     card, workings = rule.scorer, book.sheet("Card workings")
     assert isinstance(card, Card)
     workings.begin("What the sheet 'Try the card' looks up", [30, 30, 14])
-    front.begin("Try the card", [34, 28, 12])
+    front.begin("Try the card", [34, 28, 12, 44])
     front.paragraph("Type one row's values into the blue cells. An empty cell counts as a blank.", styles.ASIDE)
     front.header(["Column", "Value", "Points"])
     features = list({each.column: each for each in (*card.features, *rule.features)}.values())
@@ -109,10 +118,12 @@ def write_card(book: Book, front: Sheet, rule: RuleFile) -> None:
     places = {each.column: front.row + place for place, each in enumerate(features)}
     rows = InSheet({name: front.range(row, 1)[1:] for name, row in places.items()}, InRecord(example), workings)
     points = {each.column: each.on(rows) for each in card.features}
+    for each in (each for each in rule.policy.features if isinstance(each, Category)):
+        each.on(rows)  # This lists its levels.
     looks = [styles.TEXT | styles.RULED, styles.INPUT, styles.NUMBER | styles.RULED]
     for name, value in example.items():
         own = Formula(points[name].text, points[name].value) if name in points else ""
-        front.line([name, "" if value is None else value, own], looks)
+        front.line([name, "" if value is None else value, own, rows.warning(name)], [*looks, styles.BOLD])
     cells = (Term(xl_rowcol_to_cell(places[name], 2), each.value) for name, each in points.items())
     summed, total_cell = rows.total(card.base, cells), front.range(front.row, 2)[1:]
     total = Term(total_cell, summed.value)

@@ -35,6 +35,7 @@ from cutwise.study.recipe import Recipe
 from cutwise.study.rows import LoadedRows, Rows
 from cutwise.study.rule_file import action_rule_file
 from cutwise.study.uplift.rows import ExperimentRows
+from cutwise.study.uplift.slips import likely_slips
 from cutwise.study.uplift.solving import flags_by_risk, solve
 
 VALIDATED_ROWS = 100_000
@@ -109,10 +110,11 @@ class UpliftChoice(Shown):
     @cached_property
     def predictors_of_treatment(self) -> tuple[str, ...]:
         """The columns in which the treated rows differ from the controls. If there are any, no effect is promised."""
-        if self.fit:
-            return self.fit.predictors_of_treatment
-        rows, sample = self.rows, self.rows.sample
-        numbers = {sample.subject.score: rows.measure}
+        return self.fit.predictors_of_treatment if self.fit else self._predictors_in(self.rows)
+
+    def _predictors_in(self, rows: LoadedRows) -> tuple[str, ...]:
+        sample = rows.sample
+        numbers = {each.column: each.on(rows.backend) for each in rows.scorer.features}
         numbers |= {each.column: each.on(rows.backend) for each in self.values.columns.values()}
         features = [Feature(name, values) for name, values in numbers.items()]
         if rows.segments.column:
@@ -250,9 +252,14 @@ class UpliftChoice(Shown):
         return replace(
             self,
             by=tuple(segments) or self.by,
-            on_test=self.on_test if test is None else self.gain_on(self.rows.like(test)),
+            on_test=self.on_test if test is None else self._gain_on_test(self.rows.like(test)),
             backtest=tuple(self._trials(period, progress)) if period else self.backtest,
         )
+
+    def _gain_on_test(self, rows: LoadedRows) -> Gain:
+        if not self.predictors_of_treatment and (columns := self._predictors_in(rows)):
+            raise CutwiseError(f"The test rows cannot measure the gain. {wording.not_random(columns, False)}")
+        return self.gain_on(rows)
 
     def tested(self, data: Any) -> "UpliftChoice":
         """The same with `on_test`: what the rule gains in another experiment."""
@@ -283,6 +290,7 @@ class UpliftChoice(Shown):
         notes = [
             wording.not_random(columns, self.fit is not None) if columns else None,
             self.why_nobody,
+            *(() if columns else likely_slips(self)),
             *self.curve.subject.notes,
             subject.left_out.note if subject.left_out.total else None,
             *(note for note in self.rows.curve.notes if note.code in ("clustered", "followed_up", "censoring_assumed")),

@@ -35,6 +35,8 @@ class Candidates:
     sizes: Floats
     gains: Floats
     grid: Floats | None
+    break_even: float | None = None
+    """For a model, the effect that just pays for the action."""
 
     @classmethod
     def of(cls, recipe: Recipe, sample: Sample, running_gains: Callable[[Ints], Floats]) -> "Candidates":
@@ -49,7 +51,14 @@ class Candidates:
     def cutoff(self, place: int) -> float | None:
         cutoffs = self.curve.rows(self.curve.tally, self.splits[[place]]).cutoffs
         cutoff = cutoffs.item() if self.grid is None else self.grid[place].item()
-        return None if np.isnan(cutoff) else cutoff
+        if np.isnan(cutoff):
+            return None
+        if self.break_even is not None and self.grid is None:
+            # In a gap between the effects, the roundest cut-off may lie where the action does not pay.
+            sign, rounded = self.curve.subject.sign, float(f"{self.break_even:.4g}")
+            if sign * cutoff < sign * rounded <= self.curve.tally.low[self.splits[place] - 1]:
+                return rounded
+        return float(cutoff)
 
     def best(self, recipe: Recipe) -> int:
         """The place of the highest gain within the limits."""
@@ -83,7 +92,8 @@ def _candidates(recipe: Recipe, rows: LoadedRows, values: ActionValues) -> Candi
     if not rows.scorer.adds_scores:
         return Candidates.of(recipe, rows.sample, stakes.running_gains)
     predicted = rows.sample.people * (rows.measure * stakes.outcome + stakes.action)
-    return Candidates.of(recipe, rows.sample, _summing(predicted))
+    break_even = None if values.columns or not stakes.outcome[0] else float(-stakes.action[0] / stakes.outcome[0])
+    return replace(Candidates.of(recipe, rows.sample, _summing(predicted)), break_even=break_even)
 
 
 def _by_expected_gain(recipe: Recipe, rows: LoadedRows, values: ActionValues) -> ActionGain:
