@@ -42,10 +42,12 @@ class Criterion:
     @property
     def description(self) -> str:
         words = self.problem.goal.description
-        if self.problem.limits:
-            words += f", given {' and '.join(map(str, self.problem.limits))}"
-        if self.confidence is not None:
-            words += f" with {100 * self.confidence:g}% confidence"
+        confidence = "" if self.confidence is None else f" with {100 * self.confidence:g}% confidence"
+        guaranteed = [str(each) for each in self.problem.limits if confidence and as_floor(each)]
+        limits = [" and ".join(guaranteed) + confidence] if guaranteed else []
+        limits += [str(each) for each in self.problem.limits if str(each) not in guaranteed]
+        if limits:
+            words += f", given {' and '.join(limits)}"
         if self.step is not None:
             words += f", in steps of {exactly(self.step)}"
         return f"{words}, on a smoothed curve" if self.smooth else words

@@ -63,8 +63,8 @@ def _blocks(fit: Fit, added: AddedValue, choice: Choice | None) -> Iterator[Bloc
         for name, figure in figures.items():
             before, after = (round(figure(each.best_estimate)) for each in (base, choice))
             rows.append(Row([name, before, after, after - before], kind="count"))
-    yield lead_in("Both models are fitted on the same rows and folds. Each has its own cut-off for the same goal.")
     yield Table("added_value", columns, rows)
+    yield Sentence("Both models are fitted on the same rows. Each has its own cut-off for the same goal.", "aside")
     yield Sentence(
         f"Likelihood-ratio test: chi-square {amount(added.chi2)} on {added.df} df, {words.p_value(added.p)}.", "aside"
     )

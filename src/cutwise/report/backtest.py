@@ -105,7 +105,9 @@ def _blocks(backtest: Backtest, opening: Any) -> Iterator[Block]:
     for name, short in RATES.items():
         columns += [
             Column(name, short, "share", spelt_out=name, is_answer=True),
-            Column(f"expected_{name}", "expected", "share", short="exp", spelt_out=f"expected {name}", is_answer=True),
+            Column(
+                f"expected_{name}", "expected", "share", short="expect", spelt_out=f"expected {name}", is_answer=True
+            ),
         ]
     columns.append(Column("precision", "precision", "share", shown="full" if payoff else "everywhere"))
     columns += [Column(payoff.name, payoff.name, "count", is_answer=True)] if payoff else []
@@ -165,7 +167,7 @@ def _timelines(backtest: Backtest, payoff: Payoff | None) -> Iterator[Timeline]:
             [each.money / each.total for each in map(attrgetter(part), trials)] for part in ("outcome", "expected")
         )
         yield timeline(
-            f"{payoff.name.capitalize()} a row, next period", "ratio", values, references={"expected": expected}
+            f"{payoff.name.capitalize()} per row, next period", "ratio", values, references={"expected": expected}
         )
 
 

@@ -121,11 +121,11 @@ def _promises(check: Check) -> Iterator[Block]:
 
     columns = [
         Column("figure", "all rows" if check.periods else ""),
-        Column("then", THEN, None),
+        Column("then", "expected", None),
         Column("limit", "alert level", None, short="alert"),
         Column("observed", NOW, None, is_answer=True),
-        Column("cases", "cases", "count"),
-        Column("", "range", None, interval="bounds"),
+        Column("cases", "rows", "count"),
+        Column("", "likely range", None, interval="bounds"),
         Column("verdict", "verdict", shown="nowhere" if check.periods else "everywhere", is_answer=True),
     ]
     yield Table("promises", columns, [row(each) for each in check.findings])
@@ -139,7 +139,7 @@ def _then_and_now(finding: Finding) -> Timeline:
     return Timeline(
         words.capitalised(finding.promise.title),
         "",
-        [THEN, NOW],
+        ["expected", NOW],
         _kind(finding.promise),
         [finding.then, finding.observed],
         ranges=[None, (finding.low, finding.high)],
@@ -220,7 +220,7 @@ def _timelines(check: Check) -> Iterator[Timeline]:
             _kind(whole.promise),
             [each.observed if each else None for each in found],
             ranges=[(each.low, each.high) if each else None for each in found],
-            references={THEN: [whole.then] * count, "alert level": [whole.limit] * count},
+            references={"expected": [whole.then] * count, "alert level": [whole.limit] * count},
             alarms=[
                 period.verdict == "broken" and each is not None and each.is_past_its_limit
                 for period, each in zip(check.periods, found, strict=True)

@@ -80,10 +80,24 @@ def _round_cutoffs(choice: Choice) -> Table:
     return Table("cutoffs", _columns(choice), rows, caption=f"The bold row is {words.chosen(choice)}")
 
 
+def _names(key: str, title: str) -> list[Column]:
+    """A row's name for a dataframe, for the terminal and for a page."""
+    return [
+        Column(key, title, shown="nowhere"),
+        Column("name", title, shown="brief"),
+        Column("description", title, shown="full"),
+    ]
+
+
 def _named(key: str, title: str, other: Choice, goal: Goal | None, *, chosen: bool = False, brief: bool = True) -> Row:
     shown: Shown = "everywhere" if brief and not chosen else "full"
     return Row(
-        [key, title, *_cells(other.cutoff, other.confusion, goal, other.curve.subject.levels)],
+        [
+            key,
+            key.replace("habit", "usual"),
+            title,
+            *_cells(other.cutoff, other.confusion, goal, other.curve.subject.levels),
+        ],
         marked=chosen,
         shown=shown,
     )
@@ -94,7 +108,7 @@ def _other_goals(choice: Choice) -> Table:
         _named(key, title, other, choice.goal, chosen=other is choice)
         for key, (title, other) in named_choices(choice).items()
     ]
-    columns = [Column("goal", "goal", shown="brief"), Column("description", "goal", shown="full"), *_columns(choice)]
+    columns = [*_names("goal", "goal"), *_columns(choice)]
     return Table("goals", columns, rows, continues="or, by goal:")
 
 
@@ -107,8 +121,7 @@ def _other_assumptions(choice: Choice) -> Table:
         rows.append(_named(each.change, title, each.choice, each.choice.goal, brief=False))
     for each in choice.other_capacities:
         rows.append(_named(each.change, f"With {room_in_words(choice, each.choice)}", each.choice, choice.goal))
-    names = [Column("change", "assumption", shown="brief"), Column("description", "assumption", shown="full")]
-    return Table("assumptions", [*names, *_columns(choice)], rows, continues="")
+    return Table("assumptions", [*_names("change", "assumption"), *_columns(choice)], rows, continues="")
 
 
 def in_detail(table: CutoffTable) -> Table:

@@ -200,10 +200,10 @@ def report_of_checks(found: Checks) -> Report:
     columns = [
         Column("label", "label"),
         Column("figure", "figure", is_answer=True),
-        Column("then", check.THEN, None),
+        Column("then", "expected", None),
         Column("observed", check.NOW, None),
     ]
-    columns += [Column("cases", "cases", "count"), Column("verdict", "verdict", is_answer=True)]
+    columns += [Column("cases", "rows", "count"), Column("verdict", "verdict", is_answer=True)]
     rows = [
         Row(
             [label, each.promise.title, each.then, each.observed, each.cases, each.verdict],

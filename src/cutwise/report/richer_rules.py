@@ -34,7 +34,7 @@ from cutwise.study import Choice
 from cutwise.study.expected_gain import Boundary
 
 AMOUNTS_SHOWN = 7
-SHORT_HEADINGS = {"new data": "new", "one cut-off": "single"}
+SHORT_HEADINGS = {"new data": "new", "one cut-off": "single", "flag_rate": "flagged"}
 STAGES = {"here": "in this file", "expected": "new data", "test": "test rows"}
 RANGES = {
     ">=": {
@@ -196,7 +196,7 @@ def _worth(choice: Choice) -> Iterator[Sentence]:
     single = choice.single
     own, other = (each.best_estimate for each in (choice, single))
     where = f"On {counted(choice.confusion.total, 'new row')}, expect" if choice.expected else "This file gives"
-    one_cutoff = f"One cut-off for all rows ({exactly(single.cutoff)})"
+    one_cutoff = f"{_rival(choice).capitalize()} for all rows ({exactly(single.cutoff)})"
     if single is choice:
         yield from [Sentence(f"{where} {choice.show(choice.figure(own))}.")] if choice.expected else []
     elif choice.policy.reviews and not choice.amounts:
@@ -227,6 +227,11 @@ def _worth(choice: Choice) -> Iterator[Sentence]:
         )
 
 
+def _rival(choice: Choice) -> str:
+    """What the rule is compared with. A given cut-off is itself one cut-off."""
+    return "the optimal cut-off" if isinstance(choice.policy, Cutoff) else "one cut-off"
+
+
 def _verdict(choice: Choice, gain: Interval) -> Sentence:
     """Whether the rule is worth having in place of one cut-off, and by how much."""
     metric = choice.recipe.baseline_metric
@@ -239,16 +244,17 @@ def _verdict(choice: Choice, gain: Interval) -> Sentence:
     def expected(verb: str, value: float, low: float, high: float) -> str:
         return f"it is expected to {verb} {shown(value)}{unit} (95% interval {shown(low)} to {shown(high)})."
 
+    rival = _rival(choice)
     is_cost = choice.amounts is not None and choice.amounts.kind == "cost"
     better = expected("save" if is_cost else "gain", gain.value, gain.low, gain.high)
     worse = expected("lose", -gain.value, -gain.high, -gain.low)
     if gain.low > 0:
-        return Sentence(f"This rule is better than one cut-off: {better}")
+        return Sentence(f"This rule is better than {rival}: {better}")
     if gain.high < 0:
-        return Sentence(f"This rule is worse than one cut-off: {worse}", is_bad=True)
+        return Sentence(f"This rule is worse than {rival}: {worse}", is_bad=True)
     return Sentence(
-        f"This rule is not clearly better than one cut-off: {better if gain.value >= 0 else worse} The difference "
-        "could be chance, and one cut-off is simpler to run.",
+        f"This rule is not clearly better than {rival}: {better if gain.value >= 0 else worse} The difference "
+        f"could be chance{'' if isinstance(choice.policy, Cutoff) else ', and one cut-off is simpler to run'}.",
         is_bad=True,
     )
 
@@ -392,7 +398,9 @@ def _segments(choice: Choice) -> Iterator[Block]:
     columns = [Column("segment", segments[0].column or ""), Column("rows", "rows", "count")]
     columns += [Column(end, ends[end], "cutoff", is_answer=True) for end in own]
     columns += [
-        Column(each.name, each.title, "share", short=each.name[:4], is_answer=each is metric)
+        Column(
+            each.name, each.title, "share", short=SHORT_HEADINGS.get(each.name, each.name[:4]), is_answer=each is metric
+        )
         for each in (*others, metric)
     ]
     columns.append(Column(metric.name, "95% interval", "share", interval="bounds", shown="full", is_answer=True))

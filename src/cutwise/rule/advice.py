@@ -69,7 +69,8 @@ def reasons(check: "Check") -> Iterator[str]:
         )
         return
     run = latest_run(check.periods)
-    for finding in (each for each in check.latest_findings if check.only or each.is_past_its_limit):
+    telling = [each for each in check.latest_findings if check.only or each.is_past_its_limit]
+    for finding in telling or check.latest_findings[:1]:
         yield _on_one_side(check, finding) if check.only else _change(finding, f" in {run[-1].name}" if run else "")
     if earlier := [each.name for each in check.periods if each.verdict == "broken" and each not in run]:
         yield f"Earlier, the rule was broken in {', '.join(earlier)}."
@@ -83,7 +84,7 @@ def _change(finding: Finding, when: str) -> str:
     now, then = f"{title[0].upper()}{title[1:]} is {show(finding.observed)}{when}.", show(finding.then)
     if finding.promise.cases is None:
         return f"{now} Its guaranteed minimum is {then}."
-    return f"{now} It was {then} when the rule was chosen."
+    return f"{now} When the rule was chosen, {then} was expected."
 
 
 def _on_one_side(check: "Check", finding: Finding) -> str:

@@ -111,9 +111,11 @@ class Count:
         if self.rule.policy.reviews:
             yield wording.reviewed(self.reviewed, self.rows, self.rule.expected.get("review_rate"))
         scored = self.rows - self.undecided
-        if scored:
-            comparable = not (self.rule.counts or self.rule.weights)
-            yield wording.passed(self.past_cutoff, scored, self.rule.scores.flag_rate if comparable else None)
+        share_then = None if self.rule.counts or self.rule.weights else self.rule.scores.flag_rate
+        if scored and (self.past_cutoff != self.flagged or self.held_out is not None or self.rule.policy.reviews):
+            yield wording.passed(self.past_cutoff, scored, share_then)
+        elif scored and share_then is not None:
+            yield wording.share_flagged(self.flagged / scored, share_then)
         for each in (each for each in self.filled if each.wanted > each.capacity.places):
             places = each.capacity.places
             if each.capacity.decision == REVIEW:

@@ -86,7 +86,7 @@ class Promise(Stored, frozen=True, omit_defaults=True):
             return "gain per action"
         if self.segment is not None:
             return f"{METRICS[self.metric].title}, {self.segment}"
-        return METRICS[self.metric].title if self.is_share else f"{self.metric} a row"
+        return METRICS[self.metric].title if self.is_share else f"{self.metric} per row"
 
 
 class Scores(Stored, frozen=True):

@@ -29,9 +29,17 @@ def total_rests_on_few_rows(kind: str, columns: Sequence[str]) -> str:
 @note
 def passed(passed: int, scored: int, share_then: float | None) -> str:
     if share_then is None:
-        return f"{counted(passed, 'row')} reached the cut-off."
-    shares = f"{percent(passed / scored)}, against {percent(share_then)} when the rule was made"
-    return f"{counted(passed, 'row')} reached the cut-off ({shares})."
+        return f"The cut-off is reached by {counted(passed, 'row')}."
+    return (
+        f"The cut-off is reached by {counted(passed, 'row')} ({percent(passed / scored)}, against "
+        f"{percent(share_then)} "
+        "when the rule was chosen)."
+    )
+
+
+@note
+def share_flagged(share: float, share_then: float) -> str:
+    return f"That is {percent(share)}, against {percent(share_then)} when the rule was chosen."
 
 
 @note
@@ -102,12 +110,14 @@ def scores_renamed(usual: str, name: str) -> str:
 
 @note
 def mostly_blank(column: str, blank: int, rows: int) -> str:
-    return f"{column!r} has no usable value in {blank:,} of {rows:,} rows, and was never blank when the rule was made."
+    return (
+        f"{column!r} has no usable value in {blank:,} of {rows:,} rows, and was never blank when the rule was chosen."
+    )
 
 
 @note
 def other_size(column: str, then: float, now: float) -> str:
-    return f"{column!r} averages {amount(now)}, against {amount(then)} when the rule was made. Check its unit."
+    return f"{column!r} averages {amount(now)}, against {amount(then)} when the rule was chosen. Check its unit."
 
 
 @note
@@ -119,7 +129,7 @@ def mostly_unseen(column: str, unlisted: int, rows: int, examples: Sequence[obje
 @note
 def other_scale(column: str, unusual: int, rows: int, low: float, high: float) -> str:
     return (
-        f"{column!r} seems to have another scale or sign than when the rule was made: {unusual:,} of {rows:,} rows "
+        f"{column!r} seems to have another scale or sign than when the rule was chosen: {unusual:,} of {rows:,} rows "
         f"are far larger or smaller than any earlier value, or of the other sign. Expected: {low:g} to {high:g}."
     )
 
@@ -171,14 +181,14 @@ def in_the_last_period(change: str) -> str:
 @note
 def changed_meaning(column: str) -> str:
     return (
-        f"{column!r} has plainly changed its meaning since the rule was made. The rule's check says how. "
+        f"{column!r} has plainly changed its meaning since the rule was chosen. The rule's check says how. "
         f"Mend the table, or insist with {option('force', True)}."
     )
 
 
 @note
 def amount_moved(column: str, then: float, now: float) -> str:
-    return f"The amount {column!r} averages {amount(now)}, against {amount(then)} when the rule was made."
+    return f"The amount {column!r} averages {amount(now)}, against {amount(then)} when the rule was chosen."
 
 
 @note
@@ -204,8 +214,8 @@ def reviews_filled(places: int, others: int, flagged: int) -> str:
 @note
 def held_out(acted: int, held: int, drawn_by: Sequence[str], rate: float | None, effect: float | None) -> str:
     said = (
-        f'Act on the {acted:,} with "act" = 1, and leave the {held:,} with "held_out" = 1 alone. They were drawn by '
-        f"{' and '.join(drawn_by) or 'row, as no column identifies the rows'}."
+        f'Act on the {acted:,} with "act" = 1, and leave the {held:,} with "held_out" = 1 alone as a control group. '
+        f"Those were drawn at random, by {' and '.join(drawn_by) or 'row, as no column identifies the rows'}."
     )
     if effect is None:
         return f"{said} These are too few to measure an effect."
