@@ -67,7 +67,7 @@ def commands():
         "An option that would have no effect is an error. An option that takes a list may be repeated, or have "
         "commas between its items. `--help` shows a command's common options, and `--help-all` those below."
     )
-    for name in ("choose", "fit", "table", "compare", "apply", "check", "sql", "matrix", "sample-size"):
+    for name in ("app", "choose", "fit", "table", "compare", "apply", "check", "sql", "matrix", "sample-size"):
         console = Console(file=io.StringIO(), width=110, color_system=None)
         make_app(with_all_options=True).help_print([name], console=console)
         lines = (re.sub(r"^[│╭╰]─?|[ ─]*[│╮╯]$", "", line).rstrip() for line in console.file.getvalue().splitlines())

@@ -71,7 +71,7 @@ def test_series_lend_their_names():
         ([1, 1], [1, 2], {}, "2 positives .* 0 negatives"),
         ([0, 1, 2, 0, 1], range(5), {}, r"3 labels .* 2 is at position 2"),
         (np.arange(20) / 20, [0, 1] * 10, {}, "changed places"),
-        ([1, 2], [1, 2], {}, "Say which one is positive"),
+        ([1, 2], [1, 2], {}, "Say which one to look for"),
         (["a", "b"], [1, 2], {"positive": "c"}, "not among the labels, which are 'a', 'b'"),
         ([0, 1], [1, 2, 3], {}, "lengths differ"),
         ([0, 1], [1, np.nan], {}, "1 missing value .position 1"),

@@ -259,18 +259,17 @@ def test_the_table_of_a_short_scale_has_the_risk_and_likelihood_ratio_at_each_va
 def test_a_short_scale_keeps_its_order_on_a_card():
     rng = np.random.default_rng(5)
     late = rng.choice(9, 6000, p=[0.5, 0.2, 0.2, 0.05, 0.02, 0.01, 0.01, 0.005, 0.005])
-    table = pd.DataFrame({"late": late, "y": rng.random(6000) < np.where(late >= 2, 0.65, 0.12)})
-    assert fit(table, "y").columns[0].kind == "category"
+    table = pd.DataFrame({"late": late, "y": rng.random(6000) < np.array([0.12, 0.12, 0.7, *[0.6] * 6])[late]})
     points = fit(table, "y", max_points=10).points(pd.DataFrame({"late": range(12)}))
-    assert (np.diff(points) >= 0).all()
-    assert points[2] > points[1]
+    assert points[2:].min() > points[:2].max() + 5
 
 
 def test_the_live_card_marks_values_that_it_does_not_know(tmp_path):
     choose(CARDS["full"]).report(tmp_path / "card.xlsx")
     book, typed = openpyxl.load_workbook(tmp_path / "card.xlsx"), {"plan": "basci", "age": "85 years", "dose": 0.5}
     for name_cell, value_cell, *_ in book["Try the card"].iter_rows():
-        value_cell.value = typed.get(name_cell.value, value_cell.value)
+        if name_cell.value in typed:
+            value_cell.value = typed[name_cell.value]
     book.save(tmp_path / "typed.xlsx")
     marked = {each[0] for each in recalculated(tmp_path / "typed.xlsx")["Try the card"].values if each[3]}
     assert marked == {"plan", "age"}

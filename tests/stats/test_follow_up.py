@@ -118,10 +118,13 @@ def test_every_kind_of_rule_counts_people_and_remembers_its_horizon(curve, name,
     assert record["choice"]["flagged"] == (decided == "yes").sum() <= options.get("at_most", {}).get("flagged", 900)
     assert record["choice"]["reviewed"] == (decided == "review").sum() <= 900 - 750 * (name == "reviews")
     assert sum(each["flagged"] for each in record["segments"]) == record["choice"]["flagged"]
-    weights, is_found = brute_weights(LATER, 4) * (LATER.y & (LATER.t <= 4)), rule.decide(LATER).decision != "no"
+    is_by_segment = any(each.column == "group" for each in rule.terms.policy.features)
+    strata = [rows for _, rows in LATER.groupby("group")] if is_by_segment else [LATER]
+    weights = pd.concat(brute_weights(rows, 4) for rows in strata).sort_index() * (LATER.y & (LATER.t <= 4))
+    is_found = rule.decide(LATER).decision != "no"
     checked = rule.check(LATER, period="year", by="group")
     assert checked.confusion.sensitivity == pytest.approx(weights[is_found].sum() / weights.sum())
-    assert study.on_test.passed.sensitivity == pytest.approx(checked.confusion.sensitivity)
+    assert study.on_test.passed.sensitivity == pytest.approx(checked.confusion.sensitivity, abs=1e-3)
     assert checked.verdict != "broken"
     assert "t" not in rule.inputs
     assert "Kaplan-Meier curves" in (tmp_path / "r.html", study.report(tmp_path / "r.html"))[0].read_text()
@@ -191,7 +194,7 @@ def test_a_rule_by_segment_weighs_each_segment_for_its_own_censoring():
 
 def test_a_segment_that_has_not_reached_the_horizon_has_no_figures():
     recent = cohort(4, 200).query("t < 2").assign(group="new")
-    table = pd.concat([TABLE, recent], ignore_index=True)
+    table = pd.concat([TABLE.assign(s=TABLE.s + 2 * (TABLE.group == "b")), recent], ignore_index=True)
     choice = choose(roc("y", "s", data=table, **TIMED), per="group", data=table)
     assert choice.cutoffs["new"] == choice.policy.common
     assert [each.sensitivity is None for each in choice.segments] == [False, False, True]

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from cyclopts import App, Group, Parameter
 from cyclopts.help import DefaultFormatter, HelpPanel
 
+from cutwise.cli import serving
 from cutwise.cli.analysing import choose, compare, fit, table
 from cutwise.cli.calculating import matrix, sample_size
 from cutwise.cli.deploying import apply, check, sql
@@ -17,6 +18,8 @@ if TYPE_CHECKING:
 HELP_ALL = "--help-all"
 INTRODUCTION = """Find the optimal cut-off for a score, and put it to use.
 
+To do it all in your browser:
+  cutwise app
 If your table has scores:
   cutwise choose scores.csv --label churned --score score
 If it has no scores yet:
@@ -26,6 +29,7 @@ Then flag new rows:
 
 For a command's options, add --help, as in cutwise choose --help."""
 COMMANDS: dict[Callable[..., object], str] = {
+    serving.app: "",
     choose: "label score positive lower-is-positive goal cost value cutoff at-least at-most save report",
     fit: "label positive ignore points goal cost value at-least at-most test save report",
     table: "label score positive lower-is-positive step cutoffs all quantiles output",

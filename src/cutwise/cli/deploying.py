@@ -107,14 +107,7 @@ def apply(
             (frame, counts), notes = rule.on_lazy(data, options), ()
             stage(f"Writing {output}")
             write_frame(frame, output)
-    if None in counts:
-        said = [" ".join(counts[None].sentences(verbose=verbose)), rule.terms.sentence]
-    elif verbose:
-        said = [f"{label}: {count}" for label, count in counts.items()]
-    else:
-        said = [f"Flagged {', '.join(f'{count.flagged:,} for {label}' for label, count in counts.items())}."]
-        said += [f"{label}: {count.surprises}" for label, count in counts.items() if count.surprises]
-    lines = [*wrapped(*said), *note_lines(notes)]
+    lines = [*wrapped(*rule.summary(counts, verbose=verbose)), *note_lines(notes)]
     if output == STANDARD_STREAM:
         remark(*lines)
     else:

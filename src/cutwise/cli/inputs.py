@@ -19,6 +19,7 @@ from cutwise.core.wording.reading import column_guessed
 from cutwise.data.files.options import Options
 from cutwise.data.frames import names_of
 from cutwise.data.guessing import possible_labels, possible_scores
+from cutwise.data.proposing import likeliest_label
 
 if TYPE_CHECKING:
     from cutwise.data.files import Sheet
@@ -111,9 +112,9 @@ def _only(data: Any, candidates: Sequence[str], role: str, content: str, kind: s
     if not candidates:
         names = listed(names_of(data), 30)
         raise _UnnamedError(f"Name the column of {content} with {option(role)}. There is no column {kind} in {names}.")
-    # Tables tend to end with their outcome, and with any score that was added to them.
-    advice = f"Name the column of {content}, as in {option(role, candidates[-1])}."
-    raise _UnnamedError(f"{advice} The columns {kind} are {listed(candidates, 30)}.", candidates[-1])
+    likeliest = likeliest_label(candidates) if role == "label" else candidates[-1]
+    advice = f"Name the column of {content}, as in {option(role, likeliest)}."
+    raise _UnnamedError(f"{advice} The columns {kind} are {listed(candidates, 30)}.", likeliest)
 
 
 @contextmanager

@@ -117,6 +117,18 @@ class Columns(ABC):
         rows = np.sort(np.random.default_rng(0).choice(examined, SAMPLE_ROWS, replace=False))
         return self._excerpt(rows), SAMPLE_ROWS / examined
 
+    def cells_at(self, rows: Ints, names: Sequence[str]) -> dict[str, list[Any]]:
+        """The values of a few rows, by column. A column that cannot be read has none."""
+        rising = np.sort(rows)
+        excerpt, places, cells = self._excerpt(rising), np.searchsorted(rising, rows), {}
+        for name in names:
+            try:
+                column = excerpt.categories(name)
+                cells[name] = [column.values[code] for code in column.codes[places]]
+            except CutwiseError:
+                cells[name] = [None] * len(rows)
+        return cells
+
     def _excerpt(self, rows: Ints) -> "Columns":
         """Some rows, without reading whole columns if that can be avoided. Their places may be lost."""
         return self.take(rows)

@@ -44,6 +44,6 @@ def require_both_groups(sample: Sample) -> None:
     if sample.is_treated.all():
         raise CutwiseError(
             f"By {sample.subject.treated!r} every row was treated, so none shows what would have happened without the "
-            f"action. Next time hold some rows back, with apply {option('holdout', 0.1)}."
+            f"action. Next time hold some rows back: apply the rule with {option('holdout', 0.1)}."
         )
     require_both_classes(sample.subject, *np.bincount(~sample.is_positive, minlength=2).tolist())

@@ -118,14 +118,14 @@ def count_and_money(choice: Choice) -> str:
 
 def finding(choice: Choice) -> str:
     at, sought = choice.confusion.restated, outcome(choice.curve)
-    this = f"In {choice.population}, it" if choice.population else "It"
+    this = f"In {choice.population}, the rule" if choice.population else "The rule"
     found = f"misses all {amount(at.positives)} with {sought}, and raises no false alarms"
     if choice.cutoff is not None:
         found = (
             f"finds {amount(at.tp)} of the {amount(at.positives)} with {sought} ({percent(at.sensitivity)}), "
             f"and wrongly flags {amount(at.fp)} of the other {amount(at.negatives)} ({percent(at.fpr)})"
         )
-    return f"{count_and_money(choice)} {this} {found}."
+    return f"{this} {found}. {count_and_money(choice)}"
 
 
 def capitalised(text: str) -> str:

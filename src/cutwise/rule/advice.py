@@ -133,7 +133,7 @@ def next_step(check: "Check") -> str:
         return "To find a rule that gains, run an experiment in which chance decides who is treated, and choose again."
     if check.verdict is None and check.rule.action:
         return (
-            f"Hold back some flagged rows with apply {option('holdout', 0.1)}, and check that list when it has its "
+            f"Apply the rule with {option('holdout', 0.1)}, and check that list when it has its "
             f"outcomes. For a draw of your own, name its column in {option('treated')}."
         )
     if check.verdict is None:
@@ -143,10 +143,10 @@ def next_step(check: "Check") -> str:
             "These seem to be the rows that the rule was chosen on, so they are no test of it. Check it on later rows."
         )
     if _is_not_random(check):
-        return f"Next time let chance decide who is held back, with apply {option('holdout', 0.1)}."
+        return f"Next time let chance decide who is held back: apply the rule with {option('holdout', 0.1)}."
     if check.looks_like_a_campaign:
         return (
-            f"If you acted on the flags, hold back a random tenth next time, with apply {option('holdout', 0.1)}, and "
+            f"If you acted on the flags, apply the rule next time with {option('holdout', 0.1)}, and "
             f"check those rows. If you did not, {_mend(check)}"
         )
     if check.verdict == "broken":

@@ -124,7 +124,8 @@ class Experiment(Draw):
         if not _all_have_controls(is_treated, strata):
             raise CutwiseError(
                 f"By {treated!r}, all the rows with one of the rule's decisions were treated, so none shows what would "
-                f"have happened without the action. Next time hold some back, with apply {option('holdout', 0.1)}."
+                "have happened without the action. Next time hold some back: apply the rule with "
+                f"{option('holdout', 0.1)}."
             )
         return cls(table, is_treated, strata)
 

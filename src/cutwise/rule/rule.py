@@ -132,6 +132,15 @@ class Deployable(Displayed, ABC):
             counts[label], order = at_work.count, at_work.order if options.rank else None
         return (dict(chain.from_iterable(map(dict.items, each))) for each in zip(*added, strict=True)), counts, order
 
+    def summary(self, counts: Mapping[Any, Count], *, verbose: bool = False) -> list[str]:
+        """What `apply` says of each rule's count."""
+        if None in counts:
+            return [" ".join(counts[None].sentences(verbose=verbose)), self.terms.sentence]
+        if verbose:
+            return [f"{label}: {count}" for label, count in counts.items()]
+        flagged = f"Flagged {', '.join(f'{count.flagged:,} for {label}' for label, count in counts.items())}."
+        return [flagged, *(f"{label}: {count.surprises}" for label, count in counts.items() if count.surprises)]
+
     def on_lazy(self, data: Any, options: Options) -> tuple[Any, dict[Any, Count]]:
         """The lazy frame with its added columns, and each rule's count."""
         from cutwise.rule.engine.deciding import LazyDecisions

@@ -44,15 +44,25 @@ class Request:
     with_band: bool = False
     with_calibration: bool = False
 
-    def run(
-        self, data: Any, test: Any = None, progress: Progress = lambda stage: None
-    ) -> Study | Choices | UpliftChoice:
-        """The result on a table, with any `test` table. `progress` is called with the name of each stage."""
-        if "treated" in self.options or self.recipe.is_of_an_action:
-            return self._of_an_experiment(data, test, progress)
-        return self._run(data, test, progress)
+    def curve(self, data: Any, progress: Progress = lambda stage: None) -> Curve:
+        """The score's curve, or the fitted model. It does not depend on the recipe."""
+        if self.score is None:
+            fitted: Curve = fit(data, self.label, **self.options, period=self.period, progress=progress)
+            return fitted
+        return roc(self.label, self.score, data=data, **self.options)
 
-    def _of_an_experiment(self, data: Any, test: Any, progress: Progress) -> UpliftChoice:
+    def run(
+        self, data: Any, test: Any = None, progress: Progress = lambda stage: None, curve: Curve | None = None
+    ) -> Study | Choices | UpliftChoice:
+        """The result on a table, with any `test` table. `progress` is called with the name of each stage.
+
+        A `curve` that was already made for another recipe is used again.
+        """
+        if "treated" in self.options or self.recipe.is_of_an_action:
+            return self._of_an_experiment(data, test, progress, curve)
+        return self._run(data, test, progress, curve)
+
+    def _of_an_experiment(self, data: Any, test: Any, progress: Progress, curve: Curve | None) -> UpliftChoice:
         self.recipe.require_an_action(self.options.get("treated"))
         of_the_roc = {"partial_auc": self.partial_auc, "band": self.with_band, "calibration": self.with_calibration}
         for name in (name for name, each in of_the_roc.items() if each):
@@ -64,14 +74,14 @@ class Request:
             raise CutwiseError(
                 f"With {option('treated')} there is one outcome and one score. Name them without a pattern."
             )
-        rows = Rows(self._curve(data, progress))
+        rows = Rows(curve or self.curve(data, progress))
         progress("Choosing")
         return UpliftChoice.of(self.recipe, rows).studied(self.by, test, self.period, progress)
 
-    def _run(self, data: Any, test: Any, progress: Progress) -> Study | Choices:
+    def _run(self, data: Any, test: Any, progress: Progress, curve: Curve | None) -> Study | Choices:
         progress("Counting")
         if self.score is None or not any(is_pattern(each, names_of(data)) for each in (self.label, self.score)):
-            rows = Rows(self._curve(data, progress), data)
+            rows = Rows(curve or self.curve(data, progress), data)
             progress("Choosing")
             return self._studied(Choice.of(self.recipe, rows), test, progress)
         options = dict(self.options)
@@ -86,12 +96,6 @@ class Request:
             found,
             choices={label: requests[label]._studied(each, test, progress) for label, each in found.choices.items()},
         )
-
-    def _curve(self, data: Any, progress: Progress) -> Curve:
-        if self.score is None:
-            fitted: Curve = fit(data, self.label, **self.options, period=self.period, progress=progress)
-            return fitted
-        return roc(self.label, self.score, data=data, **self.options)
 
     def _studied(self, choice: Choice, test: Any, progress: Progress) -> Study:
         return Study(

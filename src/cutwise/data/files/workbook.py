@@ -4,7 +4,9 @@ import io
 import zipfile
 import zlib
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -63,8 +65,7 @@ def read_workbook(data: bytes, wanted: Sequence[str], sheet: str | None, *, insi
     try:
         package = Package.opened(data)
         with CalamineWorkbook.from_filelike(io.BytesIO(data)) as book:
-            names = [each.name for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
-            asked = names
+            asked = names = _worksheets(book)
             if sheet is not None and (insist or names_in(names, [sheet])):
                 asked = [_named(sheet, names)]
             chosen = _best(list(_candidates(book, package, asked, wanted)), wanted)
@@ -80,6 +81,17 @@ def read_workbook(data: bytes, wanted: Sequence[str], sheet: str | None, *, insi
     if len(asked) > 1:
         return replace(table, notes=(sheet_chosen(chosen.grid.name, len(names)), *table.notes))
     return table
+
+
+def sheet_names(path: Path) -> list[str]:
+    """The sheets of a workbook. Any other file has none."""
+    with suppress(CalamineError, *_ZIP_DAMAGE), CalamineWorkbook.from_path(path) as book:
+        return _worksheets(book)
+    return []
+
+
+def _worksheets(book: CalamineWorkbook) -> list[str]:
+    return [each.name for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
 
 
 def _named(sheet: str, names: Sequence[str]) -> str:

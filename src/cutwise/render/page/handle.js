@@ -146,4 +146,6 @@ function fill(handles, otherTexts, which, isChosen) {
   const remarks = handles.map(({ position }) => position.remark).filter(Boolean);
   one("#message").textContent = remarks.join(" ");
   one("#back").disabled = isChosen && !remarks.length;
+  // The app, which shows the page in a frame, offers to adopt the cut-offs that are being tried.
+  parent.postMessage({ tried: isChosen ? [] : handles.map(({ position }) => position.cutoff) }, "*");
 }
