@@ -7,7 +7,8 @@ import inspect
 import io
 import re
 import shutil
-import tempfile
+import subprocess
+import sys
 from pathlib import Path
 
 from matplotlib.figure import Figure
@@ -172,13 +173,20 @@ def pictures():
         for (draw, result), axes in zip(panels, figure.subplots(1, 2), strict=True):
             draw(result, axes)
         figure.savefig(images / f"{name}.png", dpi=100)
-    cutwise.Study(balance).report(images / "sheet.png")
-    with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
-        cutwise.Study(by_value).report(path := Path(folder, "page.html"))
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page = browser.new_page(viewport={"width": 1200, "height": 1730})
-        page.goto(path.as_uri())
-        page.screenshot(path=images / "page.png")
+    command = [sys.executable, "-m", "cutwise", "app", "--no-browser"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server, sync_playwright() as playwright:
+        try:
+            page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+            page.set_viewport_size({"width": 1440, "height": 990})
+            page.goto(server.stdout.readline())
+            for link in ("Customers who leave", "Find the optimal cut-off"):
+                page.get_by_role("link", name=link).click()
+            page.frame_locator("iframe").locator(".scripted #explorer").evaluate(
+                "each => scrollTo(0, each.offsetTop + 76)"
+            )
+            page.screenshot(path=images / "app.png")
+        finally:
+            server.terminate()
 
 
 if __name__ == "__main__":

@@ -36,6 +36,7 @@ SCREENS = {
         "review_cutoff": "Review from",
         "rule_out": "Sensitivity to rule out, %",
         "rule_in": "Specificity to rule in, %",
+        "zone_confidence": "Guarantee this on new data",
         "treated": "Who got the action",
         "treated_value": "Value for the treated",
         "control_value": "Value for the controls",
@@ -91,6 +92,8 @@ def control_for(option: str, value: object) -> str:
     control = _OPTIONS.get(option, option)
     if control not in TITLES:
         return f"the command line's {flag_of(option)}"
+    if option == "treated" and "=" in str(value):
+        return f"the settings “{TITLES['treated_value']}” and “{TITLES['control_value']}”"
     if option == "ignore":
         return f"the setting “Leave out”{f' for {_listed(value)}' if value else ''}"
     return f"the setting “{TITLES[control]}”{f' ({_listed(value)})' if isinstance(value, str | list) else ''}"

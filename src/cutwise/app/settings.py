@@ -146,8 +146,7 @@ class Settings:
     def _goal(self) -> tuple[GoalLike | None, Arguments]:
         match self["goal"]:
             case "find":
-                confidence = CONFIDENCE if self["confidence"] else None
-                return "specificity", {"at_least": {"sensitivity": self._share("find")}, "confidence": confidence}
+                return "specificity", {"at_least": {"sensitivity": self._share("find")}, **self._sure("confidence")}
             case "capacity":
                 self.number("capacity")
                 return "sensitivity", self._at_most("capacity")
@@ -158,8 +157,8 @@ class Settings:
             case "cutoff":
                 return self._value() if self["hit"] and self["alarm"] else None, {"cutoff": self.number("cutoff")}
             case "zone":
-                out, within = self._share("rule_out"), self._share("rule_in")
-                return None, {"rule_out": {"sensitivity": out}, "rule_in": {"specificity": within}}
+                out, within = {"sensitivity": self._share("rule_out")}, {"specificity": self._share("rule_in")}
+                return None, {"rule_out": out, "rule_in": within, **self._sure("zone_confidence")}
             case "campaign":
                 outcome = self._amount("outcome") * (1 if self["outcome_sign"] == "earns" else -1)
                 return Value(outcome=outcome, action=-self._amount("action")), self._at_most("action_capacity")
@@ -167,6 +166,9 @@ class Settings:
 
     def _value(self) -> Value:
         return Value(tp=self._amount("hit"), fp=-self._amount("alarm"))
+
+    def _sure(self, name: str) -> Arguments:
+        return {"confidence": CONFIDENCE} if self[name] else {}
 
     def _at_most(self, name: str) -> Arguments:
         return {"at_most": {"flagged": self.whole_number(name)}} if self[name] else {}
@@ -194,8 +196,8 @@ class Settings:
 
     @property
     def request(self) -> Request:
-        goal, arguments = self.of_the_choice
-        return replace(self.curve_request, recipe=Recipe.of(goal, **arguments), by=self.by)
+        request, (goal, arguments) = self.curve_request, self.of_the_choice
+        return replace(request, recipe=Recipe.of(goal, **arguments), by=self.by)
 
 
 def _given(arguments: Arguments) -> Arguments:

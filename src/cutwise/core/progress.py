@@ -16,6 +16,11 @@ def advance(share: float) -> None:
     WATCHER.get()(share)
 
 
+def checkpoint() -> None:
+    """Let a watcher stop the work, by raising, in a step whose share is not known."""
+    advance(1)
+
+
 def advancing(items: Sequence[Item]) -> Iterator[Item]:
     """The items, each of which counts for as much of the pass."""
     for done, item in enumerate(items, 1):

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from cutwise.core.arrays import Floats, Ints, thinned
+from cutwise.core.arrays import Bools, Floats, Ints, thinned
 from cutwise.core.sample import Sample
 from cutwise.core.sorting import tally_of
 from cutwise.core.wording import fitting as wording
@@ -34,15 +34,10 @@ def on_the_terms(whole: Learned) -> Iterator[Note]:
             yield note(whole.names(marked))
 
 
-def only_in_positives(rows: Training) -> Iterator[Note]:
-    """A question about features that leave their usual value only in positives, as a sum spent does in buyers."""
-
-    def is_suspect(feature: Feature) -> bool:
-        is_usual = (feature.values == np.median(thinned(feature.values))) | np.isnan(feature.values)
-        return bool(np.count_nonzero(~is_usual) >= FEWEST_UNUSUAL and rows.is_positive[~is_usual].all())
-
-    if suspects := [each.name for each in rows.features if is_suspect(each)]:
-        yield wording.only_in_positives(suspects)
+def _varies_only_in_positives(feature: Feature, is_positive: Bools) -> bool:
+    """Whether a feature leaves its usual value only in positives, as a sum spent does among a shop's visitors."""
+    is_usual = (feature.values == np.median(thinned(feature.values))) | np.isnan(feature.values)
+    return bool(np.count_nonzero(~is_usual) >= FEWEST_UNUSUAL and is_positive[~is_usual].all())
 
 
 class Strengths:
@@ -60,6 +55,14 @@ class Strengths:
         return tally_of(replace(self._sample, scores=scores)).auc()
 
     def doubts(self, auc: float, form: Form) -> Iterator[Note]:
+        """Questions about the features that may be known only after the outcome."""
+        notes = list(self._carrying(auc, form))
+        asked = {name for note in notes for name in note.fields["features"]}
+        others = (each for each in self._rows.features if each.name in self.alone.keys() - asked)
+        suspects = [each.name for each in others if _varies_only_in_positives(each, self._rows.is_positive)]
+        yield from [*notes, wording.only_in_positives(suspects)] if suspects else notes
+
+    def _carrying(self, auc: float, form: Form) -> Iterator[Note]:
         """A question about the one or two features that carry the model's `auc`, with the AUC of a fit without them."""
         names = list(self.alone)
         if giveaways := [name for name in names if self.alone[name] >= GIVEAWAY_AUC]:

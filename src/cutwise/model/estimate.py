@@ -8,6 +8,7 @@ import numpy as np
 
 from cutwise.core.arrays import Bools, Floats, Ints
 from cutwise.core.errors import CutwiseError
+from cutwise.core.progress import checkpoint
 from cutwise.model.matrix import Matrix, sample_of
 from cutwise.scoring.backend import probability
 
@@ -183,6 +184,7 @@ class Likelihood:
         coefficients, every = self._start(separating, ridges, near), np.ones(len(ridges), bool)
         log_odds = self.matrix.times(coefficients)
         for step in range(MOST_STEPS):
+            checkpoint()
             residuals, curvatures = self._derivatives(log_odds)
             products = self.matrix.products(curvatures)
             pull = self.matrix.sums(residuals) - separating * (probability(coefficients) - 0.5)

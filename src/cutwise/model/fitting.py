@@ -27,7 +27,7 @@ from cutwise.data.timing import Time, timing_of
 from cutwise.model.added_value import AddedValue, difference_in_auc, likelihood_ratio_test
 from cutwise.model.bases import OTHER_NAME
 from cutwise.model.curves import ModelCurve
-from cutwise.model.doubts import Strengths, on_the_terms, only_in_positives
+from cutwise.model.doubts import Strengths, on_the_terms
 from cutwise.model.fit import Fit, HeldOut
 from cutwise.model.learning import SCORE, Learned, learn
 from cutwise.model.points import CardForm, learn_card
@@ -278,7 +278,6 @@ def _uplift_fit(prepared: Prepared, progress: Progress) -> UpliftFit:
     held_out = CrossValidated.of(prepared.sample, rows, form, model, prepared.folds, progress)
     auc = tally_of(replace(prepared.sample, scores=held_out.risks)).auc()
     notes = [*_preparation(taken, ()), *Strengths(model.untreated, rows, prepared.sample).doubts(auc, form)]
-    notes += only_in_positives(rows)
     share, every = rows.is_positive.mean(), InMemory(rows)
     profiles = {
         name: first.mixed(second, share) for name, (first, second) in prepared.class_profiles(model.features).items()

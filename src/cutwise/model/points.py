@@ -16,6 +16,7 @@ import numpy as np
 from cutwise.core.added import POINTS
 from cutwise.core.arrays import Floats, thinned
 from cutwise.core.errors import CutwiseError
+from cutwise.core.progress import checkpoint
 from cutwise.core.wording.options import option
 from cutwise.model.bases import rounded
 from cutwise.model.features import Training
@@ -135,6 +136,7 @@ def _refitted(
     lines = [np.unique(each, return_inverse=True) for each in columns]
     gaps = log_odds - np.sum(columns, axis=0)
     for _ in range(SWEEPS):
+        checkpoint()
         for place, (values, members) in enumerate(lines):
             gaps = gaps + columns[place]
             gaps -= np.average(gaps - columns[place], weights=weights)

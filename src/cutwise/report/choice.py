@@ -40,7 +40,7 @@ from cutwise.report.blocks import (
     Table,
     lead_in,
 )
-from cutwise.report.closing import SAID_FIRST, closing, warnings, with_code
+from cutwise.report.closing import SAID_FIRST, WARNINGS, closing, warnings, with_code
 from cutwise.report.glossary import of_choice
 from cutwise.study import Choice
 
@@ -53,11 +53,12 @@ def report(choice: Choice) -> Report:
     verdict = list(added_value.verdict(choice.fit)) if choice.fit else []
     shared = [*(added_value.sections(choice.fit, choice) if choice.fit else ()), *follow_up.sections(choice)]
     at = next(place for place, each in enumerate(own.sections) if each.part or each.title == "Notes")
+    opening = 1 + next(place for place, each in enumerate(own.sections) if each.title == WARNINGS)
     sections = [
         Section("", list(map(Sentence, verdict)), shown="brief"),
-        own.sections[0],
+        *own.sections[:opening],
         *(card.sections(choice.fit, list(choice.cutoffs.values())) if isinstance(choice.fit, Scorecard) else ()),
-        *own.sections[1:at],
+        *own.sections[opening:at],
         *shared,
         *own.sections[at:],
         Section("", paper_tables.of_choice(choice), shown="nowhere"),

@@ -6,12 +6,13 @@ from cutwise.core.wording.note import Note
 from cutwise.report.blocks import Section, Sentence
 from cutwise.report.references import references_in
 
+WARNINGS = "Before you act"
 SHOWN_AS_A_TABLE = ("set_aside",)
 """The codes of the notes that a section of their own repeats."""
 ABOUT_COEFFICIENTS = ("collinear_terms", "one_class", "separated")
 """Those that matter only where the coefficients are shown."""
 SAID_FIRST = ("worse_on_the_test_rows", "one_cutoff_is_better", "only_one_cutoff_meets_the_limits")
-SAID_WITH_THE_ANSWER = ("carries_the_auc", *SAID_FIRST)
+SAID_WITH_THE_ANSWER = ("carries_the_auc", "only_in_positives", *SAID_FIRST)
 
 
 def with_code(notes: Sequence[Note], *codes: str) -> list[Note]:
@@ -29,7 +30,7 @@ def _as_notes(notes: Sequence[Note]) -> list[Sentence]:
 def warnings(notes: Sequence[Note], preparation: Collection[Note] = ()) -> Section:
     """For a full report, the notes that come before its detail."""
     return Section(
-        "Before you act",
+        WARNINGS,
         _as_notes(
             [note for note in notes if note not in preparation and note.code not in (*ABOUT_COEFFICIENTS, *SAID_FIRST)]
         ),

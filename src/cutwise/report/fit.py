@@ -54,7 +54,7 @@ def report(fit: Fit) -> Report:
 def what_it_rests_on(fit: Fit) -> Iterator[str]:
     """The strongest features, and any question about them."""
     yield _strongest(fit)
-    yield from with_code(fit.notes, "carries_the_auc")
+    yield from with_code(fit.notes, "carries_the_auc", "only_in_positives")
 
 
 def _strongest(fit: Fit) -> str:

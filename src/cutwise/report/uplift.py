@@ -16,29 +16,26 @@ from cutwise.rule.policies import Cutoff, Everyone
 from cutwise.stats.interval import Interval
 from cutwise.study.uplift.choice import NOBODY, UpliftChoice
 
-SAID_FIRST = (
-    "not_random",
-    "action_earns",
-    "action_does_harm",
-    "other_end_gains",
-    "no_gain_on_new_rows",
-    "carries_the_auc",
-    "only_in_positives",
-)
+SAID_FIRST = ("not_random", "no_gain_on_new_rows")
+DOUBTS = ("action_earns", "action_does_harm", "other_end_gains", "carries_the_auc", "only_in_positives")
+"""The notes that question what the user gave. The terminal has them right under the headline."""
 MOST_MODIFIERS = 3
 SMALLEST_MODIFIER = 0.02
 
 
 def report(choice: UpliftChoice) -> Report:
-    notes = [each for each in choice.notes if each.code not in SAID_FIRST]
+    notes = [each for each in choice.notes if each.code not in (*SAID_FIRST, *DOUBTS)]
+    doubts = with_code(choice.notes, *DOUBTS)
     headline, opening = _headline(choice), [*with_code(choice.notes, *SAID_FIRST), *_findings(choice)]
     is_random, preparation = not choice.predictors_of_treatment, choice.curve.subject.notes
     technical = [each for each in preparation if each.code != "outside_the_draw"]
     parts = [
         Section(
-            "The decision", list(map(Sentence, [f"{headline}.", *opening, f"Goal: {_goal(choice)}."])), shown="brief"
+            "The decision",
+            list(map(Sentence, [f"{headline}.", *doubts, *opening, f"Goal: {_goal(choice)}."])),
+            shown="brief",
         ),
-        warnings(notes, technical),
+        warnings([*doubts, *notes], [each for each in technical if each not in doubts]),
         *(_measured(choice) if is_random else ()),
         *([fit.columns_section(choice.fit.columns, _modifiers(choice) if is_random else "")] if choice.fit else ()),
         Section("", [_groups(choice)], shown="nowhere" if is_random else "everywhere"),
@@ -87,9 +84,10 @@ def _findings(choice: UpliftChoice) -> Iterator[str]:
         yield f"Among all {counted(here.rows, 'row')}, {_rates(choice, choice.everyone)}"
         yield f"Acting on everyone would gain {_money(choice.everyone.money)}." if choice.everyone.money else ""
         return
-    yield f"That is {amount(here.flagged)} of {counted(here.rows, 'row')} ({percent(here.flagged / here.rows)})."
     if choice.fit:
         yield f"A row's effect is how much the action changes its probability of {words.outcome(choice.curve)}."
+    share = percent(here.flagged / here.rows)
+    yield f"The rule acts on {amount(here.flagged)} of {counted(here.rows, 'row')} ({share})."
     if here.money is None or expected is None:
         yield "Those rows lack treated rows or controls, so the gain cannot be measured."
         return

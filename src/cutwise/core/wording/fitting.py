@@ -168,6 +168,6 @@ def predicts_censoring() -> str:
 @note
 def only_in_positives(features: Sequence[str]) -> str:
     return (
-        f"A row is always positive if its {' or '.join(features)} differs from the usual value. Was that recorded "
-        f"after the action? If so, give {option('ignore', list(features))}."
+        f"A row is always positive if its {' or '.join(features)} differs from the usual value. Is that known before "
+        f"the outcome? If not, give {option('ignore', list(features))}."
     )
