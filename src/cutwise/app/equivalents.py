@@ -31,21 +31,21 @@ def _words(flag: str, value: object) -> Iterator[str]:
 
 
 def python(settings: Settings, file: str, test: str | None) -> str:
+    """A script."""
     goal, of_the_choice = settings.of_the_choice
-    label, score = repr(settings["label"]), repr(settings["score"])
-    source = (
-        _call("roc", [label, score, "data=table"], settings.of_the_curve)
-        if settings["score"]
-        else _call("fit", ["table", label], settings.of_the_curve)
-    )
-    aim = f"cutwise.Value({goal.terms})" if isinstance(goal, Payoff) else goal and repr(goal)
-    with_rows = ["data=table"] if settings["score"] and (settings["by"] and settings["goal"] != "campaign") else []
+    label, choosing = repr(settings["label"]), ["curve"]
+    if goal is not None:
+        choosing.append(f"cutwise.Value({goal.terms})" if isinstance(goal, Payoff) else repr(goal))
+    source = _call("fit", ["table", label], settings.of_the_curve)
+    if settings["score"]:
+        source = _call("roc", [label, repr(settings["score"]), "data=table"], settings.of_the_curve)
+        choosing += ["data=table"] if settings["by"] else []
     detail = [*(f"by={each!r}" for each in settings.by), *([f"test=cutwise.read({test!r})"] if test else [])]
     lines = [
         "import cutwise\n",
         f"table = {_call('read', [repr(file)], settings.reading)}",
         f"curve = {source}",
-        f"choice = {_call('choose', ['curve', *([aim] if aim else []), *with_rows], of_the_choice)}",
+        f"choice = {_call('choose', choosing, of_the_choice)}",
         f"study = {_call('Study', ['choice', *detail], {})}",
         "study.rule.save('rule.json')",
         "study.report('report.html')",

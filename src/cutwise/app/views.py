@@ -114,8 +114,8 @@ def take(work: Work) -> Iterator[dict[str, Any]]:
     file = work.file("table")
     yield {"file": file, "settings": work.settings, "dialects": list(DIALECTS)}
     report, test = work.chosen.report, work.file("test").name if work.settings["test"] else None
-    code = {each.__name__: each(work.settings, file.name, test) for each in (equivalents.command, equivalents.python)}
-    yield {"report": report, **code}
+    job = work.settings, file.name, test
+    yield {"report": report, "command": equivalents.command(*job), "python": equivalents.python(*job)}
 
 
 @screen

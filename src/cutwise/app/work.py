@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -78,16 +78,13 @@ class Work:
 
     def _table_of(self, control: str, columns: Sequence[str] = ()) -> Any:
         """The settings for reading were made for the main table, so for any other file they are only a hint."""
-        file, reading = (
-            self.file(control),
-            Reading(**self.entered.reading, borrowed=control != "table", also_loaded=lambda _: True),
-        )
+        file, key = self.file(control), self._source(control, *columns)
+        reading = Reading(**self.entered.reading, borrowed=control != "table", also_loaded=lambda name: True)
         with blaming(control):
-            return self._job(
-                "Reading the file", self._source(control, *columns), lambda _: file.table(columns, reading)
-            )
+            return self._job("Reading the file", key, lambda _: file.table(columns, reading))
 
     def _source(self, control: str, *others: object) -> object:
+        """The key of a job that depends on a control's file, and on some other things."""
         return self.entered[control], self.entered.reading, *others
 
     @cached_property
@@ -105,10 +102,9 @@ class Work:
         table = self.table
         if column not in table.names:
             return []
+        key = self._source("table", column)
         with blaming("table"):
-            return self._job(
-                "Counting the values", self._source("table", column), lambda _: commonest_values(table, column)
-            )
+            return self._job("Counting the values", key, lambda _: commonest_values(table, column))
 
     @cached_property
     def settings(self) -> Settings:
@@ -135,11 +131,9 @@ class Work:
         """The score's curve, or the fitted model. It does not depend on the goal."""
         table, settings = self.table, self.settings
         with blaming("label", settings.columns):
-            request = settings.curve_request
+            request, key = settings.curve_request, self._source("table", settings.curve_key)
             stage = "Counting" if request.score else "Fitting the model"
-            return self._job(
-                stage, self._source("table", settings.curve_key), lambda progress: request.curve(table, progress)
-            )
+            return self._job(stage, key, partial(request.curve, table))
 
     @cached_property
     def chosen(self) -> Reported:
@@ -148,14 +142,12 @@ class Work:
         with blaming("goal", settings.columns):
             request, curve, table = settings.request, self.curve, self.table
             key = self._source("table", settings.choice_key)
-            found = self._reported("Choosing", key, lambda progress: request.run(table, None, progress, curve))
+            found = self._reported("Choosing", key, partial(request.run, table, None, curve=curve))
         if not settings["test"]:
             return found
         test = self._table_of("test", [each for each in (request.label, request.score) if each])
         with blaming("test"):
-            return self._reported(
-                "Testing", (key, settings["test"]), lambda progress: request.run(table, test, progress, curve)
-            )
+            return self._reported("Testing", (key, settings["test"]), partial(request.run, table, test, curve=curve))
 
     def _reported(self, stage: str, key: object, work: Callable[[Progress], Any]) -> Reported:
         def with_report(progress: Progress) -> Reported:
@@ -198,7 +190,7 @@ class Work:
                 force=bool(entered["force"]),
             )
             key, path = self._source("new", self._rule_key, options, suffix), self.files.new_path(suffix)
-            return self._job("Deciding", key, lambda progress: _decide(rule, table, options, path, progress))
+            return self._job("Deciding", key, partial(_decide, rule, table, options, path))
 
     @cached_property
     def outcomes(self) -> Any:

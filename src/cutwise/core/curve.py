@@ -86,12 +86,12 @@ class Curve(Displayed):
 
     @property
     def fpr(self) -> Floats:
-        """The false positive rate at the same points."""
+        """The false positive rate at each point of the curve."""
         return np.asarray(self.tally.confusion().fpr)
 
     @property
     def precision(self) -> Floats:
-        """The precision at the same points; NaN at the first."""
+        """The precision at each point of the curve. It is NaN at the first point, which flags nobody."""
         return np.asarray(self.tally.confusion().precision)
 
     @property

@@ -99,7 +99,7 @@ class Band:
 
 
 def roc_band(curve: Curve, *, level: float = 0.95) -> Band:
-    """A pointwise band: the ground that the curve covers as each point moves within its sampling error."""
+    """A pointwise confidence band around the ROC curve, from the sampling error of each point."""
     at = curve.outline.confusion()
     positives, negatives = Inference(curve).class_sizes()
     fpr = np.linspace(0, 1, 201)

@@ -155,7 +155,7 @@ class Choice(Displayed, Shown):
 
     @property
     def in_sample(self) -> Problem | None:
-        """What the criterion for one cut-off came to on these rows: with a confidence, its minimums are raised."""
+        """The goal and limits that one cut-off had to meet in this file. A confidence raises the minimums."""
         return self.solved.solution.in_sample if self.solved.solution else None
 
     @cached_property
@@ -330,7 +330,7 @@ class Choice(Displayed, Shown):
 
     @cached_property
     def gap(self) -> new_data.Gap | None:
-        """With `equal`, how far apart the segments' figures are."""
+        """With `equal`, the difference between the segments with the highest and the lowest figure."""
         rows, equal = self.rows, self.recipe.equal
         return new_data.Gap.of(equal, rows, self.own_segments) if equal and isinstance(rows, LoadedRows) else None
 
@@ -381,7 +381,7 @@ class Choice(Displayed, Shown):
 
     @cached_property
     def interval(self) -> Interval | None:
-        """Where the population's best cut-off lies, with 95% confidence. None unless one was chosen."""
+        """A 95% interval for the population's optimal cut-off. None unless one cut-off was chosen."""
         return locate(self.curve, self.recipe.criterion.problem, self.cutoff) if self.solved.solution else None
 
     @cached_property
@@ -415,26 +415,26 @@ class Choice(Displayed, Shown):
 
     @cached_property
     def intervals(self) -> dict[str, Interval]:
-        """By metric, for those that are defined at the cut-off."""
+        """A 95% interval for each metric that is defined at the cut-off, by the metric's name."""
         decided, expected = self.here.decided, self.expected.confusion if self.expected else None
         assert decided is not None
         return rate_intervals(decided.curve, decided.rule_in, prevalence=self.prevalence, expected=expected)
 
     @cached_property
     def table(self) -> Table:
-        """At the steps that were chosen among, if they are few; else at round values."""
+        """The figures at round cut-offs, or at the multiples of `step` if there are few of those."""
         step = self.recipe.criterion.step
         step = step if len(self.curve.grid(step)) <= MOST_TABLE_ROWS else None
         return self.curve.table(step=step, prevalence=self.prevalence)
 
     @cached_property
     def habit(self) -> "Choice | None":
-        """What 0.5 gives, for probabilities."""
+        """The choice at the usual cut-off of 0.5. None unless the scores are probabilities."""
         return Choice.given(self.curve, 0.5, self.prevalence) if self.curve.seems_probability else None
 
     @cached_property
     def alternatives(self) -> dict[str, "Choice"]:
-        """What each common goal gives, without limits."""
+        """The choice that each common goal makes without any limits, by the goal's name."""
         recipes = {goal: Recipe.of(goal, prevalence=self.prevalence) for goal in COMMON_GOALS}
         return {goal: Choice._solved(recipe, Rows(self.curve), None) for goal, recipe in recipes.items()}
 
@@ -452,7 +452,7 @@ class Choice(Displayed, Shown):
 
     @cached_property
     def roc_points(self) -> dict[Limit, Interval]:
-        """For a floor on sensitivity, the specificity of the population's curve there; and the reverse."""
+        """The ROC curve's specificity at any minimum sensitivity, or its sensitivity at any minimum specificity."""
         floors = [each for each in map(as_floor, self.limits) if each and 0 < each.bound < 1 and self.recipe.is_simple]
         rates = ("sensitivity", "specificity")
         return {

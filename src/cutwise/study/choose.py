@@ -76,10 +76,10 @@ def choose(
         confidence: Make the minimums of sensitivity, specificity, precision and NPV hold in the population.
         step: Choose among the multiples of this.
         smooth: Choose on a smoothed risk curve, which tends to do better on new data.
-        prevalence: Work for a population with this share of positives. A fit's probabilities are restated for it.
-        cutoff: Choose nothing, and assess this one, or two with a grey zone. A `Cost` or `Value` prices it.
-        rule_out: With `rule_in`, the minimums for two cut-offs, such as {"sensitivity": 0.95}.
-        rule_in: Such as {"specificity": 0.95}.
+        prevalence: Restate the figures, and a fit's probabilities, for a population with this share of positives.
+        cutoff: A cut-off of your own to assess, or two with a grey zone. A `Cost` or `Value` adds the money.
+        rule_out: With `rule_in`, choose a grey zone. The minimum for ruling out, such as {"sensitivity": 0.95}.
+        rule_in: The minimum for ruling in, such as {"specificity": 0.95}.
         per: The column of segments, each of which gets a cut-off.
         equal: With `per`, the figure to make even: "sensitivity", "specificity" or "flag_rate".
         data: The table of a curve from `roc`, where `per` or the amounts name columns.

@@ -102,7 +102,7 @@ class Choices(Shown):
 
     @cached_property
     def single(self) -> tuple[float, list[Outcome]] | None:
-        """The best of about 200 cut-offs for all labels alike, and its counts. None if there are limits."""
+        """The best one cut-off for all labels, out of about 200, and its counts. None if there are limits."""
         if self.unmet or any(each.limits or not each.recipe.is_simple for each in self.choices.values()):
             return None
         curves = list(self.curves.values())
