@@ -174,7 +174,10 @@ def pictures():
             draw(result, axes)
         figure.savefig(images / f"{name}.png", dpi=100)
     command = [sys.executable, "-m", "cutwise", "app", "--no-browser"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server, sync_playwright() as playwright:
+    with (
+        subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as server,
+        sync_playwright() as playwright,
+    ):
         try:
             page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
             page.set_viewport_size({"width": 1440, "height": 990})

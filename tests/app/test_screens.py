@@ -210,7 +210,7 @@ def test_a_workbook_of_several_tables_asks_for_its_sheet(app):
         ("result", CAMPAIGN | {"treated": "contract"}, "treated", "contract"),
         ("result", {"test": "other"}, "test", "no column 'churned' in 'other.csv'"),
         ("use", {"new": "other"}, "new", "no column 'score' in 'other.csv'"),
-        ("use", {"rule": "other"}, "rule", "other.csv is damaged or is not a rule file"),
+        ("use", {"rule": "other"}, "rule", "'other.csv' is not a saved rule"),
         ("columns", {"table": "picture"}, "table", "Cannot read 'picture.png'"),
     ],
 )
@@ -240,6 +240,34 @@ def test_a_saved_rule_makes_a_list_and_is_checked(app, tmp_path):
     assert listed.data == (tmp_path / "list.csv").read_bytes()
     listed.close()
     assert "The rule holds on these 2,000 rows" in app.screen("check", rule=rule, outcomes=key)
+
+
+def test_a_list_keeps_the_goals_capacity_and_its_reasons_are_no_subjects(app):
+    settings = MODEL | {"table": app.upload(CHURN[:1000], "may.csv"), "goal": "capacity", "capacity": "200"}
+    with app.get("list", **settings, new=app.upload(CHURN, "june.csv"), format="csv") as response:
+        listed = pd.read_csv(io.BytesIO(response.data))
+    assert listed.flagged.sum() == 200
+    reports = [
+        re.search(r'<p class="lead">.*', app.screen("check", **settings, outcomes=app.upload(table, "july.csv")))[0]
+        for table in (listed, CHURN)
+    ]
+    assert reports[0] == reports[1]
+
+
+def test_each_file_has_its_own_settings_for_reading(app):
+    with pd.ExcelWriter(content := io.BytesIO(), engine="xlsxwriter") as book:
+        for name, rows in (("May", 500), ("June", 700)):
+            CHURN[:rows].to_excel(book, sheet_name=name, index=False)
+    table = app.upload(CHURN.to_csv(sep=";", index=False).encode(), "first.csv")
+    settings = SCORE | {"table": table, "sep": ";", "new": app.upload(content.getvalue(), "months.xlsx")}
+    assert "any of the sheets" in text_of(app.screen("use", **settings), "new_sheet-fault")
+    assert "of 700 rows" in app.screen("use", **settings, new_sheet="June")
+
+
+def test_a_campaign_is_checked_on_another_experiment(app):
+    trial = pd.read_csv(ROOT / "examples/trial.csv")
+    keys = {"table": app.upload(trial[:3000], "a.csv"), "outcomes": app.upload(trial[3000:], "b.csv")}
+    assert "The action prevented about" in app.get("check/report", **SCORE, **CAMPAIGN, **keys).text
 
 
 @pytest.mark.parametrize(

@@ -250,6 +250,9 @@ def test_choose_on_a_raw_table_offers_a_fit_that_works(run, options):
     [
         (f"choose {CHURN} --cost 5", "--cost fp=1,fn=5"),
         (f"choose {CHURN} --by region", "no column 'region' in 'churn.csv'"),
+        ("choose churn.csv", "as in --score score."),
+        ("choose churn.csv", "cutwise fit churn.csv --label churned"),
+        ("apply churn.csv rule.json -o out.csv", "The rule comes first"),
         ("apply", "For example: cutwise apply rule.json"),
         ("fit", "For example: cutwise fit customers.csv"),
     ],

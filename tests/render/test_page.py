@@ -549,7 +549,7 @@ def test_a_typed_row_of_a_model_by_segment_gets_the_rules_decision_on_both_sides
 def test_a_rule_by_amounts_says_whether_it_is_worth_having(opened):
     choice = choose(roc("y", "p", data=LOANS), Cost(fp=20, fn=LOSS), data=LOANS)
     saved = choice.single.expected.money - choice.expected.money
-    assert f"This rule is better than one cut-off: it is expected to save {saved:,.0f} (" in prose(source(choice))
+    assert f"This rule is better than one cut-off: it is expected to save {saved:,.0f}, with" in prose(source(choice))
     alike = LOANS | {"<b>sum": 100 + np.arange(5000) % 2, "term": np.full(5000, 36.0)}
     with opened(source(choose(roc("y", "p", data=alike), Cost(fp=20, fn=LOSS), data=alike))) as page:
         assert "not clearly better" in page.inner_text("p.bad")

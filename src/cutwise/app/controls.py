@@ -7,13 +7,12 @@ from cutwise.core.errors import CutwiseError
 from cutwise.core.follow_up import TooEarlyError
 from cutwise.core.wording.options import flag_of
 
+READING = {"sheet": "Sheet", "sep": "Separator", "decimal": "Decimal mark", "encoding": "Encoding"}
+"""The settings for reading the main table. Those of a later file start with that file's control, as in new_sheet."""
 SCREENS = {
     "columns": {
         "table": "File",
-        "sheet": "Sheet",
-        "sep": "Separator",
-        "decimal": "Decimal mark",
-        "encoding": "Encoding",
+        **READING,
         "label": "Outcome column",
         "positive": "Outcome to look for",
         "score": "Score",
@@ -59,6 +58,7 @@ SCREENS = {
     "use": {
         "rule": "Rule",
         "new": "New rows",
+        **{f"new_{name}": title for name, title in READING.items()},
         "list_capacity": "Room on the list",
         "reasons": "Reasons for each row",
         "holdout": "Hold back a random 10% as a control group",
@@ -68,6 +68,8 @@ SCREENS = {
     "check": {
         "rule": "Rule",
         "outcomes": "Rows with their outcomes",
+        **{f"outcomes_{name}": title for name, title in READING.items()},
+        "outcomes_treated": "Who got the action",
         "outcomes_label": "Column with the outcomes",
         "period": "Month or period column",
     },
@@ -105,15 +107,18 @@ def _listed(value: object) -> str:
 
 @contextmanager
 def blaming(control: str, columns: Mapping[str, str] | None = None) -> Iterator[None]:
-    """Show an error beside the control whose column or title it names, and otherwise beside this one."""
+    """Show an error beside the control whose column or title it names, and otherwise beside this one.
+
+    A title is looked for on this control's own screen first, as several screens have a "Sheet".
+    """
     try:
         yield
     except FieldError:
         raise
     except TooEarlyError as error:
-        raise FieldError("horizon" if columns else control, str(error)) from None
+        raise FieldError("horizon" if "time" in (columns or {}) else control, str(error)) from None
     except CutwiseError as error:
-        signs = {name: f"“{title}”" for name, title in TITLES.items()}
-        of_columns = ((name, repr(column)) for name, column in (columns or {}).items() if column)
-        named = (name for name, sign in (*of_columns, *signs.items()) if sign in str(error))
-        raise FieldError(next(named, control), str(error)) from None
+        neighbours = next(each for each in SCREENS.values() if control in each)
+        signs = [(name, repr(column)) for name, column in (columns or {}).items() if column]
+        signs += [(name, f"“{title}”") for name, title in (*neighbours.items(), *TITLES.items())]
+        raise FieldError(next((name for name, sign in signs if sign in str(error)), control), str(error)) from None

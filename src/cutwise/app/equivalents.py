@@ -11,7 +11,7 @@ from cutwise.core.wording.options import flag_of
 def command(settings: Settings, file: str, test: str | None) -> str:
     """A line for a POSIX shell."""
     goal, of_the_choice = settings.of_the_choice
-    arguments: Arguments = {"label": settings["label"], "score": settings["score"] or None, **settings.reading}
+    arguments: Arguments = {"label": settings["label"], "score": settings["score"] or None, **settings.reading()}
     arguments |= {name: each for name, each in settings.of_the_curve.items() if (name, each) != ("missing", "drop")}
     arguments |= {goal.name: goal.amounts} if isinstance(goal, Payoff) else {"goal": goal}
     arguments |= {**of_the_choice, "by": list(settings.by), "test": test, "save": "rule.json", "report": "report.html"}
@@ -43,7 +43,7 @@ def python(settings: Settings, file: str, test: str | None) -> str:
     detail = [*(f"by={each!r}" for each in settings.by), *([f"test=cutwise.read({test!r})"] if test else [])]
     lines = [
         "import cutwise\n",
-        f"table = {_call('read', [repr(file)], settings.reading)}",
+        f"table = {_call('read', [repr(file)], settings.reading())}",
         f"curve = {source}",
         f"choice = {_call('choose', choosing, of_the_choice)}",
         f"study = {_call('Study', ['choice', *detail], {})}",

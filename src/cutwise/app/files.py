@@ -3,7 +3,7 @@
 import secrets
 import shutil
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -44,8 +44,16 @@ class File:
             return replace(read_with(self.path, columns, options), source=repr(self.name))
 
     def rule(self) -> Any:
+        if not self.name.lower().endswith(".json"):
+            raise CutwiseError(f'{self.name!r} is not a saved rule. A rule is a .json file, from "Take it away".')
         with self._under_its_name():
             return Rule.load(self.path)
+
+    @cached_property
+    def is_a_rule(self) -> bool:
+        with suppress(CutwiseError):
+            return self.rule() is not None
+        return False
 
     @contextmanager
     def _under_its_name(self) -> Iterator[None]:
@@ -65,6 +73,14 @@ class Files:
 
     def __iter__(self) -> Iterator[File]:
         return iter(list(self._files.values()))
+
+    def choices(self, *, of_rules: bool) -> list[tuple[str, str]]:
+        """The key and the name of the rules, or of the other files. Of those that share a name, only the latest."""
+        latest = {each.name: each.key for each in self if each.is_a_rule == of_rules}
+        return [(key, name) for name, key in latest.items()]
+
+    def __contains__(self, key: str) -> bool:
+        return key in self._files
 
     def __getitem__(self, key: str) -> File:
         if key not in self._files:

@@ -7,7 +7,7 @@ from urllib.parse import urlencode
 
 from werkzeug.datastructures import MultiDict
 
-from cutwise.app.controls import FieldError
+from cutwise.app.controls import READING, FieldError
 from cutwise.core.goals import GoalLike, Value
 from cutwise.study.recipe import Recipe
 from cutwise.study.request import Request
@@ -59,7 +59,7 @@ class Settings:
         except ValueError:
             number = math.nan
         if not math.isfinite(number):
-            raise FieldError(name, "Type a number.")
+            raise FieldError(name, "Type a number here to see the result.")
         return int(number) if number.is_integer() and abs(number) < 2**53 else number
 
     def whole_number(self, name: str) -> int | None:
@@ -99,16 +99,16 @@ class Settings:
     def _time_columns(self) -> list[str]:
         return [self[name] for name in ("time", "time_end") if self[name] and self["time"]]
 
-    @property
-    def reading(self) -> Arguments:
-        """The arguments of `read`."""
-        return _given({name: self[name] for name in ("sheet", "sep", "decimal", "encoding")})
+    def reading(self, file: str = "table") -> Arguments:
+        """The arguments of `read` for the file in a control. A test file shares the main table's, as in the command."""
+        prefix = "" if file == "test" or self[file] == self["table"] else f"{file}_"
+        return _given({name: self[prefix + name] for name in READING})
 
     @property
     def of_the_curve(self) -> Arguments:
         """The arguments of `roc`, or without a score those of `fit`."""
         arguments: Arguments = {name: self[name] for name in ("positive", "cluster", "weights")}
-        arguments |= {"missing": self._codes or "drop", "treated": self._treated}
+        arguments |= {"missing": self._codes or "drop", "treated": self.treated}
         if self["time"]:
             taken_on = [self["time_taken"]] if self["time_taken"] and self["time_end"] else []
             arguments |= {"time": [*self._time_columns, *taken_on], "horizon": self.number("horizon")}
@@ -129,7 +129,7 @@ class Settings:
             raise FieldError("missing", "Type numbers with commas between them, such as -999, 9999.") from None
 
     @property
-    def _treated(self) -> str | None:
+    def treated(self) -> str | None:
         if self["goal"] != "campaign":
             return None
         if not self["treated"]:
@@ -141,6 +141,8 @@ class Settings:
     def of_the_choice(self) -> tuple[GoalLike | None, Arguments]:
         """The goal, and the other arguments of `choose`."""
         goal, arguments = self._goal()
+        if "cutoff" in arguments and self["per"] and self["by"]:
+            raise FieldError("per", "You gave one cut-off for all rows. Untick this box, or pick another goal.")
         return goal, _given(arguments | {"per": self["per"] and self["by"]})
 
     def _goal(self) -> tuple[GoalLike | None, Arguments]:
@@ -172,6 +174,12 @@ class Settings:
 
     def _at_most(self, name: str) -> Arguments:
         return {"at_most": {"flagged": self.whole_number(name)}} if self[name] else {}
+
+    @property
+    def capacity_of_the_goal(self) -> int | None:
+        """The most rows that the goal allows, which is also the room on a list unless the user says otherwise."""
+        control = {"capacity": "capacity", "money": "money_capacity", "campaign": "action_capacity"}.get(self["goal"])
+        return self.whole_number(control) if control and not self["rule"] else None
 
     @property
     def by(self) -> tuple[str, ...]:

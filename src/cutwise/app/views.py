@@ -105,7 +105,9 @@ def columns(work: Work) -> Iterator[dict[str, Any]]:
 @screen
 def result(work: Work) -> Iterator[dict[str, Any]]:
     yield {"file": work.file("table")}
-    yield {"table": work.table, "settings": work.settings, "groups": work.values_of(work.settings["treated"])}
+    # Whoever comes here wants the rule that is chosen here, and no longer a saved one.
+    settings = work.settings.changed(rule="")
+    yield {"table": work.table, "settings": settings, "groups": work.values_of(settings["treated"])}
     yield {"report": work.chosen.report}
 
 
@@ -121,7 +123,7 @@ def take(work: Work) -> Iterator[dict[str, Any]]:
 @screen
 def use(work: Work) -> Iterator[dict[str, Any]]:
     if work.entered["rule"] or work.entered["table"]:
-        yield {"rule": work.rule, "gives_reasons": work.gives_reasons}
+        yield {"rule": work.rule, "gives_reasons": work.gives_reasons, "room": work.entered.capacity_of_the_goal}
         if work.entered["new"]:
             yield {"decided": work.decided}
 
@@ -155,7 +157,8 @@ def example(name: str) -> Any:
 @pages.post("/upload")
 def upload() -> dict[str, str]:
     file = current_app.config["FILES"].uploaded(request.stream, request.args.get("name") or "table")
-    return {"key": file.key}
+    first_screen = url_for(".use", rule=file.key) if file.is_a_rule else url_for(".columns", table=file.key)
+    return {"key": file.key, "screen": first_screen}
 
 
 @pages.get("/page.css")

@@ -16,6 +16,7 @@ from cutwise.app.settings import HOLDOUT, Settings
 from cutwise.core.columns import Columns
 from cutwise.core.curve import Curve
 from cutwise.core.progress import Progress
+from cutwise.core.treatment import has_a_control_group
 from cutwise.data.files.options import Options as Reading
 from cutwise.data.guessing import possible_labels, possible_scores
 from cutwise.data.proposing import commonest_values, likeliest_label, likeliest_positive, likeliest_score
@@ -77,15 +78,14 @@ class Work:
             return self.files[self.entered[control]]
 
     def _table_of(self, control: str, columns: Sequence[str] = ()) -> Any:
-        """The settings for reading were made for the main table, so for any other file they are only a hint."""
         file, key = self.file(control), self._source(control, *columns)
-        reading = Reading(**self.entered.reading, borrowed=control != "table", also_loaded=lambda name: True)
+        reading = Reading(**self.entered.reading(control), borrowed=control == "test", also_loaded=lambda name: True)
         with blaming(control):
             return self._job("Reading the file", key, lambda _: file.table(columns, reading))
 
     def _source(self, control: str, *others: object) -> object:
         """The key of a job that depends on a control's file, and on some other things."""
-        return self.entered[control], self.entered.reading, *others
+        return self.entered[control], self.entered.reading(control), *others
 
     @cached_property
     def table(self) -> Any:
@@ -181,9 +181,10 @@ class Work:
         """The new rows with their decisions, from the first to act on."""
         rule, entered = self.rule, self.entered
         table, suffix = self._table_of("new", rule.inputs), ".csv" if entered["format"] == "csv" else ".xlsx"
+        room = entered.whole_number("list_capacity")
         with blaming("new"):
             options = Options(
-                capacity=entered.whole_number("list_capacity"),
+                capacity=entered.capacity_of_the_goal if room is None else room,
                 rank=None in rule.parts,
                 reasons=(entered.whole_number("reasons") or None) if self.gives_reasons else None,
                 holdout=HOLDOUT if entered["holdout"] else None,
@@ -199,14 +200,15 @@ class Work:
     @cached_property
     def checked(self) -> Reported:
         rule, table = self.rule, self.outcomes
-        named = {
-            name: self.entered[name] if self.entered[name] in table.names else ""
-            for name in ("outcomes_label", "period")
-        }
-        label, period = (each or None for each in named.values())
+        entered, controls = self.entered, ("outcomes_label", "period", "outcomes_treated")
+        named = {name: entered[name] if entered[name] in table.names else "" for name in controls}
+        label, period, treated = (each or None for each in named.values())
+        is_an_experiment = entered["treated"] in table.names and not has_a_control_group(table.names)
+        if is_an_experiment and not entered["rule"] and treated in (None, entered["treated"]):
+            treated = self.settings.treated or treated
         with blaming("outcomes", named):
-            key = self._source("outcomes", self._rule_key, label, period)
-            return self._reported("Checking", key, lambda _: rule.check(table, label, period=period))
+            key = self._source("outcomes", self._rule_key, label, period, treated)
+            return self._reported("Checking", key, lambda _: rule.check(table, label, period=period, treated=treated))
 
 
 def _decide(rule: Any, table: Any, options: Options, path: Path, progress: Progress) -> DecidedList:

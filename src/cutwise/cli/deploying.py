@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from cyclopts import Parameter
 
 from cutwise.cli.console import progress, remark
-from cutwise.cli.inputs import opened
+from cutwise.cli.inputs import UsageError, opened
 from cutwise.cli.lists import column_list, items, numbers, pairs
 from cutwise.cli.options import (
     OUTPUT,
@@ -24,6 +24,7 @@ from cutwise.cli.options import (
     clustering,
 )
 from cutwise.cli.outputs import deliver, plan, plan_table, show
+from cutwise.core.errors import CutwiseError
 from cutwise.core.text import wrapped
 from cutwise.data.files.output import STANDARD_STREAM
 from cutwise.data.frames import names_of
@@ -36,7 +37,13 @@ BROKEN = 3
 
 
 def _load(path: Path, score: str | None, missing: Names = None) -> Any:
-    rule = Rule.load(path).with_missing(numbers("--missing", missing))
+    try:
+        rule = Rule.load(path)
+    except CutwiseError:
+        if path.suffix.lower() == ".json" or not path.exists():
+            raise
+        raise UsageError(f"{str(path)!r} is not a rule file. The rule comes first, and then the table.") from None
+    rule = rule.with_missing(numbers("--missing", missing))
     return rule if score is None else rule.reading(score)
 
 
@@ -70,7 +77,7 @@ def apply(
 
     Args:
         output: The file to write (.csv, .xlsx, .parquet), or - for standard output.
-        capacity: Flag at most this many rows, starting with the highest score. With a grey zone, the rest go to review.
+        capacity: Act on at most this many rows, starting with the riskiest. Any rows held back are extra.
         review_capacity: Review at most this many, starting with the rows that need a review most.
         rank: Sort the rows from the first to act on, and number them in the column "rank".
         reasons: For a fitted model, add up to this many reasons, which are the columns that raise a row's risk most.

@@ -19,7 +19,7 @@ from cutwise.core.wording.reading import column_guessed
 from cutwise.data.files.options import Options
 from cutwise.data.frames import names_of
 from cutwise.data.guessing import possible_labels, possible_scores
-from cutwise.data.proposing import likeliest_label
+from cutwise.data.proposing import likeliest_label, likeliest_score_by_name
 
 if TYPE_CHECKING:
     from cutwise.data.files import Sheet
@@ -30,7 +30,7 @@ class UsageError(CutwiseError):
 
 
 class _UnnamedError(UnknownNameError):
-    """A label or a score that was not named, and cannot be guessed. Its `name` is the likeliest column, if any."""
+    """A label or a score that was not named, and cannot be guessed. Its `name` is the likeliest label, if any."""
 
 
 def opened(
@@ -89,7 +89,9 @@ def with_label(data: Any, labelling: Labelling, others: Sequence[str | None]) ->
     if labelling.label is not None:
         return data, labelling.label
     candidates = possible_labels(data, labelling.positive, [*labelling.columns, *others])
-    label = _only(data, candidates, "label", "true outcomes", "with two values")
+    label = likeliest_label(candidates)
+    if label is None or len(candidates) > 1:
+        raise _UnnamedError(_asking_for("label", "true outcomes", label, "with two values", candidates, data), label)
     return _noting(data, column_guessed("label", label)), label
 
 
@@ -99,22 +101,20 @@ def with_label_and_score(
     """The same with its column of scores too."""
     data, label = with_label(data, labelling, [score, *others])
     if score is None:
-        score = _only(
-            data, possible_scores(data, [label, *others, *labelling.columns]), "score", "scores", "of numbers"
-        )
+        candidates = possible_scores(data, [label, *others, *labelling.columns])
+        score = likeliest_score_by_name(candidates)
+        if score is None or len(candidates) > 1:
+            raise _UnnamedError(_asking_for("score", "scores", score, "of numbers", candidates, data), label)
         data = _noting(data, column_guessed("score", score))
     return data, label, score
 
 
-def _only(data: Any, candidates: Sequence[str], role: str, content: str, kind: str) -> str:
-    if len(candidates) == 1:
-        return candidates[0]
-    if not candidates:
+def _asking_for(role: str, content: str, example: str | None, kind: str, candidates: Sequence[str], data: Any) -> str:
+    if example is None:
         names = listed(names_of(data), 30)
-        raise _UnnamedError(f"Name the column of {content} with {option(role)}. There is no column {kind} in {names}.")
-    likeliest = likeliest_label(candidates) if role == "label" else candidates[-1]
-    advice = f"Name the column of {content}, as in {option(role, likeliest)}."
-    raise _UnnamedError(f"{advice} The columns {kind} are {listed(candidates, 30)}.", likeliest)
+        return f"Name the column of {content} with {option(role)}. There is no column {kind} in {names}."
+    advice = f"Name the column of {content}, as in {option(role, example)}."
+    return f"{advice} The columns {kind} are {listed(candidates, 30)}."
 
 
 @contextmanager

@@ -118,7 +118,7 @@ class Columns(ABC):
         return self._excerpt(rows), SAMPLE_ROWS / examined
 
     def cells_at(self, rows: Ints, names: Sequence[str]) -> dict[str, list[Any]]:
-        """The values of a few rows, by column. A column that cannot be read has none."""
+        """The values of a few rows, by column. A column that cannot be read says so."""
         rising = np.sort(rows)
         excerpt, places, cells = self._excerpt(rising), np.searchsorted(rising, rows), {}
         for name in names:
@@ -126,7 +126,7 @@ class Columns(ABC):
                 column = excerpt.categories(name)
                 cells[name] = [column.values[code] for code in column.codes[places]]
             except CutwiseError:
-                cells[name] = [None] * len(rows)
+                cells[name] = ["(cannot be read)"] * len(rows)
         return cells
 
     def _excerpt(self, rows: Ints) -> "Columns":

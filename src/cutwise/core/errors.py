@@ -31,6 +31,6 @@ def unknown(kind: str, name: object, known: Iterable[str], source: str = "") -> 
     by_folded = {each.casefold(): each for each in known}
     close = get_close_matches(str(name).casefold(), by_folded, n=1)
     guess = f" Did you mean {by_folded[close[0]]!r}?" if close else ""
-    where = f" in {source}" if source else ""
+    where, offer = (f" in {source}", f"Its {kind}s are") if source else ("", "Choose from")
     choices = listed(by_folded.values(), 30)
-    return UnknownNameError(f"There is no {kind} {name!r}{where}.{guess} Choose from {choices}.", name)
+    return UnknownNameError(f"There is no {kind} {name!r}{where}.{guess} {offer} {choices}.", name)

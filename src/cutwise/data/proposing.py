@@ -12,7 +12,8 @@ from cutwise.core.labels import find_classes, meaning, plain
 MOST_VALUES = 20
 FEWEST_PROBABILITIES = 20
 _OUTCOME = re.compile(
-    r"(?i)^(y|class|status|event|actual)$|label|target|outcome|churn|attrition|default(ed)?\b|convert|fraud|surviv"
+    r"(?i)^(y|class|status|event|actual)$|label|target|outcome|churn|attrition|default(ed)?\b|convert|purchase|respon"
+    r"|fraud|surviv|death|died|relapse|diagnos"
 )
 _SCORE = re.compile(r"(?i)score|prob|pred|risk|^p$")
 
@@ -23,8 +24,13 @@ def likeliest_label(candidates: Sequence[str]) -> str | None:
     return next(reversed(named or candidates), None)
 
 
+def likeliest_score_by_name(candidates: Sequence[str]) -> str | None:
+    """The first column that is named like a score, or else the last of all."""
+    return next(filter(_SCORE.search, candidates), candidates[-1] if candidates else None)
+
+
 def likeliest_score(table: Columns, candidates: Sequence[str]) -> str | None:
-    """The first column of probabilities that is named like a score, or the only column beside the label.
+    """A column called "score", the only column beside the label, or else probabilities that are named like a score.
 
     None proposes to fit a model.
     """
@@ -33,8 +39,8 @@ def likeliest_score(table: Columns, candidates: Sequence[str]) -> str | None:
         values = np.unique(table.parts[0].numbers(name, lenient=True)[:10_000])
         return bool(len(values) >= FEWEST_PROBABILITIES and np.nanmin(values) >= 0 and np.nanmax(values) <= 1)
 
-    if len(table.names) == 2:
-        return next(iter(candidates), None)
+    if plain_scores := [name for name in candidates if name.casefold() == "score" or len(table.names) == 2]:
+        return plain_scores[0]
     try:
         return next((name for name in candidates if _SCORE.search(name) and holds_probabilities(name)), None)
     except CutwiseError:  # The fault is reported if the column is used.

@@ -14,6 +14,7 @@ from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
+from cutwise.core.added import added_among
 from cutwise.core.arrays import Bools, Floats, Ints
 from cutwise.core.clusters import subject_codes
 from cutwise.core.columns import Categories, Columns, has_column
@@ -169,9 +170,15 @@ class SubjectSearch:
 
     def best(self, candidates: Collection[str]) -> tuple[str, ...] | None:
         """The columns with the strongest evidence, if any have enough. The last of them is among the `candidates`."""
-        columns = self._columns(name for name in self.table.names[:MOST_COLUMNS] if name in candidates)
+        columns = self._columns(name for name in self._names if name in candidates)
         findings = [found for column in columns if column.may_identify and (found := self._finding(column))]
         return max(findings, key=lambda found: found.strength).columns if findings else None
+
+    @cached_property
+    def _names(self) -> list[str]:
+        """The columns to search. Those that `apply` added follow from the others, and so are no evidence."""
+        added = added_among(self.table.names)
+        return [name for name in self.table.names[:MOST_COLUMNS] if name not in added]
 
     def _columns(self, names: Iterable[str]) -> Iterator[_Column]:
         for name in names:
@@ -192,7 +199,7 @@ class SubjectSearch:
         mostly_repeats = repeated.sum() >= len(subjects) / 2 if self.share == 1 else companions >= 0.5
         if len(repeated) < FEWEST_NUMBERED or not (mostly_repeats or companions >= 1):
             return None
-        others = [each for each in self._columns(self.table.names[:MOST_COLUMNS]) if each is not candidate]
+        others = [each for each in self._columns(self._names) if each is not candidate]
         if not others:
             return None
         pairs = _Pairs(candidate, subjects, others)

@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from cutwise.core.added import is_added
+from cutwise.core.added import added_among
 from cutwise.core.arrays import FEWEST_SHARED, side_by_side
 from cutwise.core.columns import Columns
 from cutwise.core.errors import CutwiseError, unknown
 from cutwise.core.sample import Roles, Sample
 from cutwise.core.text import listed
-from cutwise.core.treatment import has_a_control_group, treatment_columns
+from cutwise.core.treatment import treatment_columns
 from cutwise.core.wording.options import option
 from cutwise.model.bases import Form, basis_of
 from cutwise.model.features import Feature
@@ -68,8 +68,8 @@ class Request:
             *found(treatment_columns(roles.treated, columns.names)),
             *ignore,
         }
-        if has_a_control_group(columns.names) and not features:
-            spoken_for |= set(filter(is_added, columns.names))  # The next table will not have them.
+        if not features:
+            spoken_for |= added_among(columns.names) - {*categories, *numbers}  # The next table will not have them.
         candidates = features or [name for name in dict.fromkeys(columns.names) if name not in spoken_for]
         if subjects in {*features, *categories, *numbers}:
             raise CutwiseError(

@@ -18,11 +18,11 @@ from cutwise.study import Choice
 OUTCOMES = {"tp": "found positive", "fp": "false alarm", "fn": "missed positive", "tn": "negative left alone"}
 CROSS_VALIDATED = (
     "The counts in this report are cross-validated: each row was scored by a model that was fitted without that row. "
-    "The saved rule uses the model fitted on all rows. On the same file, cutwise apply therefore flags some other "
+    "The saved rule uses the model fitted on all rows. On the same file, the saved rule therefore flags some other "
     "rows, and finds a slightly different number of positives."
 )
 OF_THE_SAVED_MODEL = (
-    "The counts for this file come from the model fitted on all rows, as those of cutwise apply do, and so they "
+    "The counts for this file come from the model fitted on all rows, as those of the saved rule do, and so they "
     "flatter the model a little. The figures for new data are cross-validated: each row was scored by a model that "
     "was fitted without that row."
 )
@@ -108,7 +108,8 @@ def provisos(choice: Choice) -> Section:
 
 def _outcomes(choice: Choice) -> Section:
     batch, sought = Batch.of(choice.confusion), outcome(choice.curve)
-    flagged = f"about {batch.flagged:,}" if choice.confusion.flagged else "none"
+    about = "an estimated" if choice.curve.followed else "about"
+    flagged = f"{about} {batch.flagged:,}" if choice.confusion.flagged else "none"
     title = f"At the chosen cut-off, of every {batch.size:,} cases like these, {flagged} are flagged"
     if choice.prevalence is not None:
         title += f" (if {100 * choice.prevalence:g}% are positive)"

@@ -28,7 +28,7 @@ from cutwise.report.other_rows import weakest
 from cutwise.rule import advice
 from cutwise.rule.checking import Check, Segment
 from cutwise.rule.format import Promise
-from cutwise.rule.judging import Finding, most_to_hold
+from cutwise.rule.judging import Finding
 from cutwise.rule.monitoring import Period
 from cutwise.stats.interval import Interval
 
@@ -39,9 +39,13 @@ SHORT_TITLES = {"sensitivity": "sens", "specificity": "spec", "flag_rate": "flag
 
 
 def report(check: Check) -> Report:
-    opening = [*advice.reasons(check), check.next_step, *_the_rule(check)]
+    reasons, campaign = list(advice.reasons(check)), list(advice.of_the_campaign(check))
+    ending = [check.next_step, *_the_rule(check)]
     parts = [
-        Section("The verdict", [Sentence(each) for each in (check.sentence, *opening)], shown="brief"),
+        Section(
+            "The verdict", [Sentence(each) for each in (check.sentence, *reasons, *campaign, *ending)], shown="brief"
+        ),
+        Section("What did the action do?", list(map(Sentence, campaign)), shown="full"),
         warnings(check.notes),
         *sections(check),
         Section("All rows together" if check.periods else "What the rule was chosen for", _promises(check)),
@@ -54,7 +58,7 @@ def report(check: Check) -> Report:
     return Report(
         kicker,
         check.sentence,
-        " ".join(opening),
+        " ".join([*reasons, *ending]),
         parts,
         main_table=main_table,
         caption=_tolerance(check),
@@ -102,10 +106,12 @@ def _tolerance(check: Check) -> str:
             "is clearly below the alert level, or clearly below 0. The rule holds if its gain reaches the alert level "
             "and is clearly above 0."
         )
+    minimum = "any guaranteed minimum, or else " if any(each.cases is None for each in check.rule.promises) else ""
+    past = ' "Past alert" is past that level by so little that it may be chance.' if check.periods else ""
     return (
-        f"The alert level is any guaranteed minimum, or else {100 * check.tolerance:g}% more errors or lost money than "
-        'when the rule was chosen. "Broken" means clearly worse than the alert level. "Holds" means no worse than the '
-        f"alert level, with enough rows to rule out {100 * most_to_hold(check.tolerance):.0f}% more errors."
+        f'The alert level is {minimum}about {100 * check.tolerance:g}% worse than expected. A figure "holds" if it is '
+        'not past that level, and is "broken" if it is clearly past. "Too early" means that there are too few rows to '
+        f"be sure of either.{past}"
     )
 
 
@@ -270,8 +276,8 @@ def _moved_most(check: Check) -> str:
             means = "" if each.then is None else f", mean {amount(each.then)} to {amount(each.now)}"
             parts.append(f"{each.feature} ({each.log_odds:+.2f}{means})")
     if not parts:
-        return f"No feature has moved the log odds by as much as {SMALLEST_MOVE:g}."
-    return f"The features that moved the log odds most: {'; '.join(parts)}."
+        return "No feature has shifted enough to matter."
+    return f"These features have shifted most, with what each now adds to the average log odds: {'; '.join(parts)}."
 
 
 def metrics(check: Check) -> dict[str, Any]:

@@ -40,7 +40,7 @@ from cutwise.report.blocks import (
     Table,
     lead_in,
 )
-from cutwise.report.closing import SAID_FIRST, WARNINGS, closing, warnings, with_code
+from cutwise.report.closing import ABOUT_LEAKS, SAID_FIRST, WARNINGS, closing, warnings, with_code
 from cutwise.report.glossary import of_choice
 from cutwise.study import Choice
 
@@ -115,10 +115,12 @@ def _summary(choice: Choice) -> Iterator[Sentence]:
     """The cut-off, why it was chosen, what it does, what 0.5 would do, and how far to trust it."""
     yield from map(Sentence, with_code(choice.notes, *SAID_FIRST))
     if words.is_worse_than_chance(choice):
-        yield Sentence("Do not use this rule: it does worse than chance.")
+        advice = with_code(choice.notes, "below_chance")
+        yield Sentence(" ".join(["Do not use this rule: it does worse than chance.", *advice]))
     if choice.criterion:
         yield Sentence(" ".join([_optimum(choice), *answers.why_it_is_optimal(choice.criterion)]))
     yield Sentence(f"{choice.sentence} {words.count_and_money(choice)}")
+    yield from map(Sentence, with_code(choice.notes, *ABOUT_LEAKS))
     yield from map(Sentence, _at_one_half(choice))
     if choice.interval:
         yield Sentence(
@@ -158,7 +160,7 @@ def _ranking(choice: Choice) -> Iterator[Sentence]:
             "These figures are cross-validated: each row was scored by a model that was fitted without that row. On "
             "this same file, the saved rule would therefore find a somewhat different number."
         )
-        yield from map(Sentence, fit.what_it_rests_on(choice.fit))
+        yield Sentence(fit.strongest(choice.fit))
 
 
 def _charts(choice: Choice) -> list[Figure]:
@@ -189,7 +191,10 @@ def _estimates(choice: Choice) -> Section:
     lead = " ".join([lead, *words.parts_of_the_curve(choice)])
     new_data = [Sentence(words.NEW_DATA, "aside")] if choice.expected else []
     table = Table("figures", columns, list(_figures(choice)), caption=f"At {words.chosen(choice)}")
-    return Section("The chosen cut-off in full", [lead_in(lead), matrix, table, *new_data])
+    return Section(
+        "The chosen cut-off in full",
+        [lead_in(lead), matrix, table, *new_data, Sentence(words.NPV_AND_RATIOS, "aside", shown="verbose")],
+    )
 
 
 def _figures(choice: Choice) -> Iterator[Row]:

@@ -11,8 +11,15 @@ SHOWN_AS_A_TABLE = ("set_aside",)
 """The codes of the notes that a section of their own repeats."""
 ABOUT_COEFFICIENTS = ("collinear_terms", "one_class", "separated")
 """Those that matter only where the coefficients are shown."""
-SAID_FIRST = ("worse_on_the_test_rows", "one_cutoff_is_better", "only_one_cutoff_meets_the_limits")
-SAID_WITH_THE_ANSWER = ("carries_the_auc", "only_in_positives", *SAID_FIRST)
+SAID_FIRST = (
+    "rewarded_errors",
+    "outside_the_scores",
+    "worse_on_the_test_rows",
+    "one_cutoff_is_better",
+    "only_one_cutoff_meets_the_limits",
+)
+ABOUT_LEAKS = ("carries_the_auc", "only_in_positives")
+SAID_WITH_THE_ANSWER = (*ABOUT_LEAKS, *SAID_FIRST)
 
 
 def with_code(notes: Sequence[Note], *codes: str) -> list[Note]:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from cutwise.core.curve import Curve
 from cutwise.core.text import counted
+from cutwise.core.wording.choosing import about
 from cutwise.core.wording.note import Note
 from cutwise.report.closing import ABOUT_COEFFICIENTS, SHOWN_AS_A_TABLE
 from cutwise.report.words import capitalised
@@ -30,4 +31,7 @@ def column_uses(curve: Curve) -> dict[str, Use]:
 
 def questions_about(curve: Curve) -> list[Note]:
     """The notes on the rows and columns. One that doubts some features lists them in its field "features"."""
-    return [note for note in curve.notes if note.code not in (*SHOWN_AS_A_TABLE, *ABOUT_COEFFICIENTS)]
+    taken = getattr(curve, "columns", ())
+    unreadable = [about(each.name, each.reason) for each in taken if each.reason and each.reason.code == "unreadable"]
+    notes = [note for note in curve.notes if note.code not in (*SHOWN_AS_A_TABLE, *ABOUT_COEFFICIENTS)]
+    return [*unreadable, *notes]

@@ -13,7 +13,7 @@ from cutwise.model.taking import Taken
 from cutwise.model.terms import Shape, Term, odds
 from cutwise.report import added_value, card, paper, words
 from cutwise.report.blocks import Block, Cell, Column, Figure, Report, Row, Section, Sentence, Shown, Table, lead_in
-from cutwise.report.closing import closing, warnings, with_code
+from cutwise.report.closing import ABOUT_LEAKS, closing, warnings, with_code
 from cutwise.report.glossary import OF_A_MODEL
 from cutwise.stats.interval import Interval
 
@@ -53,13 +53,13 @@ def report(fit: Fit) -> Report:
 
 def what_it_rests_on(fit: Fit) -> Iterator[str]:
     """The strongest features, and any question about them."""
-    yield _strongest(fit)
-    yield from with_code(fit.notes, "carries_the_auc", "only_in_positives")
+    yield strongest(fit)
+    yield from with_code(fit.notes, *ABOUT_LEAKS)
 
 
-def _strongest(fit: Fit) -> str:
-    strongest = (f"{words.brief(name)} {auc:.2f}" for name, auc in list(fit.strengths.items())[:MOST_AT_A_GLANCE])
-    return f"The strongest features, with the AUC that each has alone: {', '.join(strongest)}."
+def strongest(fit: Fit) -> str:
+    first = (f"{words.brief(name)} {auc:.2f}" for name, auc in list(fit.strengths.items())[:MOST_AT_A_GLANCE])
+    return f"The strongest features, with the AUC that each has alone: {', '.join(first)}."
 
 
 def columns_section(taken: Sequence[Taken], finding: str, shown: Shown = "everywhere") -> Section:
@@ -71,7 +71,7 @@ def columns_section(taken: Sequence[Taken], finding: str, shown: Shown = "everyw
 
 
 def sections(fit: Fit) -> Iterator[Section]:
-    yield columns_section(fit.columns, _strongest(fit), "full")
+    yield columns_section(fit.columns, strongest(fit), "full")
     if isinstance(fit, Scorecard):
         return
     yield Section("The model", list(_model(fit)), part=PART, shown="detail")

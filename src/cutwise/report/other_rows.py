@@ -13,6 +13,7 @@ from cutwise.study import Choice
 
 SHARES = ("accuracy", "sensitivity", "specificity", "precision", "npv")
 SMALLEST_GAP = 0.01
+OWN_CUTOFF = "A segment's own cut-off is the optimum for that segment alone. The rule does not use it."
 NOT_RESTATED = "The segments' figures are for the rows in this file, and not for the prevalence that you gave."
 
 
@@ -101,6 +102,7 @@ def _segments(choice: Choice, segments: Sequence[Outcome], name: str) -> Section
         lead += " A segment is marked in red if its sensitivity or specificity is far below that of all rows."
     as_they_are = [Sentence(NOT_RESTATED, "aside")] if choice.population else []
     as_they_are += [Sentence(words.REVIEWS_FIND, "aside")] if reviews else []
+    as_they_are += [Sentence(OWN_CUTOFF, "aside")] if is_simple and any(each.own for each in segments) else []
     table = Table(name, columns, rows, caption=f"Each {words.brief(by)}, with {words.chosen(choice)}")
     figure = Figure("segments", segments, shown="brief")
     return Section(f"By {words.brief(by)}", [*weakest(segments), lead_in(lead), table, *as_they_are, figure])

@@ -171,7 +171,10 @@ def _finding(choice: Choice) -> Iterator[str]:
             f"risk is {percent(reviewed.precision)}."
         )
     if choice.policy.reviews:
-        yield f"The rule misses {counted(here.passed.restated.fn, 'positive')}."
+        yield (
+            f"The rule misses {counted(here.passed.restated.fn, 'positive')}, so {percent(here.passed.sensitivity)} of "
+            "the positives are flagged or reviewed."
+        )
     if choice.amounts:
         yield f"The total {choice.amounts.kind} is {amount(here.money)}."
 
@@ -197,6 +200,12 @@ def _worth(choice: Choice) -> Iterator[Sentence]:
     own, other = (each.best_estimate for each in (choice, single))
     where = f"On {counted(choice.confusion.total, 'new row')}, expect" if choice.expected else "This file gives"
     one_cutoff = f"{_rival(choice).capitalize()} for all rows ({exactly(single.cutoff)})"
+    if gap := choice.gap:
+        yield Sentence(
+            f"In this file, the gap in {METRICS[gap.metric].title} between segments is {100 * gap.here:.1f} points. "
+            f"With one cut-off, the gap is {100 * gap.single:.1f} points. On new rows, expect a gap of about "
+            f"{100 * gap.expected:.1f} points, partly by chance."
+        )
     if single is choice:
         yield from [Sentence(f"{where} {choice.show(choice.figure(own))}.")] if choice.expected else []
     elif choice.policy.reviews and not choice.amounts:
@@ -219,12 +228,6 @@ def _worth(choice: Choice) -> Iterator[Sentence]:
                 "the right answer.",
                 is_bad=gain < 0,
             )
-    if gap := choice.gap:
-        yield Sentence(
-            f"In this file, the gap in {METRICS[gap.metric].title} between segments is {100 * gap.here:.1f} points. "
-            f"With one cut-off, the gap is {100 * gap.single:.1f} points. On new rows, expect a gap of about "
-            f"{100 * gap.expected:.1f} points, partly by chance."
-        )
 
 
 def _rival(choice: Choice) -> str:
@@ -239,10 +242,11 @@ def _verdict(choice: Choice, gain: Interval) -> Sentence:
     unit = "" if choice.amounts else f" in {metric.title}"
     if metric.scale == "share":
         shown = _in_points
-        unit = f" points of {metric.title}"
+        meaning = " (the mean of sensitivity and specificity)" if metric.name == "balanced_accuracy" else ""
+        unit = f" points of {metric.title}{meaning}"
 
     def expected(verb: str, value: float, low: float, high: float) -> str:
-        return f"it is expected to {verb} {shown(value)}{unit} (95% interval {shown(low)} to {shown(high)})."
+        return f"it is expected to {verb} {shown(value)}{unit}, with a 95% interval of {shown(low)} to {shown(high)}."
 
     rival = _rival(choice)
     is_cost = choice.amounts is not None and choice.amounts.kind == "cost"
@@ -250,6 +254,8 @@ def _verdict(choice: Choice, gain: Interval) -> Sentence:
     worse = expected("lose", -gain.value, -gain.high, -gain.low)
     if gain.low > 0:
         return Sentence(f"This rule is better than {rival}: {better}")
+    if gain.high < 0 and choice.gap:
+        return Sentence(f"The narrower gap has a price. Compared with {rival}, {worse}")
     if gain.high < 0:
         return Sentence(f"This rule is worse than {rival}: {worse}", is_bad=True)
     return Sentence(
@@ -266,11 +272,12 @@ def _in_points(share: float) -> str:
 def _figures(choice: Choice) -> Iterator[Block]:
     yield _beside(choice)
     if choice.expected:
-        yield Sentence(words.NEW_DATA, "aside", shown="brief")
+        order = "" if choice.single is choice else " The table gives it first for the rule, and then for one cut-off."
+        yield Sentence(f"{words.NEW_DATA}{order}", "aside", shown="brief")
     if choice.policy.reviews:
         yield Sentence(
-            "Sensitivity, specificity and precision count only the flagged rows. The last row also counts the "
-            "positives that go to review as found; a minimum sensitivity applies to that figure.",
+            '"With reviews" counts a positive that goes to review as found, and a minimum sensitivity applies to that '
+            "figure. Specificity and precision count only the flagged rows.",
             "aside",
         )
     if choice.fit and not choice.recipe.amount_columns:
@@ -329,8 +336,13 @@ def _beside(choice: Choice) -> Table:
     rows.append(row("missed", "count", lambda each: each.passed.restated.fn))
     rows.append(row("false alarms", "count", lambda each: each.restated.fp))
     metrics = [METRICS[name] for name in ("sensitivity", "specificity", "precision")]
-    rows += map(of_metric, dict.fromkeys([*metrics, *([] if amounts or reviews else [choice.recipe.baseline_metric])]))
-    rows += [row("with perfect reviews", "share", lambda each: each.passed.sensitivity)] if reviews else []
+    if reviews:
+        rows.append(row("sensitivity, with reviews", "share", lambda each: each.passed.sensitivity))
+        rows.append(
+            row("sensitivity, flags only", "share", lambda each: each.sensitivity, choice.intervals.get("sensitivity"))
+        )
+    others = [] if amounts or reviews else [choice.recipe.baseline_metric]
+    rows += map(of_metric, dict.fromkeys([*metrics[reviews:], *others]))
     return Table("beside", columns, rows, caption=f"The rule for {words.outcome(choice.curve)}")
 
 
@@ -424,6 +436,7 @@ def _segments(choice: Choice) -> Iterator[Block]:
         rows.append(Row([segment.name, segment.rows, *cells, series["one cut-off"][at]]))
     yield from other_rows.weakest(segments)
     yield Table("segments", columns, rows)
+    yield Sentence(f"The last column is the {metric.title} with one cut-off for all rows.", "aside", shown="brief")
     if reviews:
         yield Sentence(words.REVIEWS_FIND, "aside")
     if isinstance(choice.policy, PerSegment):

@@ -32,7 +32,12 @@ def report(found: TwoByTwo) -> Report:
         Section("", [Sentence(lead)], shown="brief"),
         Section(
             "Diagnostic accuracy",
-            [matrix_of(at, "everywhere"), Table("figures", columns, rows), Figure("estimates", found)],
+            [
+                matrix_of(at, "everywhere"),
+                Table("figures", columns, rows),
+                Sentence(words.NPV_AND_RATIOS, "aside"),
+                Figure("estimates", found),
+            ],
         ),
         *closing((), in_short="Intervals: shares, Wilson; ratios, MOVER.", methods=paper.of_counts(found)),
     ]

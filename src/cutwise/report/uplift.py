@@ -9,7 +9,7 @@ import msgspec
 from cutwise.core.text import amount, counted, exactly, percent
 from cutwise.report import fit, words
 from cutwise.report.blocks import Block, Column, Figure, Lines, Report, Row, Section, Sentence, Table, lead_in
-from cutwise.report.closing import closing, warnings, with_code
+from cutwise.report.closing import ABOUT_LEAKS, closing, warnings, with_code
 from cutwise.report.glossary import OF_AN_EXPERIMENT
 from cutwise.rule.gain import Gain
 from cutwise.rule.policies import Cutoff, Everyone
@@ -17,7 +17,7 @@ from cutwise.stats.interval import Interval
 from cutwise.study.uplift.choice import NOBODY, UpliftChoice
 
 SAID_FIRST = ("not_random", "no_gain_on_new_rows")
-DOUBTS = ("action_earns", "action_does_harm", "other_end_gains", "carries_the_auc", "only_in_positives")
+DOUBTS = ("action_earns", "action_does_harm", "other_end_gains", *ABOUT_LEAKS)
 """The notes that question what the user gave. The terminal has them right under the headline."""
 MOST_MODIFIERS = 3
 SMALLEST_MODIFIER = 0.02
@@ -53,9 +53,15 @@ def report(choice: UpliftChoice) -> Report:
 
 
 def _goal(choice: UpliftChoice) -> str:
-    return choice.recipe.description.replace("the lowest cost with", "the highest gain with costs of").replace(
-        "the highest value", "the highest gain"
+    description = choice.recipe.description.replace("the lowest cost with", "the highest gain with costs of")
+    description = description.replace("the highest value", "the highest gain")
+    if choice.values.columns:
+        return description
+    outcome, action = (
+        f"{'earns' if each[0] > 0 else 'costs'} {amount(abs(each[0]))}"
+        for each in (choice.stakes.outcome, choice.stakes.action)
     )
+    return f"{description}. That is, each case of {words.outcome(choice.curve)} {outcome}, and each action {action}"
 
 
 def _headline(choice: UpliftChoice) -> str:
@@ -82,10 +88,16 @@ def _findings(choice: UpliftChoice) -> Iterator[str]:
         return
     if choice.policy == NOBODY:
         yield f"Among all {counted(here.rows, 'row')}, {_rates(choice, choice.everyone)}"
-        yield f"Acting on everyone would gain {_money(choice.everyone.money)}." if choice.everyone.money else ""
+        if (gain := choice.everyone.money) and gain.value < 0:
+            yield f"Acting on everyone would lose {_money(Interval(-gain.value, -gain.high, -gain.low, gain.method))}."
+        elif gain:
+            yield f"Acting on everyone would gain {_money(gain)}."
         return
     if choice.fit:
-        yield f"A row's effect is how much the action changes its probability of {words.outcome(choice.curve)}."
+        yield (
+            f"A row's effect is how much the model expects the action to change its probability of "
+            f"{words.outcome(choice.curve)}. Apply the rule to a table to see each row's effect."
+        )
     share = percent(here.flagged / here.rows)
     yield f"The rule acts on {amount(here.flagged)} of {counted(here.rows, 'row')} ({share})."
     if here.money is None or expected is None:
@@ -156,7 +168,7 @@ def _beside(choice: UpliftChoice) -> Iterator[Block]:
     yield lead_in("A rule always looks best in the file that it was chosen on, so rely on its gain on new rows.")
     yield Table("gains", columns, rows, caption="Gain over acting on nobody")
     yield Sentence(
-        '"By risk" acts wherever the outcome is likely enough to pay for an action that always works.', "aside"
+        '"By risk" acts on the rows that are likeliest to be positive, whether or not the action moves them.', "aside"
     )
 
 
@@ -193,7 +205,7 @@ def _curve(choice: UpliftChoice) -> Iterator[Block]:
 def _table(name: str, title: str, gains: dict[str, Gain]) -> Table:
     columns = [
         Column("name", title),
-        Column("rows", "rows", "count", shown="full"),
+        Column("rows", "rows", "count", shown="nowhere" if name == "cumulative_gain" else "full"),
         Column("flagged", "acted on", "count"),
         Column("rate_treated", "treated", "share", spelt_out="positive if treated"),
         Column("rate_controls", "controls", "share", spelt_out="positive if not"),

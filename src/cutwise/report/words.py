@@ -15,6 +15,10 @@ from cutwise.study import Choice
 
 REVIEWS_FIND = "In these figures, a positive that goes to review counts as found."
 NEW_DATA = '"New data" is what to expect on rows that played no part in the choice.'
+NPV_AND_RATIOS = (
+    "NPV is the share of the unflagged rows that are negative. The likelihood ratios say what a flag (LR+) and no flag "
+    "(LR-) multiply a row's odds of being positive by."
+)
 SIGNS = {">=": "\N{GREATER-THAN OR EQUAL TO}", "<=": "\N{LESS-THAN OR EQUAL TO}"}
 
 
@@ -109,10 +113,10 @@ def headline(choice: Choice) -> str:
 def count_and_money(choice: Choice) -> str:
     at, goal = choice.confusion.restated, choice.goal
     flagged = f"In all, the rule flags {amount(at.flagged)} of {counted(at.total, 'row')} ({percent(at.flag_rate)})"
+    money = f", for a total {goal.name} of {amount(goal.metric(at))}" if isinstance(goal, Payoff) else ""
+    is_estimated = choice.curve.followed and round(at.tp + at.fp) != round(at.flagged)
     return (
-        f"{flagged}, for a total {goal.name} of {amount(goal.metric(at))}."
-        if isinstance(goal, Payoff)
-        else f"{flagged}."
+        f"{flagged}{money}.{' That is a real count, so the two estimates need not add up to it.' * bool(is_estimated)}"
     )
 
 
@@ -122,7 +126,8 @@ def finding(choice: Choice) -> str:
     found = f"misses all {amount(at.positives)} with {sought}, and raises no false alarms"
     if choice.cutoff is not None:
         found = (
-            f"finds {amount(at.tp)} of the {amount(at.positives)} with {sought} ({percent(at.sensitivity)}), "
+            f"finds {'an estimated ' * bool(choice.curve.followed)}{amount(at.tp)} of the {amount(at.positives)} with "
+            f"{sought} ({percent(at.sensitivity)}), "
             f"and wrongly flags {amount(at.fp)} of the other {amount(at.negatives)} ({percent(at.fpr)})"
         )
     return f"{this} {found}. {count_and_money(choice)}"

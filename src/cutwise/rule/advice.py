@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 
 from cutwise.core.text import amount, counted, percent
 from cutwise.core.wording.options import option
-from cutwise.rule.campaign import Campaign
 from cutwise.rule.judging import Finding
 from cutwise.rule.monitoring import Period, latest_run
 
@@ -36,6 +35,8 @@ def headline(check: "Check") -> str:
         )
     if check.verdict == "broken":
         return f"The rule is broken {where}."
+    if check.verdict == "holds" and check.are_own_rows:
+        return f"The rule holds {where}, but that is no test of it."
     if check.verdict == "holds":
         return f"The rule holds {where}{f', as far as the {check.only} rows can show' if check.only else ''}."
     if _is_not_random(check):
@@ -60,7 +61,7 @@ def _is_not_random(check: "Check") -> bool:
 
 
 def reasons(check: "Check") -> Iterator[str]:
-    """The figures behind the verdict, any earlier periods that were broken, and what any action did."""
+    """The figures behind the verdict, and any earlier periods that were bad."""
     if _is_not_random(check):
         yield (
             "The rows that were acted on clearly differ from those held back, in their scores or features. Neither "
@@ -74,9 +75,12 @@ def reasons(check: "Check") -> Iterator[str]:
         yield _on_one_side(check, finding) if check.only else _change(finding, f" in {run[-1].name}" if run else "")
     if earlier := [each.name for each in check.periods if each.verdict == "broken" and each not in run]:
         yield f"Earlier, the rule was broken in {', '.join(earlier)}."
+    if doubtful := [
+        each.name for each in check.periods if each.verdict == "too early" and each.is_bad and each not in run
+    ]:
+        yield f"A figure was past its alert level in {', '.join(doubtful)}, but chance could explain that."
     if run and run[-1] is not check.periods[-1]:
         yield f"The rows after {run[-1].name} have no outcomes yet."
-    yield from _of_the_campaign(check, check.campaign) if check.campaign else ()
 
 
 def _change(finding: Finding, when: str) -> str:
@@ -98,7 +102,11 @@ def _on_one_side(check: "Check", finding: Finding) -> str:
     )
 
 
-def _of_the_campaign(check: "Check", found: Campaign) -> Iterator[str]:
+def of_the_campaign(check: "Check") -> Iterator[str]:
+    """What any action did, if that can be told."""
+    found = check.campaign
+    if found is None or not found.seems_random:
+        return
     sought, change = check.rule.labels.outcome, found.outcomes
     sign, verb = (-1, "prevented") if change.value <= 0 else (1, "added")
     low, high = sorted(round(sign * each) for each in (change.low, change.high))
@@ -125,6 +133,11 @@ def _of_the_campaign(check: "Check", found: Campaign) -> Iterator[str]:
         f"The action's net value is {amount(found.money.value)} (95% interval {amount(found.money.low)} to "
         f"{amount(found.money.high)}), if each such case {case} and each action {action}."
     )
+    if check.rule.pricing and not check.rule.action and change.value < 0:
+        yield (
+            f"The rule's own {check.rule.pricing.kind} per row assumes that the action prevents every positive that it "
+            f"reaches. In this file it prevented about {percent(-found.effect.value / found.rate_controls, 0)} of them."
+        )
 
 
 def next_step(check: "Check") -> str:
@@ -139,9 +152,7 @@ def next_step(check: "Check") -> str:
     if check.verdict is None:
         return "Check again when these rows have their outcomes."
     if check.are_own_rows:
-        return (
-            "These seem to be the rows that the rule was chosen on, so they are no test of it. Check it on later rows."
-        )
+        return "These seem to be the rows that the rule was chosen on. Check the rule on later rows."
     if _is_not_random(check):
         return f"Next time let chance decide who is held back: apply the rule with {option('holdout', 0.1)}."
     if check.looks_like_a_campaign:
@@ -160,7 +171,7 @@ def next_step(check: "Check") -> str:
     ):
         return (
             "The action loses money on this list, whatever the rule's verdict. Change the action, or find the rows "
-            f"on which it pays, by giving {option('treated')} to fit or choose."
+            f"on which it pays, by choosing the rule again with {option('treated')}."
         )
     return "Keep using the rule." if check.verdict == "holds" else _wait(check)
 

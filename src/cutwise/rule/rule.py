@@ -135,7 +135,7 @@ class Deployable(Displayed, ABC):
     def summary(self, counts: Mapping[Any, Count], *, verbose: bool = False) -> list[str]:
         """What `apply` says of each rule's count."""
         if None in counts:
-            return [" ".join(counts[None].sentences(verbose=verbose)), self.terms.sentence]
+            return [*counts[None].sentences(verbose=verbose), self.terms.sentence]
         if verbose:
             return [f"{label}: {count}" for label, count in counts.items()]
         flagged = f"Flagged {', '.join(f'{count.flagged:,} for {label}' for label, count in counts.items())}."

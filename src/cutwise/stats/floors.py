@@ -50,7 +50,9 @@ def require_a_floor(limits: Sequence[Limit], confidence: float) -> tuple[Limit, 
             f"none. Add one, such as {option('at_least', {'sensitivity': 0.9})}."
         )
     if any(floor.bound == 1 for floor in floors):
-        raise UnattainableError("No amount of data can show that a share is exactly 1. Lower the minimum.")
+        raise UnattainableError(
+            "A minimum of 100% cannot be guaranteed, however many rows there are. Lower the minimum."
+        )
     return floors
 
 

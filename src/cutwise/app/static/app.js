@@ -5,6 +5,7 @@ const byId = (id) => document.getElementById(id);
 const TYPING_PAUSE = 350;
 let fetching = new AbortController();
 let typing;
+let lastBox;
 let tried = [];
 
 // This screen's controls, over the settings that other screens made.
@@ -54,17 +55,19 @@ function lostTheApp() {
   show("stopped");
 }
 
-function update() {
+// All that is typed into one box makes one step for the back button.
+function update(box = null) {
   clearTimeout(typing);
   const query = `?${settings()}`;
-  if (query !== location.search) history.pushState(null, "", query);
+  if (query !== location.search) history[box && box === lastBox ? "replaceState" : "pushState"](null, "", query);
+  lastBox = box;
   show("changing");
   refresh();
 }
 
 async function upload(input) {
   const [file] = input.files;
-  const { into, then } = input.dataset;
+  const { into } = input.dataset;
   const { upload: address, mostBytes, tooLarge } = document.body.dataset;
   const [label, fault] = [input.nextElementSibling, byId(`${into}-fault`)];
   const invitation = label.textContent;
@@ -74,8 +77,9 @@ async function upload(input) {
   label.textContent = `Opening ${file.name}…`;
   try {
     const response = await fetch(`${address}?${new URLSearchParams({ name: file.name })}`, { method: "POST", body: file });
-    const { key } = await response.json();
-    if (then) return location.assign(`${then}?${new URLSearchParams({ [into]: key })}`);
+    const { key, screen } = await response.json();
+    if (into === "table") return location.assign(screen);
+    forgetHowToRead(into);
     byId(into).add(new Option(file.name, key, true, true));
     update();
   } catch {
@@ -83,6 +87,10 @@ async function upload(input) {
   } finally {
     label.textContent = invitation;
   }
+}
+
+function forgetHowToRead(file) {
+  for (const name of ["sheet", "sep", "decimal", "encoding"]) if (byId(`${file}_${name}`)) byId(`${file}_${name}`).value = "";
 }
 
 function offer(cutoffs) {
@@ -106,7 +114,9 @@ form.addEventListener("input", ({ target }) => {
   // An answer that is on its way was worked out for the settings before this change.
   fetching.abort();
   clearTimeout(typing);
-  typing = setTimeout(update, ["text", "number", "date"].includes(target.type) ? TYPING_PAUSE : 0);
+  forgetHowToRead(target.id);
+  const isTyped = ["text", "number", "date"].includes(target.type);
+  typing = setTimeout(update, isTyped ? TYPING_PAUSE : 0, isTyped ? target : null);
 });
 form.addEventListener("change", ({ target }) => target.type === "file" && target.files.length && upload(target));
 form.addEventListener("submit", (event) => event.preventDefault());

@@ -28,7 +28,7 @@ def tied_cutoffs(count: int, first: Sequence[float | None]) -> str:
 
 @note
 def rewarded_errors(amounts: str, errors: str) -> str:
-    return f"With {amounts}, {errors} does better than a right decision. Check the signs."
+    return f"With {amounts}, {errors} does better than a right decision. Check the signs: a loss is a negative value."
 
 
 @note
@@ -89,7 +89,7 @@ def count_for_a_share(limit: str) -> str:
 @note
 def served_far_worse(metric: str, overall: float, segments: Sequence[tuple[str, float, float]]) -> str:
     each = (f"{name} ({amount(right)} of {amount(rows)}, {percent(right / rows)})" for name, right, rows in segments)
-    return f"The {metric} is {percent(overall)} overall, but far lower for {'; '.join(each)}."
+    return f"The {metric} is {percent(overall)} overall, but far lower in some segments: {'; '.join(each)}."
 
 
 @note

@@ -44,7 +44,7 @@ def share_flagged(share: float, share_then: float) -> str:
 
 @note
 def capacity_filled(places: int) -> str:
-    return f"The capacity of {places:,} went to the rows that rank highest."
+    return f"Only the rows that rank highest fit in the capacity of {places:,}."
 
 
 @note
@@ -215,14 +215,15 @@ def reviews_filled(places: int, others: int, flagged: int) -> str:
 def held_out(acted: int, held: int, drawn_by: Sequence[str], rate: float | None, effect: float | None) -> str:
     said = (
         f'Act on the {acted:,} with "act" = 1, and leave the {held:,} with "held_out" = 1 alone as a control group. '
-        f"Those were drawn at random, by {' and '.join(drawn_by) or 'row, as no column identifies the rows'}."
+        f"Chance picked those rows, by {' and '.join(drawn_by) or 'row, as no column identifies the rows'}, so their "
+        "share is only roughly the one that you asked for."
     )
     if effect is None:
         return f"{said} These are too few to measure an effect."
     return (
-        f"{said} If about {percent(rate, 0)} of such rows are positive, groups of this size can show a change of about "
-        f"{100 * effect:.2g} points in that share. To see a smaller change, hold back more or check several lists "
-        "together."
+        f"{said} If about {percent(rate, 0)} of such rows are positive, these groups can detect an effect only if the "
+        f"action changes that share by about {100 * effect:.2g} points or more. To detect a smaller effect, hold back "
+        "more rows or check several lists together."
     )
 
 
