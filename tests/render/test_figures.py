@@ -232,3 +232,8 @@ def test_a_curved_fit_draws_each_features_effect():
     assert np.diff(line.get_ydata()) == pytest.approx(np.diff(np.log(risks / (1 - risks))))
     texts = list(ElementTree.fromstring(poster.to_bytes(fit.report(), ".svg")).itertext())
     assert {"A   x", "B   plan", "$b$", "blank"} <= set(texts)
+
+
+def test_a_score_too_large_to_draw_is_refused(tmp_path):
+    with pytest.raises(ValueError, match="too large to draw"):
+        choose(roc([1, 0, 1, 0], [1e308, 1, 3, 2])).report(tmp_path / "page.html")

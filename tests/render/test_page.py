@@ -561,7 +561,7 @@ def test_a_fit_says_before_its_counts_that_they_are_cross_validated():
         first_section = re.search("<section.*?</section>", source(choice), re.DOTALL)[0]
         assert "counts in this report are cross-validated" in first_section
     by_amounts = choose(fit, Cost(fp=20, fn=LOSS))
-    assert "come from the model fitted on all rows, as those of cutwise apply do" in source(by_amounts)
+    assert "come from the model fitted on all rows, as those of the saved rule do" in source(by_amounts)
     assert f"The flags find {by_amounts.rule.decide(LOANS).flags[LABELS].sum():,.0f} of" in source(by_amounts)
 
 

@@ -42,6 +42,7 @@ def serve(file: Path | None, port: int, *, opens_browser: bool) -> None:
         if hasattr(signal, name):
             signal.signal(getattr(signal, name), lambda *_: sys.exit(0))
     with tempfile.TemporaryDirectory(prefix="cutwise-", ignore_cleanup_errors=True) as folder:
+        tempfile.tempdir = folder  # A library's scratch files hold the user's rows too, and go with the folder.
         files, token = Files(Path(folder)), secrets.token_urlsafe(24)
         app = make_app(files, first_table=files.opened(file, str(file)).key if file else None)
         server = _listening(guarded(app, token), port)

@@ -1,9 +1,10 @@
 """The relevant figures on one sheet, or one alone, as PNG, TIFF, SVG or PDF."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from string import ascii_uppercase
 
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 
 from cutwise.core.errors import CutwiseError, unknown
 from cutwise.render.colours import INK
@@ -30,16 +31,21 @@ def to_bytes(report: Report, suffix: str, picture: Picture = Picture()) -> bytes
     named = {each.key: each for each in report.figures}
     if picture.figure not in named:
         raise unknown("figure", picture.figure, named)
-    return alone(named[picture.figure], suffix, picture)
+    return alone(named[picture.figure], suffix, picture, {})
 
 
-def alone(block: blocks.Figure, suffix: str, picture: Picture) -> bytes:
-    """One figure without a title, as a journal takes it. A small one is drawn larger, and shrunk to fit."""
+def alone(block: blocks.Figure, suffix: str, picture: Picture, renamed: Mapping[str, str]) -> bytes:
+    """One figure without a title, as a journal takes it. A small one is drawn larger, and shrunk to fit.
+
+    Any label that is among the `renamed` gets its other name.
+    """
     (width, height), dpi = picture.inches, picture.dpi or 300
     enlarged = max(ROOMY_INCHES / min(width, height), 1) if suffix in (".png", ".tif", ".tiff") else 1
     with blank_figure() as figure:
         figure.set(size_inches=(width * enlarged, height * enlarged), layout_engine="constrained")
         take_title(FIGURES[block.name](block.result, figure.add_subplot()))
+        for label in (each for each in figure.findobj(Text) if each.get_text() in renamed):
+            label.set_text(renamed[label.get_text()])
         return saved(figure, suffix, dpi / enlarged, stated_dpi=dpi)
 
 

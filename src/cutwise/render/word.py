@@ -17,6 +17,7 @@ from cutwise.render.picture import Picture
 from cutwise.render.poster import alone
 from cutwise.report.blocks import Column, Figure, Report, Sentence, Table
 from cutwise.report.cells import cell_text
+from cutwise.report.glossary import ZONE_NAMES
 from cutwise.report.paper import in_clinical_words
 from cutwise.report.references import references_in
 from cutwise.report.words import capitalised
@@ -25,6 +26,7 @@ FONT = "Times New Roman"
 LETTERS_ACROSS = 115
 """A table with more than this in a row turns the pages on their side."""
 MOST_FIGURES = 6
+ZONES = {ZONE_NAMES["yes"]: "rule in", ZONE_NAMES["review"]: "grey zone", ZONE_NAMES["no"]: "rule out"}
 _MINUS = re.compile(r"(?<![\w%)])-(?=\d)")
 
 
@@ -43,7 +45,8 @@ def to_bytes(report: Report, suffix: str = ".docx") -> bytes:
         _table(document, grid)
     for number, (caption, figure) in enumerate(figures, 1):
         holder = document.add_paragraph()
-        holder.add_run().add_picture(io.BytesIO(alone(figure, ".png", Picture(figure.key))), Inches(4))
+        picture = alone(figure, ".png", Picture(figure.key), ZONES if figure.name == "zones" else {})
+        holder.add_run().add_picture(io.BytesIO(picture), Inches(4))
         holder.paragraph_format.keep_with_next, holder.paragraph_format.space_before = True, Pt(14)
         _caption(document, f"Figure {number}.", caption)
     notes = [in_clinical_words(each.text) for each in sentences if each.role == "note"]

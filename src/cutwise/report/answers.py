@@ -18,7 +18,7 @@ from cutwise.study import Choice
 OUTCOMES = {"tp": "found positive", "fp": "false alarm", "fn": "missed positive", "tn": "negative left alone"}
 CROSS_VALIDATED = (
     "The counts in this report are cross-validated: each row was scored by a model that was fitted without that row. "
-    "The saved rule uses the model fitted on all rows. On the same file, the saved rule therefore flags some other "
+    "The saved rule uses the model fitted on all rows. On the same file, that model therefore flags some other "
     "rows, and finds a slightly different number of positives."
 )
 OF_THE_SAVED_MODEL = (

@@ -17,6 +17,7 @@ import xlsxwriter
 from xlsxwriter.utility import xl_rowcol_to_cell
 
 from cutwise.core.errors import CutwiseError
+from cutwise.core.progress import advancing
 from cutwise.data.files.cells import printable_column, shown
 from cutwise.data.files.output import replacing
 from cutwise.data.files.xlsx import NumberFormat, Place
@@ -45,7 +46,8 @@ def write_frame_as_xlsx(frame: pl.LazyFrame, path: str | Path) -> None:
     names = frame.collect_schema().names()
     check_shape(frame.select(pl.len()).collect().item() + 1, len(names))
     cells = pl.DataFrame({str(at): _for_excel(column) for at, column in enumerate(frame.collect())})
-    _write(enumerate(chain([names], cells.iter_rows())), range(len(names)), path, "Sheet1", 0, {})
+    rows = chain.from_iterable(each.iter_rows() for each in advancing(list(cells.iter_slices(5_000))))
+    _write(enumerate(chain([names], rows)), range(len(names)), path, "Sheet1", 0, {})
 
 
 def extend_workbook(origin: "WorkbookOrigin", header: Sequence[str], extra: pl.DataFrame, path: str | Path) -> None:

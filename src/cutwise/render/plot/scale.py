@@ -12,9 +12,12 @@ from matplotlib.ticker import NullLocator
 from cutwise.core.arrays import Floats
 from cutwise.core.curve import Curve
 from cutwise.core.decimals import grid, round_step, shortest_between
+from cutwise.core.errors import CutwiseError
+from cutwise.core.wording.options import option
 from cutwise.render.plot.lettering import ems
 
 MOST_WHOLE_VALUES = 40
+LARGEST_DRAWN = 1e305
 TICK_ROOM = 22
 """The ems that the ticks' labels share."""
 
@@ -32,6 +35,11 @@ class ScoreScale:
     @classmethod
     def of(cls, curve: Curve) -> "ScoreScale":
         low, high = curve.score_range
+        if max(-low, high) > LARGEST_DRAWN:
+            raise CutwiseError(
+                f"A score of {max(low, high, key=abs):g} is too large to draw. If that number stands for a missing "
+                f"score, name it in {option('missing')}."
+            )
         outline = curve.outline
         if low == high:
             reach = abs(low) / 2 or 0.5
