@@ -70,7 +70,7 @@ def commands():
     )
     for name in ("app", "choose", "fit", "table", "compare", "apply", "check", "sql", "matrix", "sample-size"):
         console = Console(file=io.StringIO(), width=110, color_system=None)
-        make_app(with_all_options=True).help_print([name], console=console)
+        make_app().help_print([name], console=console)
         lines = (re.sub(r"^[│╭╰]─?|[ ─]*[│╮╯]$", "", line).rstrip() for line in console.file.getvalue().splitlines())
         yield f"## cutwise {name}\n\n```text\n" + "\n".join(lines).strip() + "\n```"
 

@@ -43,6 +43,7 @@ class File:
         with self._under_its_name():
             return replace(read_with(self.path, columns, options), source=repr(self.name))
 
+    @cached_property
     def rule(self) -> Any:
         if not self.name.lower().endswith(".json"):
             raise CutwiseError(f'{self.name!r} is not a saved rule. A rule is a .json file, from "Take it away".')
@@ -52,7 +53,7 @@ class File:
     @cached_property
     def is_a_rule(self) -> bool:
         with suppress(CutwiseError):
-            return self.rule() is not None
+            return self.rule is not None
         return False
 
     @contextmanager

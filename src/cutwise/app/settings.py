@@ -25,6 +25,8 @@ DEFAULTS = {
 COLUMN_CONTROLS = ("time", "time_end", "treated", "by", "weights", "cluster", "score", "label")
 USES = ("numbers", "categories", "ignore")
 """How the user may have a model use a column. The control "use" holds items such as "ignore:tenure"."""
+CAPACITIES = {"capacity": "capacity", "money": "money_capacity", "campaign": "action_capacity"}
+"""For each goal that can limit the number of rows, the control that does so."""
 HOLDOUT = 0.1
 CONFIDENCE = 0.95
 
@@ -151,9 +153,9 @@ class Settings:
                 return "specificity", {"at_least": {"sensitivity": self._share("find")}, **self._sure("confidence")}
             case "capacity":
                 self.number("capacity")
-                return "sensitivity", self._at_most("capacity")
+                return "sensitivity", self._at_most()
             case "money":
-                return self._value(), self._at_most("money_capacity")
+                return self._value(), self._at_most()
             case "cutoff" if self["review_cutoff"]:
                 return None, {"cutoff": [self.number("review_cutoff"), self.number("cutoff")]}
             case "cutoff":
@@ -163,7 +165,7 @@ class Settings:
                 return None, {"rule_out": out, "rule_in": within, **self._sure("zone_confidence")}
             case "campaign":
                 outcome = self._amount("outcome") * (1 if self["outcome_sign"] == "earns" else -1)
-                return Value(outcome=outcome, action=-self._amount("action")), self._at_most("action_capacity")
+                return Value(outcome=outcome, action=-self._amount("action")), self._at_most()
         return None, {}
 
     def _value(self) -> Value:
@@ -172,13 +174,14 @@ class Settings:
     def _sure(self, name: str) -> Arguments:
         return {"confidence": CONFIDENCE} if self[name] else {}
 
-    def _at_most(self, name: str) -> Arguments:
-        return {"at_most": {"flagged": self.whole_number(name)}} if self[name] else {}
+    def _at_most(self) -> Arguments:
+        most = self.whole_number(CAPACITIES[self["goal"]])
+        return {} if most is None else {"at_most": {"flagged": most}}
 
     @property
     def capacity_of_the_goal(self) -> int | None:
         """The most rows that the goal allows, which is also the room on a list unless the user says otherwise."""
-        control = {"capacity": "capacity", "money": "money_capacity", "campaign": "action_capacity"}.get(self["goal"])
+        control = CAPACITIES.get(self["goal"])
         return self.whole_number(control) if control and not self["rule"] else None
 
     @property

@@ -163,7 +163,7 @@ class Work:
         """A saved rule, or else the one that was chosen."""
         if self.entered["rule"]:
             with blaming("rule"):
-                return self.file("rule").rule()
+                return self.file("rule").rule
         result = self.chosen.result
         with REPORTING:
             return result.rule

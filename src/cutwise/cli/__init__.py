@@ -20,14 +20,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
         arguments = sys.argv[1:]
     from cyclopts import CycloptsError
 
-    from cutwise.cli.app import HELP_ALL, example_of, make_app
+    from cutwise.cli.app import example_of, make_app
     from cutwise.cli.inputs import UsageError
     from cutwise.core.errors import CutwiseError
     from cutwise.core.wording.options import command_wording
 
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    app = make_app(with_all_options=HELP_ALL in arguments)
+    app = make_app(arguments)
     try:
         with command_wording():
             status = app(arguments, exit_on_error=False, print_error=False, result_action="return_value")

@@ -239,8 +239,7 @@ def compare(
         ):
             raise CutwiseError(
                 "--rule compares saved rules on all the rows, each with its own score, cut-off and positive label. "
-                "Leave "
-                "out the options for those. For one rule's figures in each segment, use check --by."
+                "Leave out the options for those. For one rule's figures in each segment, use check --by."
             )
         return _compare_rules(files, rules, labelling, output, reading)
     plan(output, None, files)

@@ -2,19 +2,15 @@
 
 import inspect
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
 
 from cyclopts import App, Group, Parameter
-from cyclopts.help import DefaultFormatter, HelpPanel
 
 from cutwise.cli import serving
 from cutwise.cli.analysing import choose, compare, fit, table
 from cutwise.cli.calculating import matrix, sample_size
 from cutwise.cli.deploying import apply, check, sql
 
-if TYPE_CHECKING:
-    from rich.console import Console, ConsoleOptions
-
+SHORT_HELP = ("--help", "-h")
 HELP_ALL = "--help-all"
 INTRODUCTION = """Find the optimal cut-off for a score, and put it to use.
 
@@ -43,23 +39,26 @@ COMMANDS: dict[Callable[..., object], str] = {
 """The subcommands in the order of the help, each with the options that most users need. An empty list means all."""
 
 
-def make_app(*, with_all_options: bool = False) -> App:
-    """The command. Its help shows only the common options, unless it is `with_all_options`."""
+def make_app(arguments: Sequence[str] = ()) -> App:
+    """The command. If the `arguments` ask for the short help, its help shows only the common options."""
+    is_short = HELP_ALL not in arguments and any(flag in arguments for flag in SHORT_HELP)
     app = App(
         name="cutwise",
         help=INTRODUCTION,
-        help_flags=["--help", "-h", HELP_ALL],
+        help_flags=[*SHORT_HELP, HELP_ALL],
         default_parameter=Parameter(negative=(), show_default=False),
         group_parameters=Group("Options", sort_key=0.5),
         group_arguments=Group("Arguments", sort_key=-1),
         help_format="plaintext",
     )
     for place, (command, common) in enumerate(COMMANDS.items()):
-        if with_all_options or not common:
-            app.command(command, sort_key=place)
-        else:
+        if is_short and common:
+            from cutwise.cli.short_help import CommonOptions
+
             rest = f"These are the common options. To see them all, run: cutwise {command.__name__} {HELP_ALL}"
-            app.command(command, sort_key=place, help_formatter=_CommonOptions(common.split()), help_epilogue=rest)
+            app.command(command, sort_key=place, help_formatter=CommonOptions(common.split()), help_epilogue=rest)
+        else:
+            app.command(command, sort_key=place)
     return app
 
 
@@ -67,15 +66,3 @@ def example_of(name: str) -> str:
     """The first example in a subcommand's help, or nothing if there is no such subcommand."""
     lines = (line for command in COMMANDS for line in (inspect.getdoc(command) or "").splitlines())
     return next((line for line in lines if line.startswith(f"cutwise {name} ")), "")
-
-
-class _CommonOptions(DefaultFormatter):
-    """Help that leaves out all options but some."""
-
-    def __init__(self, names: Sequence[str]) -> None:
-        super().__init__()
-        self.flags = {f"--{name}" for name in names}
-
-    def __call__(self, console: "Console", options: "ConsoleOptions", panel: HelpPanel) -> None:
-        if entries := [each for each in panel.entries if not each.names or self.flags.intersection(each.names)]:
-            super().__call__(console, options, panel.copy(entries=entries))

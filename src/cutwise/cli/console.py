@@ -2,16 +2,16 @@
 
 import json
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from cutwise.core.progress import WATCHER
+from cutwise.core.progress import WATCHER, Progress
 from cutwise.core.text import printable
 
 
 @contextmanager
-def progress(stage: str) -> Iterator[Callable[[str], object]]:
+def progress(stage: str) -> Iterator[Progress]:
     """On a terminal, the stage, how far it has come and the time so far. Yields the way to name the next stage."""
     if not sys.stderr.isatty():
         yield lambda stage: None

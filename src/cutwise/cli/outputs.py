@@ -1,6 +1,6 @@
 """Check a command's outputs before its work, and deliver them after."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +8,7 @@ from cutwise import render
 from cutwise.cli.console import remark, rendered
 from cutwise.cli.options import Detail, Output
 from cutwise.core.errors import CutwiseError
+from cutwise.core.progress import Progress
 from cutwise.core.wording.options import option
 from cutwise.data.files.output import check_outputs, together
 
@@ -42,7 +43,7 @@ def plan_table(output: str | None, inputs: Sequence[str | Path]) -> None:
         check_outputs([output], inputs)
 
 
-def deliver(result: Any, output: Output, save: Path | None, stage: Callable[[str], object]) -> str:
+def deliver(result: Any, output: Output, save: Path | None, stage: Progress) -> str:
     """Write the reports and the rule, all or none, and give the text to print."""
     stage("Working out the intervals")
     text = rendered(result, as_json=output.json, verbose=output.verbose)

@@ -90,3 +90,8 @@ def grid(low: float, high: float, step: float) -> Floats:
         )
     multiples = (count * unit for count in range(first, last + 1))
     return np.array([float(each) for each in multiples if abs(each) <= sys.float_info.max])
+
+
+def rounded(coefficient: float) -> float:
+    """Twelve digits. In full, a level's log odds can match a round cut-off's to the last bit, and fall either side."""
+    return float(f"{coefficient:.12g}") + 0.0

@@ -55,7 +55,7 @@ class Timing:
     @property
     def unit(self) -> str:
         """What the times are, in words."""
-        return " to ".join(self.columns)
+        return self.given[0]
 
     @property
     def within(self) -> str:
@@ -119,8 +119,7 @@ class FollowUp:
             longest = self.longest_horizon(counts)
             raise TooEarlyError(
                 f"Only {counted(reaching, 'row')} reached the horizon of {exactly(self.horizon)} without the event, "
-                "and "
-                f"at least {FEWEST_REACHING} must. "
+                f"and at least {FEWEST_REACHING} must. "
                 + (f"The longest horizon that would do is {exactly(longest)}." if longest else "Follow more rows.")
             )
         own = 1.0 if self.sampling_weights is None else self.sampling_weights

@@ -8,7 +8,8 @@ from cutwise.core.arrays import side_by_side
 from cutwise.core.columns import Columns
 from cutwise.core.curve import Curve
 from cutwise.core.errors import CutwiseError
-from cutwise.core.sample import Missing, Roles, Sample, require_both_classes, take_sample
+from cutwise.core.sample import Missing, Roles, Sample, require_both_classes
+from cutwise.core.sampling import take_sample
 from cutwise.core.segments import segments_of
 from cutwise.core.treatment import has_a_control_group
 from cutwise.core.widths import rounded_to

@@ -17,7 +17,8 @@ from cutwise.core.columns import MISSING_SPELLINGS, Columns, find_column, has_co
 from cutwise.core.curve import Curve
 from cutwise.core.errors import CutwiseError
 from cutwise.core.labels import Classes, meaning, plain
-from cutwise.core.sample import Missing, Roles, Sample, take_sample
+from cutwise.core.sample import Missing, Roles, Sample
+from cutwise.core.sampling import take_sample
 from cutwise.core.sorting import tally_of
 from cutwise.core.text import Displayed, Grid, amount, counted, listed
 from cutwise.core.wording.choosing import paired_by_order

@@ -12,7 +12,8 @@ from cutwise.core.columns import MISSING_SPELLINGS, MOST_EXAMINED, Columns, find
 from cutwise.core.curve import Curve
 from cutwise.core.errors import CutwiseError
 from cutwise.core.labels import meaning
-from cutwise.core.sample import Roles, read_labels
+from cutwise.core.sample import Roles
+from cutwise.core.sampling import read_labels
 from cutwise.core.wording.rows import numbers_start_again
 from cutwise.data import signs
 from cutwise.data.frames import as_columns, names_of

@@ -8,6 +8,7 @@ import numpy as np
 
 from cutwise.core.arrays import Array, Bools, Floats, Ints, thinned
 from cutwise.core.columns import MISSING_SPELLINGS
+from cutwise.core.decimals import rounded
 from cutwise.core.text import exactly
 from cutwise.model.features import Feature
 from cutwise.model.matrix import MARK, MOST_FLOAT_ROWS, NUMBER, SPARSE, Indicators
@@ -201,11 +202,6 @@ def basis_of(feature: Feature, is_positive: Bools, form: Form) -> Basis:
     if feature.levels is None:
         return NumberBasis.learned(feature, form)
     return CategoryBasis.learned(feature, is_positive, form)
-
-
-def rounded(coefficient: float) -> float:
-    """Twelve digits. In full, a level's log odds can match a round cut-off's to the last bit, and fall either side."""
-    return float(f"{coefficient:.12g}") + 0.0
 
 
 def _quantiles(ordered: Floats, shares: Floats) -> Floats:

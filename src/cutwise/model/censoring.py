@@ -20,18 +20,17 @@ def predicts_censoring(feature: Feature, sample: Sample) -> bool:
     """Whether the weighted rows with a known outcome clearly differ from all the rows in this feature."""
     if sample.follow_up is None or not sample.follow_up.is_unknown.any():
         return False
+    people = sample.people
+    excess = sample.masses - people
+
+    def is_unbalanced(values: Floats) -> bool:
+        centred = values - np.average(values, weights=people)
+        deviations = excess * centred
+        spread, error = np.sqrt([np.average(centred**2, weights=people), sample.variance_of_sum(deviations)])
+        return bool(abs(deviations.sum()) > max(SMALL_IMBALANCE * spread * people.sum(), CLEAR_Z * error))
+
     if feature.levels is None:
         places, sizes = np.unique(feature.values, return_inverse=True, return_counts=True)[1:]
-        return _is_unbalanced((np.cumsum(sizes) - sizes / 2)[places], sample)
+        return is_unbalanced((np.cumsum(sizes) - sizes / 2)[places])
     commonest = np.argsort(-feature.sizes[:-1], kind="stable")[:MOST_LEVELS]
-    return any(_is_unbalanced((feature.values == level) * 1.0, sample) for level in commonest)
-
-
-def _is_unbalanced(values: Floats, sample: Sample) -> bool:
-    people = sample.people
-    centred = values - np.average(values, weights=people)
-    deviations = (sample.masses - people) * centred
-    gap, spread = abs(deviations.sum()), np.sqrt(np.average(centred**2, weights=people))
-    return bool(
-        gap > max(SMALL_IMBALANCE * spread * people.sum(), CLEAR_Z * np.sqrt(sample.variance_of_sum(deviations)))
-    )
+    return any(is_unbalanced((feature.values == level) * 1.0) for level in commonest)

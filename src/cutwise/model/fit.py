@@ -10,7 +10,8 @@ from cutwise.core.arrays import Floats, Ints
 from cutwise.core.columns import Columns
 from cutwise.core.curve import Curve
 from cutwise.core.errors import CutwiseError
-from cutwise.core.sample import Roles, Sample, require_both_classes, take_sample
+from cutwise.core.sample import Roles, Sample, require_both_classes
+from cutwise.core.sampling import take_sample
 from cutwise.core.segments import segments_of
 from cutwise.core.wording.note import Note
 from cutwise.data.curves import curves_of

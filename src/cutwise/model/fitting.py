@@ -13,7 +13,8 @@ from cutwise.core.columns import has_column
 from cutwise.core.curve import Curve
 from cutwise.core.errors import CutwiseError
 from cutwise.core.progress import Progress
-from cutwise.core.sample import Missing, Roles, Sample, take_sample
+from cutwise.core.sample import Missing, Roles, Sample
+from cutwise.core.sampling import take_sample
 from cutwise.core.sorting import tally_of
 from cutwise.core.text import listed
 from cutwise.core.wording import fitting as wording

@@ -13,6 +13,7 @@ import numpy as np
 
 from cutwise.core.arrays import Array, Bools, Floats, Ints
 from cutwise.core.errors import CutwiseError
+from cutwise.core.progress import Progress
 from cutwise.model.bases import Form
 from cutwise.model.features import BLANK, Training
 from cutwise.model.learning import Learned, learn
@@ -99,9 +100,7 @@ class Folds:
         repeats = min(STEADY_ROWS // int(subjects.max() + 1), MOST_ROWS_REPEATED // len(rows), MOST_REPEATS)
         return cls(min(FOLDS, int(fewest)), max(repeats, 1))
 
-    def log_odds(
-        self, rows: Training, form: Form, whole: Learned, final: Floats, progress: Callable[[str], object]
-    ) -> Floats:
+    def log_odds(self, rows: Training, form: Form, whole: Learned, final: Floats, progress: Progress) -> Floats:
         """The `final` model's log odds, dealt to the rows in their out-of-fold order."""
         return self.in_held_out_order(rows, final, partial(self._without_each, rows, form, whole, final), progress)
 
@@ -110,7 +109,7 @@ class Folds:
         rows: Training,
         final: Floats,
         without_each: Callable[[Ints], Iterable[Floats]],
-        progress: Callable[[str], object],
+        progress: Progress,
     ) -> Floats:
         """The same for any model.
 

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from cutwise.core.arrays import Bools, Floats
-from cutwise.model.bases import Basis, Column, Form, basis_of, rounded
+from cutwise.core.decimals import rounded
+from cutwise.model.bases import Basis, Column, Form, basis_of
 from cutwise.model.estimate import NO_POOL, Estimate, Likelihood
 from cutwise.model.features import Training
 from cutwise.model.matrix import Matrix, sample_of

@@ -15,10 +15,10 @@ import numpy as np
 
 from cutwise.core.added import POINTS
 from cutwise.core.arrays import Floats, thinned
+from cutwise.core.decimals import rounded
 from cutwise.core.errors import CutwiseError
 from cutwise.core.progress import checkpoint
 from cutwise.core.wording.options import option
-from cutwise.model.bases import rounded
 from cutwise.model.features import Training
 from cutwise.model.steps import Evidence, in_groups, in_steps, without_idle_edges
 from cutwise.scoring.backend import InMemory, probability
@@ -82,9 +82,9 @@ def learn_card(rows: Training, full: Model, form: CardForm) -> Card:
     multipliers = _selected(columns, log_odds, evidence.weights, most)
     effects = [_changed(stepped[place], partial(mul, by)) for place, by in multipliers.items()]
     effects = _refitted(effects, scoring, log_odds, evidence.weights)
-    columns = np.array([each.on(scoring) for each in effects])
     positives = masses * rows.is_positive
     if form.scale is None:
+        columns = np.array([each.on(scoring) for each in effects])
         lines = _in_points(effects, _best_unit(effects, columns, evidence.weights, form.max_points or MOST_POINTS))
         line = RiskLine.of(scoring.total(0, (each.on(scoring) for each in lines)), positives, masses)
         return Card(POINTS, 0, lines, rounded(line.intercept), rounded(line.slope))

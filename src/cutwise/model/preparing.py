@@ -10,7 +10,8 @@ import numpy as np
 from cutwise.core.arrays import Bools, Floats, Ints, thinned
 from cutwise.core.columns import Columns
 from cutwise.core.errors import CutwiseError
-from cutwise.core.sample import Roles, Sample, require_both_classes, take_sample
+from cutwise.core.sample import Roles, Sample, require_both_classes
+from cutwise.core.sampling import take_sample
 from cutwise.core.wording import fitting as wording
 from cutwise.core.wording.note import Note
 from cutwise.core.wording.options import option

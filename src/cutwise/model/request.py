@@ -74,8 +74,7 @@ class Request:
         if subjects in {*features, *categories, *numbers}:
             raise CutwiseError(
                 f"{subjects!r} is named as the column of subjects, so it cannot also be a feature. If the same "
-                "subjects "
-                f"will come back and it should be a feature, leave out {option('cluster')}."
+                f"subjects will come back and it should be a feature, leave out {option('cluster')}."
             )
         if taken := spoken_for.intersection(candidates):
             raise CutwiseError(f"{listed(taken)} cannot also be a feature.")

@@ -1,12 +1,12 @@
 """A fitted model of an action's effect, with each row's effect and risk from models that had not seen the row."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from cutwise.core.arrays import Floats
+from cutwise.core.progress import Progress
 from cutwise.core.sample import Sample
 from cutwise.data.experiment import ExperimentCurve
 from cutwise.data.frames import as_columns
@@ -39,7 +39,7 @@ class CrossValidated:
         form: Form,
         whole: UpliftModel,
         folds: Folds,
-        progress: Callable[[str], object],
+        progress: Progress,
     ) -> "CrossValidated":
         effects, risks, rng = np.empty((folds.repeats, len(rows))), np.empty(len(rows)), np.random.default_rng(SEED)
         for repeat in range(folds.repeats):

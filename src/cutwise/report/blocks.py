@@ -247,7 +247,7 @@ class LiveCard:
 
     choice: Choice
     _: KW_ONLY
-    shown: Shown = "nowhere"
+    shown: Shown = "full"
 
 
 @dataclass(frozen=True)

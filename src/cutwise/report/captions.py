@@ -76,7 +76,7 @@ def _under_the_curve(choice: Choice) -> str:
 
 def of_comparison(comparison: Comparison) -> dict[str, str]:
     first = next(iter(comparison.curves.values()))
-    accuracy = f"Accuracy for {outcome(first)}. Brackets are 95% confidence intervals."
+    accuracy = f"Accuracy for {outcome(first)}. {CONFIDENCE}"
     found = {
         "markers_shown" if comparison.has_markers else "paper_curves": accuracy,
         "paper_counts": f"Test results against {outcome(first)}.",
@@ -89,4 +89,4 @@ def of_comparison(comparison: Comparison) -> dict[str, str]:
             f"contrast_{place}_values": f"{capitalised(each.title)}.",
             f"contrast_{place}": f"Differences in {each.title}.",
         }
-    return found | {"figure roc": f"ROC curves for {outcome(first)}. Brackets are 95% confidence intervals."}
+    return found | {"figure roc": f"ROC curves for {outcome(first)}. {CONFIDENCE}"}

@@ -56,8 +56,7 @@ def _card(fit: Scorecard) -> Iterator[Block]:
     yield Sentence(
         f"The card has {counted(len(card.features), 'column')} and a cross-validated AUC of {fit.auc:.3f}. The full "
         f"model has {counted(fit.full_features, 'column')} and {fit.full_auc:.3f}. Each fold makes its own card, so "
-        "the "
-        "AUC allows for the choice of steps, columns and points."
+        "the AUC allows for the choice of steps, columns and points."
     )
 
 

@@ -15,10 +15,8 @@ from cutwise.report import (
     answers,
     backtest,
     captions,
-    card,
     cutoffs,
     fit,
-    follow_up,
     gains,
     other_rows,
     paper,
@@ -40,7 +38,7 @@ from cutwise.report.blocks import (
     Table,
     lead_in,
 )
-from cutwise.report.closing import ABOUT_LEAKS, SAID_FIRST, WARNINGS, closing, warnings, with_code
+from cutwise.report.closing import ABOUT_LEAKS, SAID_FIRST, closing, warnings, with_code
 from cutwise.report.glossary import of_choice
 from cutwise.study import Choice
 
@@ -51,18 +49,11 @@ def report(choice: Choice) -> Report:
     """The report of one cut-off or of a richer rule, with the sections that both kinds may have."""
     own = _of_one_cutoff(choice) if choice.recipe.is_simple else richer_rules.report(choice)
     verdict = list(added_value.verdict(choice.fit)) if choice.fit else []
-    shared = [*(added_value.sections(choice.fit, choice) if choice.fit else ()), *follow_up.sections(choice)]
-    at = next(place for place, each in enumerate(own.sections) if each.part or each.title == "Notes")
-    opening = 1 + next(place for place, each in enumerate(own.sections) if each.title == WARNINGS)
     sections = [
         Section("", list(map(Sentence, verdict)), shown="brief"),
-        *own.sections[:opening],
-        *(card.sections(choice.fit, list(choice.cutoffs.values())) if isinstance(choice.fit, Scorecard) else ()),
-        *own.sections[opening:at],
-        *shared,
-        *own.sections[at:],
+        *own.sections,
         Section("", paper_tables.of_choice(choice), shown="nowhere"),
-        Section("", [LiveCard(choice)] if isinstance(choice.fit, Scorecard) else (), shown="nowhere"),
+        Section("", [LiveCard(choice)] if isinstance(choice.fit, Scorecard) else (), shown="full"),
     ]
     return replace(own, lead=" ".join([*verdict, own.lead]), sections=sections, for_paper=captions.of_choice(choice))
 
@@ -85,6 +76,7 @@ def _sections(choice: Choice) -> Iterator[Section]:
     yield Section("The decision", _summary(choice), shown="brief")
     yield from answers.sections(choice)
     yield warnings(choice.notes, preparation)
+    yield from fit.card_of(choice)
     yield Section("", [Explorer({"": choice}, _charts(choice))])
     yield _estimates(choice)
     yield from cutoffs.sections(choice)
@@ -93,8 +85,7 @@ def _sections(choice: Choice) -> Iterator[Section]:
         yield backtest.section(choice.backtest)
     yield from probabilities.sections(choice)
     yield Section("For scorecards and campaigns", gains.blocks_of(choice), shown="full")
-    if choice.fit:
-        yield from fit.sections(choice.fit)
+    yield from fit.after_the_rule(choice)
     yield from closing(
         choice.notes,
         preparation,

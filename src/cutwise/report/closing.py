@@ -6,7 +6,6 @@ from cutwise.core.wording.note import Note
 from cutwise.report.blocks import Section, Sentence
 from cutwise.report.references import references_in
 
-WARNINGS = "Before you act"
 SHOWN_AS_A_TABLE = ("set_aside",)
 """The codes of the notes that a section of their own repeats."""
 ABOUT_COEFFICIENTS = ("collinear_terms", "one_class", "separated")
@@ -37,7 +36,7 @@ def _as_notes(notes: Sequence[Note]) -> list[Sentence]:
 def warnings(notes: Sequence[Note], preparation: Collection[Note] = ()) -> Section:
     """For a full report, the notes that come before its detail."""
     return Section(
-        WARNINGS,
+        "Before you act",
         _as_notes(
             [note for note in notes if note not in preparation and note.code not in (*ABOUT_COEFFICIENTS, *SAID_FIRST)]
         ),

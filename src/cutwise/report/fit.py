@@ -11,11 +11,12 @@ from cutwise.model.fit import Fit
 from cutwise.model.scorecard import Scorecard
 from cutwise.model.taking import Taken
 from cutwise.model.terms import Shape, Term, odds
-from cutwise.report import added_value, card, paper, words
+from cutwise.report import added_value, card, follow_up, paper, words
 from cutwise.report.blocks import Block, Cell, Column, Figure, Report, Row, Section, Sentence, Shown, Table, lead_in
 from cutwise.report.closing import ABOUT_LEAKS, closing, warnings, with_code
 from cutwise.report.glossary import OF_A_MODEL
 from cutwise.stats.interval import Interval
+from cutwise.study import Choice
 
 PART = "Model"
 MOST_NAMES, MOST_AT_A_GLANCE = 40, 3
@@ -80,6 +81,19 @@ def sections(fit: Fit) -> Iterator[Section]:
         yield Section("Each feature's effect", list(_effects(fit, shrunk)), part=PART, shown="detail")
     if fit.dropped:
         yield _dropped(fit)
+
+
+def card_of(choice: Choice) -> Iterator[Section]:
+    """The sections on the scorecard that a choice was made on, if any."""
+    if isinstance(choice.fit, Scorecard):
+        yield from card.sections(choice.fit, list(choice.cutoffs.values()))
+
+
+def after_the_rule(choice: Choice) -> Iterator[Section]:
+    """The sections that follow those on any kind of rule: any added value, follow-up time and model."""
+    yield from added_value.sections(choice.fit, choice) if choice.fit else ()
+    yield from follow_up.sections(choice)
+    yield from sections(choice.fit) if choice.fit else ()
 
 
 def _columns(taken: Sequence[Taken]) -> Table:

@@ -6,7 +6,7 @@ from typing import Any
 
 from cutwise.core.metrics import METRICS, Metric
 from cutwise.core.text import counted, exactly
-from cutwise.report import backtest, check, other_rows, paper, probabilities, richer_rules, words
+from cutwise.report import backtest, check, other_rows, paper, probabilities, rule_parts, words
 from cutwise.report.blocks import Cell, Column, Dots, Figure, Report, Row, Section, Sentence, Table, lead_in
 from cutwise.report.closing import closing, warnings
 from cutwise.report.glossary import defined
@@ -83,7 +83,7 @@ def _detail(found: Choices) -> Iterator[Section]:
     """Each label's zones, segments and periods, under that label's name and without their figures."""
     for label, choice in found.choices.items():
         sections = [
-            *(replace(each, shown="detail") for each in richer_rules.sections(choice)),
+            *(replace(each, shown="detail") for each in rule_parts.sections(choice)),
             *other_rows.segments(choice),
         ]
         sections += [backtest.section(choice.backtest)] if choice.backtest else []

@@ -24,10 +24,8 @@ from cutwise.study.two_by_two import TwoByTwo
 
 MOST_NAMED = 40
 MOST_QUOTED = 6
-ZONES_METHOD = (
-    f"The zones' intervals take the cut-offs as given. Shares have {methods.WILSON.source}, and likelihood ratios have "
-    f"intervals by {methods.MOVER.source}."
-)
+SOURCES = f"Shares have {methods.WILSON.source}, and likelihood ratios have intervals by {methods.MOVER.source}."
+ZONES_METHOD = f"The zones' intervals take the cut-offs as given. {SOURCES}"
 CLINICAL_WORDS = {
     "not flagged": "test negative",
     "flagged": "test positive",
@@ -42,11 +40,10 @@ class Result(str):
 
 
 def of_counts(found: TwoByTwo) -> str:
-    sources = f"Shares have {methods.WILSON.source}, and likelihood ratios have intervals by {methods.MOVER.source}."
     return _paragraph(
         [
             Result(f"Among {amount(found.confusion.total)} observations, the test gave {_shares(found.intervals)}."),
-            sources,
+            SOURCES,
         ]
     )
 
@@ -170,10 +167,9 @@ def _handling(curve: Curve) -> Iterator[str]:
     if timing := curve.subject.timing:
         yield (
             f"Cases had the event by the horizon of {exactly(timing.horizon)} ({brief(timing.unit)}), and controls "
-            "were "
-            "event-free at the horizon. Both were weighted by the inverse probability of remaining uncensored (Uno et "
-            "al. 2007), estimated by the method of Kaplan and Meier (1958). Censoring was assumed to be independent "
-            "of risk, and competing events were treated as censoring."
+            "were event-free at the horizon. Both were weighted by the inverse probability of remaining uncensored "
+            "(Uno et al. 2007), estimated by the method of Kaplan and Meier (1958). Censoring was assumed to be "
+            "independent of risk, and competing events were treated as censoring."
         )
     if curve.tally.weighted and not (curve.followed and curve.followed.sampling_weights is None):
         yield "Observations carried sampling weights, and intervals of shares allow for them (Fay and Feuer 1997)."
@@ -215,8 +211,7 @@ def _added_value(fit: Fit) -> Iterator[str]:
     yield (
         f"The added value of {names} was assessed by the likelihood-ratio test{adjusted}; by the change in "
         f"cross-validated AUC on shared folds, with an interval from the {methods.PAIRED_DELONG.source}; and by "
-        "decision "
-        "curves (Vickers and Elkin 2006)."
+        "decision curves (Vickers and Elkin 2006)."
     )
     yield Result(
         f"Without {names} the AUC was {added.base.auc:.3f}, so the change was "

@@ -1,7 +1,6 @@
 """The tables of a clinical paper, in a journal's words. Each takes the rules of one or more markers, by name."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 
 from cutwise.core.metrics import METRICS
 from cutwise.core.text import exactly
@@ -116,9 +115,14 @@ def subgroups(rules: Mapping[str, Choice]) -> Iterator[Table]:
         Column("auc", "AUC", "index", interval="both", shown="full"),
         *(Column(name, title_of(name), "share", interval="both", short=name[:4]) for name in ACCURACY[:2]),
         *(Column(name, title_of(name), "share", shown="full") for name in ACCURACY[2:4]),
-        Column("grey", "grey", "share", spelt_out="in the grey zone"),
+        Column(
+            "grey",
+            "grey",
+            "share",
+            spelt_out="in the grey zone",
+            shown="everywhere" if first.policy.reviews else "nowhere",
+        ),
     ]
-    columns[-1] = replace(columns[-1], shown="everywhere" if first.policy.reviews else "nowhere")
 
     def cells(rule: Choice, each: Outcome) -> list[Cell]:
         own = rule.cutoffs.get(each.name) if each in rule.own_segments else {}

@@ -162,6 +162,5 @@ def parts_of_the_curve(choice: Choice) -> Iterator[str]:
         standard = with_interval(part.mcclish_interval, "{:.3f}".format)
         yield (
             f"The partial AUC over {part.over} {part.low:g} to {part.high:g} is {raw}. On McClish's scale, where 0.5 "
-            "is "
-            f"chance and 1 is perfect, it is {standard}."
+            f"is chance and 1 is perfect, it is {standard}."
         )

@@ -65,8 +65,7 @@ def reasons(check: "Check") -> Iterator[str]:
     if _is_not_random(check):
         yield (
             "The rows that were acted on clearly differ from those held back, in their scores or features. Neither "
-            "the action's effect "
-            "nor the rule can be judged fairly on these rows."
+            "the action's effect nor the rule can be judged fairly on these rows."
         )
         return
     run = latest_run(check.periods)

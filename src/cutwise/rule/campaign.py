@@ -15,7 +15,8 @@ from cutwise.core.added import HELD_OUT
 from cutwise.core.arrays import Bools, Floats, Ints
 from cutwise.core.columns import Columns, Subset, has_column
 from cutwise.core.errors import CutwiseError
-from cutwise.core.sample import Roles, Sample, take_sample
+from cutwise.core.sample import Roles, Sample
+from cutwise.core.sampling import take_sample
 from cutwise.core.treatment import Draw, Groups, treatment_columns
 from cutwise.core.widths import Width
 from cutwise.core.wording import methods
@@ -29,6 +30,7 @@ from cutwise.data.signs import CLEAR_Z
 from cutwise.rule.deciding import flags_of
 from cutwise.rule.format import RuleFile
 from cutwise.scoring.backend import InMemory
+from cutwise.stats.differences import recovered
 from cutwise.stats.interval import Interval, wilson, z_for
 
 WEIGHT = "cutwise: weight"
@@ -155,13 +157,8 @@ class Experiment(Draw):
             return None
         own = masses * (treated & is_compared)
         others = masses * (~treated & is_compared) * of_treated / np.where(is_compared, of_controls, 1)
-        (rate, low, high), (base, base_low, base_high) = _rate(sample, own), _rate(sample, others)
-        change, down, up = (
-            rate - base,
-            math.hypot(rate - low, base_high - base),
-            math.hypot(high - rate, base - base_low),
-        )
-        effect, size = Interval(change, change - down, change + up, methods.MOVER), float(own.sum())
+        of_own, of_others = _rate(sample, own), _rate(sample, others)
+        effect, size = recovered(of_own, of_others), float(own.sum())
         rows = InMemory(Subset(self.table, kept))
         outcome, action = _values(rule, values, rows, own, (own + others) * sample.is_positive)
         inputs = [sample.scores, *(each.on(rows) for each in rule.features)]
@@ -175,8 +172,8 @@ class Experiment(Draw):
             treated=int(copies @ (own > 0)),
             controls=int(copies @ (others > 0)),
             unlabelled=int(is_unlabelled.sum()),
-            rate_treated=rate,
-            rate_controls=base,
+            rate_treated=of_own.value,
+            rate_controls=of_others.value,
             effect=effect,
             outcomes=_scaled(effect, size),
             money=None if outcome is None or action is None else _scaled(effect, size * outcome, size * action),
@@ -190,16 +187,16 @@ def _all_have_controls(treated: Bools, strata: Ints) -> bool:
     return bool(np.isin(strata[treated], strata[~treated]).all())
 
 
-def _rate(sample: Sample, masses: Floats) -> tuple[float, float, float]:
+def _rate(sample: Sample, masses: Floats) -> Interval:
     """The share of positives among rows of these masses, with Wilson's bounds on its effective number of rows."""
-    counts, total = 1 if sample.counts is None else sample.counts, masses.sum()
+    total = masses.sum()
     rate = float(masses @ sample.is_positive / total)
-    size = total**2 / np.sum(masses**2 / counts)
+    size = total**2 / np.sum(masses**2 / sample.copies)
     if sample.subjects is not None and 0 < rate < 1:
-        by_subject = np.bincount(sample.subjects, masses * (sample.is_positive - rate) / total)
-        size = min(size, rate * (1 - rate) / max(float(by_subject @ by_subject), 1e-300))
+        variance = sample.variance_of_sum(masses * (sample.is_positive - rate) / total)
+        size = min(size, rate * (1 - rate) / max(variance, 1e-300))
     low, high = wilson(rate, size, z_for(0.95))
-    return rate, float(low), float(high)
+    return Interval(rate, float(low), float(high), methods.WILSON)
 
 
 def _are_alike(values: Floats, sample: Sample, first: Floats, second: Floats) -> bool:

@@ -189,9 +189,10 @@ class Deciding:
 
     def _reasons(self) -> Iterator[dict[str, Any]]:
         """Any columns of reasons, for each part."""
-        count = self._options.reasons
-        for _, (rows, measure, _, _) in self._scored():
-            yield {} if count is None else Reasons(self._rule, count).of_rows(rows, ~np.isnan(measure))
+        if self._options.reasons is None:
+            return ({} for _ in self._table.parts)
+        reasons = Reasons(self._rule, self._options.reasons)
+        return (reasons.of_rows(rows, ~np.isnan(measure)) for _, (rows, measure, _, _) in self._scored())
 
     def whole(self) -> Decisions:
         reasons = None

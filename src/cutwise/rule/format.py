@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from msgspec import Meta
 from msgspec.structs import replace
 
+from cutwise.core.added import ACT, HELD_OUT
 from cutwise.core.labels import Classes
 from cutwise.core.metrics import METRICS, Confusion
 from cutwise.core.sample import Subject
@@ -194,8 +195,8 @@ class RuleFile(Record, frozen=True, kw_only=False):
                 self.weights,
                 *(self.cluster or ()),
                 *amounts,
-                "held_out",
-                "act",
+                HELD_OUT,
+                ACT,
             )
             if each
         ]

@@ -8,7 +8,8 @@ from functools import partial
 import numpy as np
 
 from cutwise.core.columns import Columns, Subset
-from cutwise.core.sample import Roles, take_sample
+from cutwise.core.sample import Roles
+from cutwise.core.sampling import take_sample
 from cutwise.data.periods import periods_of
 from cutwise.rule.deciding import flags_of
 from cutwise.rule.format import RuleFile

@@ -14,7 +14,8 @@ from cutwise.core.curve import Curve
 from cutwise.core.errors import CutwiseError
 from cutwise.core.follow_up import TooEarlyError
 from cutwise.core.labels import Classes
-from cutwise.core.sample import Roles, Sample, take_sample
+from cutwise.core.sample import Roles, Sample
+from cutwise.core.sampling import take_sample
 from cutwise.core.text import exactly, listed
 from cutwise.core.wording.options import option
 from cutwise.data.frames import gather, names_of
@@ -179,8 +180,7 @@ def roles_in(
     elif timing and not time and not all(has_column(names, name) for name in timing.columns):
         raise CutwiseError(
             f"The rule is for {labels.outcome}, so it needs follow-up times, but the table lacks "
-            f"{listed(labels.time)}. "
-            f"Name its own column in {option('time')}."
+            f"{listed(labels.time)}. Name its own column in {option('time')}."
         )
     if timing and timing.columns == labels.time[:2] and labels.horizon not in (None, timing.horizon):
         raise CutwiseError(

@@ -140,6 +140,8 @@ class Outcome:
         if self.decided is None:
             return None
         cutoff = self.decided.rule_out if metric in MISSES else self.decided.rule_in
+        if cutoff == self.decided.rule_in and level == 0.95:
+            return self.intervals.get(metric)
         return rate_intervals(self.decided.curve, cutoff, prevalence=self.confusion.prevalence, level=level).get(metric)
 
     @cached_property

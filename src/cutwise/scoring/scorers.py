@@ -10,6 +10,7 @@ from typing import ClassVar, Literal, TypeAlias
 from msgspec.structs import replace
 
 from cutwise.core.columns import has_column
+from cutwise.core.decimals import rounded
 from cutwise.scoring.backend import Backend, Values
 from cutwise.scoring.effects import Category, Effect, Slope, Steps, least_stored, measurements
 from cutwise.scoring.stored import Stored
@@ -84,7 +85,7 @@ class Model(Stored, frozen=True, tag="model"):
 
     def shifted(self, change: float) -> tuple["Model", float]:
         """The model with this much added to every row's log odds, and what that adds to its measure."""
-        intercept = float(f"{self.intercept + change:.12g}") + 0.0
+        intercept = rounded(self.intercept + change)
         return replace(self, intercept=intercept), intercept - self.intercept
 
     def measure(self, rows: Backend) -> Values:
@@ -156,7 +157,7 @@ class Card(_ScoredAsMeasured, frozen=True, tag="card"):
     def shifted(self, change: float) -> tuple["Card", float]:
         """As for a `Model`. A lenders' scale fixes the odds of each total, so there the base moves instead."""
         if self.operator == ">=":
-            return replace(self, intercept=float(f"{self.intercept + change:.12g}")), 0
+            return replace(self, intercept=rounded(self.intercept + change)), 0
         return replace(self, base=self.base + round(change / self.slope)), round(change / self.slope)
 
     def measure(self, rows: Backend) -> Values:

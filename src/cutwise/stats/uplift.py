@@ -6,6 +6,7 @@ mean outcomes, times the number of rows, estimates what acting on all of those r
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -26,11 +27,12 @@ class Stakes:
     outcome: Floats
     action: Floats
 
-    @property
+    @cached_property
     def groups(self) -> tuple[Floats, Floats]:
         """The rows' masses among the treated, and among the controls."""
         assert self.sample.is_treated is not None
-        return self.sample.masses * self.sample.is_treated, self.sample.masses * ~self.sample.is_treated
+        masses = self.sample.masses
+        return masses * self.sample.is_treated, masses * ~self.sample.is_treated
 
     def running_gains(self, steps: Ints) -> Floats:
         """The gain of acting on the first 0, 1, 2 and more `steps` of the rows. NaN where a group is too small."""

@@ -1,6 +1,6 @@
 """A way of choosing, tried over time: choose on the past, and judge on the next period."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from cutwise.core.errors import CutwiseError
 from cutwise.core.goals import Goal
 from cutwise.core.metrics import REVIEWS, Confusion
+from cutwise.core.progress import Progress
 from cutwise.core.sample import require_both_classes
 from cutwise.data.periods import Periods, periods_of
 from cutwise.rule.judging import TOLERANCE
@@ -76,9 +77,7 @@ class Backtest(Shown):
     skipped: tuple[str, ...]
 
 
-def backtest(
-    choice: "Choice", period: str, *, data: Any = None, progress: Callable[[str], object] = lambda stage: None
-) -> Backtest:
+def backtest(choice: "Choice", period: str, *, data: Any = None, progress: Progress = lambda stage: None) -> Backtest:
     """Repeat a choice for each period on the rows before it, and judge it on that period.
 
     A fit is made anew each time, for the last 12 periods. A limit on a count is scaled to the past's share of the rows.
@@ -107,7 +106,7 @@ def backtest(
     return Backtest(periods.column, choice.goal, choice.fit is not None, trials, skipped)
 
 
-def _trials(choice: "Choice", periods: Periods, first: int, progress: Callable[[str], object]) -> Iterator[Trial]:
+def _trials(choice: "Choice", periods: Periods, first: int, progress: Progress) -> Iterator[Trial]:
     for place in range(first, len(periods.names)):
         progress(f"Trying {periods.names[place]}")
         with suppress(CutwiseError):

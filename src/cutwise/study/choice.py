@@ -360,8 +360,7 @@ class Choice(Displayed, Shown):
         else:
             found = (
                 f"finds {'an estimated ' * bool(self.curve.followed)}{amount(at.tp)} of the {amount(at.positives)} "
-                f"with {subject.outcome} "
-                f"({percent(at.sensitivity)}), "
+                f"with {subject.outcome} ({percent(at.sensitivity)}), "
                 f"and wrongly flags {amount(at.fp)} of the other {amount(at.negatives)} ({percent(at.fpr)})"
             )
         where = f"in {self.population}, " if self.population else ""

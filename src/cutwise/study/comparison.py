@@ -284,8 +284,7 @@ def _markers(
     if not 2 <= len(names) <= MOST_COMPARED:
         raise CutwiseError(
             f"Compare two or more scores, up to {MOST_COMPARED:,} (names in the data, or a mapping from "
-            "names to arrays), "
-            f"or one score across the groups of {option('by')}."
+            f"names to arrays), or one score across the groups of {option('by')}."
         )
     reversed_names = set(matching(list(reverse), columns.names))
     if len(set(names)) < len(names) or not reversed_names <= set(names):

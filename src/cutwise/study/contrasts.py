@@ -12,7 +12,8 @@ from cutwise.core.columns import Columns
 from cutwise.core.curve import Curve
 from cutwise.core.errors import CutwiseError
 from cutwise.core.ranking import Ranked, ranked_scores
-from cutwise.core.sample import Roles, Sample, read_labels, require_both_classes, take_sample
+from cutwise.core.sample import Roles, Sample, require_both_classes
+from cutwise.core.sampling import read_labels, take_sample
 from cutwise.core.segments import segments_of
 from cutwise.core.sorting import steps_of_rows
 from cutwise.core.text import listed

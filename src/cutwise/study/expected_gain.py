@@ -8,7 +8,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from cutwise.core.arrays import Bools, Floats, thinned
-from cutwise.core.decimals import shortest_between
+from cutwise.core.decimals import rounded, shortest_between
 from cutwise.core.errors import CutwiseError, UnattainableError
 from cutwise.core.metrics import METRICS, REVIEWS, Confusion
 from cutwise.core.search import Problem
@@ -16,7 +16,6 @@ from cutwise.core.sorting import tally_of
 from cutwise.core.text import exactly
 from cutwise.criterion import Criterion
 from cutwise.data.frames import gather
-from cutwise.model.bases import rounded
 from cutwise.rule.policies import FAR, FLAG, LEAST_GAIN, REVIEW, ExpectedGain
 from cutwise.scoring.amounts import OUTCOMES, Amounts
 from cutwise.scoring.backend import InMemory
@@ -105,7 +104,9 @@ class GainRanking:
         policies = [
             replace(self.policy, least_review=least, bonus=bonus) for least in least_reviews for bonus in bonuses
         ]
-        policies.sort(key=lambda policy: -self._expected_total(policy, values))
+        step = len(self.rows.masses) // MOST_ROWS_TRIED + 1
+        masses = (step * self.rows.masses * self.rows.row_scales(self.recipe.prevalence))[::step]
+        policies.sort(key=lambda policy: -self._expected_total(policy, values[:, ::step], masses))
         if held_out is not None:
             # Each try weakens a guarantee. The highest bonus ranks by the risk alone, and so is the safest.
             policies[1:] = [each for each in policies[1:] if each.bonus == bonuses[-1]]
@@ -122,11 +123,9 @@ class GainRanking:
         typical = np.abs(values[1]).mean()
         return [0, *(float(f"{typical * times:.2g}") for times in (*np.geomspace(1 / 4, 256, 16), 1e4))]
 
-    def _expected_total(self, policy: ExpectedGain, values: Floats) -> float:
+    def _expected_total(self, policy: ExpectedGain, values: Floats, masses: Floats) -> float:
         """The most that a policy's ranking would gain within the limits, if the risks were right."""
-        rows, step = self.rows, len(self.rows.masses) // MOST_ROWS_TRIED + 1
-        scales = rows.row_scales(self.recipe.prevalence)
-        (risks, gains, of_reviews, over_both), masses = values[:, ::step], (step * rows.masses * scales)[::step]
+        risks, gains, of_reviews, over_both = values
         sums = masses * np.array([risks, 1 - risks, gains, of_reviews])
         is_reviewed = over_both >= policy.least_review
         order = np.argsort(-(gains + policy.bonus * risks)[~is_reviewed])

@@ -15,7 +15,8 @@ from cutwise.core.arrays import Array, Bools, Floats, Ints
 from cutwise.core.columns import Categories, Columns, Subset, has_column
 from cutwise.core.curve import Curve
 from cutwise.core.errors import CutwiseError
-from cutwise.core.sample import Sample, take_sample
+from cutwise.core.sample import Sample
+from cutwise.core.sampling import take_sample
 from cutwise.core.segments import BLANK, MOST_SEGMENTS, positions_by_segment, refuse_label_as_segments, segment_of
 from cutwise.core.wording.options import option
 from cutwise.data.curves import collected, curve_like, curves_by, roles_of

@@ -13,7 +13,8 @@ from cutwise.core.curve import Curve
 from cutwise.core.errors import CutwiseError
 from cutwise.core.goals import Payoff
 from cutwise.core.labels import meaning
-from cutwise.core.sample import Sample, take_sample
+from cutwise.core.sample import Sample
+from cutwise.core.sampling import take_sample
 from cutwise.core.wording import methods
 from cutwise.core.wording import rules as wording
 from cutwise.core.wording.choosing import about

@@ -69,8 +69,7 @@ def another_prevalence(population: str, tp: float, fp: float, fn: float, tn: flo
     figures = "The probabilities, counts" if has_model else "The counts"
     return (
         f"{figures}, costs, limits and shares are for {population}. In this file itself, the rule finds {amount(tp)} "
-        "of "
-        f"the {amount(tp + fn)} positives, and wrongly flags {amount(fp)} of the {amount(fp + tn)} negatives."
+        f"of the {amount(tp + fn)} positives, and wrongly flags {amount(fp)} of the {amount(fp + tn)} negatives."
     )
 
 

@@ -8,8 +8,7 @@ from cutwise.core.wording.note import note
 def followed_up(events: int, reached: int, unknown: int, horizon: float) -> str:
     return (
         f"By the horizon of {exactly(horizon)}, {counted(events, 'row')} had the event, {reached:,} reached the "
-        "horizon "
-        f"without it, and {unknown:,} {'is' if unknown == 1 else 'are'} unknown because follow-up ended sooner."
+        f"horizon without it, and {unknown:,} {'is' if unknown == 1 else 'are'} unknown because follow-up ended sooner."
     )
 
 

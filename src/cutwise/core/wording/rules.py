@@ -32,8 +32,7 @@ def passed(passed: int, scored: int, share_then: float | None) -> str:
         return f"The cut-off is reached by {counted(passed, 'row')}."
     return (
         f"The cut-off is reached by {counted(passed, 'row')} ({percent(passed / scored)}, against "
-        f"{percent(share_then)} "
-        "when the rule was chosen)."
+        f"{percent(share_then)} when the rule was chosen)."
     )
 
 
@@ -98,8 +97,7 @@ def decided_all_the_same(gaps: Sequence[str]) -> str:
 def strays(rows: int, low: float, high: float) -> str:
     return (
         f"In {counted(rows, 'row')}, the score is far outside the range that the rule was made on, {low:g} to "
-        f"{high:g}. "
-        "Look for a code that stands for a missing value, or for a change of scale."
+        f"{high:g}. Look for a code that stands for a missing value, or for a change of scale."
     )
 
 
@@ -155,8 +153,7 @@ def uneven_labels(flagged: float, reviewed: float, unflagged: float) -> str:
     return (
         f"Labels are in for {percent(flagged)} of the flagged rows{grey} and {percent(unflagged)} of the others. Each "
         "range allows for any outcome of the unlabelled rows. The figures for this file assume that an unlabelled "
-        "row is "
-        "like the labelled rows with the same decision."
+        "row is like the labelled rows with the same decision."
     )
 
 
@@ -231,6 +228,5 @@ def held_out(acted: int, held: int, drawn_by: Sequence[str], rate: float | None,
 def untouched_rows_only(acted: int) -> str:
     return (
         f"An action may have changed the outcomes of {counted(acted, 'row')}, so the rule's figures leave those out. "
-        "The "
-        "rows that were held back are weighted to stand for them."
+        "The rows that were held back are weighted to stand for them."
     )

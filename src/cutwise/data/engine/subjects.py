@@ -7,7 +7,8 @@ import narwhals as nw
 
 from cutwise.core.clusters import stride
 from cutwise.core.columns import Columns
-from cutwise.core.sample import Roles, Sample, Subject, take_sample
+from cutwise.core.sample import Roles, Sample, Subject
+from cutwise.core.sampling import take_sample
 from cutwise.data.engine.rows import Lazy, category, column_in, fetch, number
 from cutwise.data.frames import gather
 

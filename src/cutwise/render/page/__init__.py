@@ -58,7 +58,7 @@ def _page(report: Report) -> str:
     quoted = {
         each for section in shown for block in section.blocks if isinstance(block, Table) for each in _cutoffs(block)
     }
-    sections = [(section.title, list(_runs(section.blocks, quoted))) for section in shown]
+    sections = [(section.title, runs) for section in shown if (runs := list(_runs(section.blocks, quoted)))]
     movers = [run[0] for _, runs in sections for kind, run in runs if kind in ("slider", "handles", "form")]
     render = partial(_templates().get_template("page.html").render, report=report, sections=sections, movers=movers)
     page = render(has_room=True)

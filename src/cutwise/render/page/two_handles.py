@@ -3,13 +3,14 @@
 from dataclasses import dataclass
 from typing import Any
 
-from cutwise.core.metrics import MISSES, Confusion
+from cutwise.core.metrics import Confusion
 from cutwise.render.page.charts import Chart, Markers, chart
 from cutwise.render.page.readings import Readings, interval_text
 from cutwise.render.page.stops import Stops
 from cutwise.report.blocks import Figure
 from cutwise.report.glossary import ZONE_NAMES
-from cutwise.report.richer_rules import RANGES, score_ranges
+from cutwise.report.rule_parts import RANGES, score_ranges
+from cutwise.rule.outcome import Outcome
 from cutwise.stats.inference import Inference
 from cutwise.study import Choice
 
@@ -48,7 +49,8 @@ def _readings(choice: Choice) -> Readings:
     readings = Readings()
     passed = readings.counts(choice.here.passed, "-out")
     flagged = readings.counts(choice.here.confusion, "-in")
-    reviewed = passed.less(flagged)
+    outcome = Outcome(flagged, passed)
+    reviewed = outcome.reviewed
     left_alone = Confusion(passed.fn, passed.tn, passed.tp, passed.fp, passed.prevalence)
     if passed.unfinished:
         left_alone = left_alone.of_people(passed.people[1] - passed.people[0], passed.people[1])
@@ -77,5 +79,5 @@ def _readings(choice: Choice) -> Readings:
         if limit in choice.recipe.review_limits:
             readings.add_limit(limit, reviewed)
         else:
-            readings.add_limit(limit, passed if limit.metric.name in MISSES else flagged)
+            readings.add_limit(limit, outcome.counts_for(limit.metric))
     return readings

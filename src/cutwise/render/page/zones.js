@@ -6,7 +6,7 @@ function passes(handle, position, otherPosition) {
   return (onScale(within.cutoff) - onScale(out.cutoff)) * data.sign < 0;
 }
 
-// As in report/richer_rules.py.
+// As in report/rule_parts.py.
 function scoreRanges(out, within) {
   const { yes, review, no, none, any } = data.ranges;
   const filled = (template, start, end) => template.replace(/\{(start|end)\}/g, (_, part) => ({ start, end })[part]);

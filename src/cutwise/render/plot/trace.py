@@ -19,7 +19,6 @@ class Trace:
     table: Table
     below: Floats
     above: Floats
-    is_thinned: bool
     scale: ScoreScale
 
     @classmethod
@@ -28,7 +27,7 @@ class Trace:
         tally = curve.landmarks(2, cutoffs)
         splits = tally.splits(np.array([curve.signed(each) for each in cutoffs]))
         below, above = np.append(tally.high, -np.inf)[splits], np.append(np.inf, tally.low)[splits]
-        return cls(table, below, above, bool(tally.wide.any()), ScoreScale.of(curve))
+        return cls(table, below, above, ScoreScale.of(curve))
 
     def on_axis(self, cutoffs: Floats | float | None) -> Floats:
         """Cut-offs beyond the scores, and flagging nobody, stand at the axis's ends."""

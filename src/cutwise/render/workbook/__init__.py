@@ -16,10 +16,9 @@ from cutwise.study import Choice
 
 def to_bytes(report: Report, suffix: str = ".xlsx") -> bytes:
     book = Book()
-    blocks = (block for section in report.in_medium("full") for block in section.blocks)
+    blocks = [block for section in report.in_medium("full") for block in section.blocks]
     choices = next((block.choices for block in blocks if isinstance(block, Explorer)), {})
-    hidden = (block for section in report.sections if section.shown == "nowhere" for block in section.blocks)
-    for card in (block for block in hidden if isinstance(block, LiveCard)):
+    for card in (block for block in blocks if isinstance(block, LiveCard)):
         write_card(book, book.sheet("Try the card"), card.choice.rule.terms)
     if len(choices) == 1:
         front = book.sheet("Cut-off")

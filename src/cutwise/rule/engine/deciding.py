@@ -37,8 +37,7 @@ class LazyDecisions:
         if options.holdout:
             raise CutwiseError(
                 f"An engine cannot repeat the draw of {option('holdout')}. Apply the rule without it, collect the "
-                "flagged "
-                "rows' original columns, and apply it again to those."
+                "flagged rows' original columns, and apply it again to those."
             )
         rows, scorer, policy = InEngine(nw.from_native(data)), rule.scorer, rule.policy
         names, capacities = names_in(rows.frame), options.capacities(rule)

@@ -1,6 +1,6 @@
 """A rule for whom to act on, with what it gains and how far to trust that."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass, replace
 from functools import cached_property
@@ -11,6 +11,7 @@ import numpy as np
 from cutwise.core.arrays import Floats
 from cutwise.core.curve import Curve
 from cutwise.core.errors import CutwiseError, UnattainableError
+from cutwise.core.progress import Progress
 from cutwise.core.text import amount
 from cutwise.core.wording import uplift as wording
 from cutwise.core.wording.note import Note
@@ -72,8 +73,7 @@ class UpliftChoice(Shown):
         origin = ExperimentRows(source.curve)
         rows = origin.loaded(recipe.amount_columns, recipe.per)
         values = ActionValues.of(recipe.payoff, rows.table, rows.sample.subject.codes)
-        outcome = stakes_of(rows.sample, rows.backend, values).outcome
-        if outcome.mean() < 0:
+        if isinstance(source.curve, UpliftFit) and stakes_of(rows.sample, rows.backend, values).outcome.mean() < 0:
             rows = replace(origin, prevents=True).loaded(recipe.amount_columns, recipe.per)
         best = UpliftChoice(recipe, rows, values, solve(recipe, rows, values))
         may_give_way = not recipe.given and best.policy != NOBODY and recipe.flags_allowed(1)[0] <= 0
@@ -241,7 +241,7 @@ class UpliftChoice(Shown):
         by: By = (),
         test: Any = None,
         period: str | None = None,
-        progress: Callable[[str], object] = lambda stage: None,
+        progress: Progress = lambda stage: None,
     ) -> "UpliftChoice":
         """The same with its gains by segment, on a test table and in a backtest. `Study` does this too."""
         segments = [
@@ -265,7 +265,7 @@ class UpliftChoice(Shown):
         """The same with `on_test`: what the rule gains in another experiment."""
         return self.studied(test=data)
 
-    def _trials(self, period: str, progress: Callable[[str], object]) -> Iterator[Gain]:
+    def _trials(self, period: str, progress: Progress) -> Iterator[Gain]:
         origin = self.rows.origin
         periods = periods_of(origin.table, period)
         if self.fit and periods.column in self.fit.model.inputs:

@@ -9,7 +9,8 @@ from msgspec.structs import replace as replaced
 from cutwise.core.arrays import Floats, Ints
 from cutwise.core.columns import Columns
 from cutwise.core.errors import CutwiseError
-from cutwise.core.sample import Sample, take_sample
+from cutwise.core.sample import Sample
+from cutwise.core.sampling import take_sample
 from cutwise.data.curves import collected, curve_of, roles_of
 from cutwise.data.frames import names_of
 from cutwise.data.subjects import present_subjects
