@@ -273,3 +273,10 @@ def test_the_live_card_marks_values_that_it_does_not_know(tmp_path):
     book.save(tmp_path / "typed.xlsx")
     marked = {each[0] for each in recalculated(tmp_path / "typed.xlsx")["Try the card"].values if each[3]}
     assert marked == {"plan", "age"}
+
+
+def test_the_added_values_decision_curves_are_for_the_stated_prevalence():
+    record = choose(card_of(TABLE, added_value="dose"), prevalence=0.05).to_dict()["added_value"]
+    for curve in (record["decision_curve"], record["base_decision_curve"]):
+        threshold = curve["thresholds"][0]
+        assert curve["flag_everybody"][0] == pytest.approx(0.05 - 0.95 * threshold / (1 - threshold))

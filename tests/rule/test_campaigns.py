@@ -206,3 +206,12 @@ def test_choosing_again_uses_only_the_outcomes_that_no_action_touched(tmp_path, 
 def test_a_column_of_the_same_name_that_means_something_else_drops_no_row(marks):
     table = LATER.with_columns(held_out=pl.Series(marks * 5000), flagged=pl.col("s") > 1)
     assert RULE.check(table).rows == len(LATER)
+
+
+def test_a_segments_finding_counts_real_rows_under_weights():
+    table = months([0, 0]).with_columns(w=10.0, plan=pl.Series(["a", "b"] * 600))
+    rule = choose(roc("y", "s", data=table, weights="w"), per="plan", equal="sensitivity", data=table).rule
+    checked = rule.check(table, period="month")
+    for findings, own in ((checked.findings, table), (checked.periods[0].findings, table.filter(month=1))):
+        cases = {each.promise.segment: each.cases for each in findings if each.promise.segment}
+        assert cases == {plan: own.filter(plan=plan)["y"].sum() for plan in "ab"}

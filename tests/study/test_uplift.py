@@ -239,3 +239,19 @@ def test_a_column_that_only_positives_have_is_questioned():
     table = TABLE.assign(spent=TABLE["size"] * (TABLE.y & (TABLE["size"] > 16)))
     (note,) = (each for each in choose(fit(table, "y", treated="t"), SALES).notes if each.code == "only_in_positives")
     assert note.fields["features"] == ["spent"]
+
+
+def test_a_blank_does_not_hide_a_column_that_only_positives_have():
+    table = TABLE.assign(spent=(TABLE["size"] * (TABLE.y & (TABLE["size"] > 16))).mask(TABLE.index == 0))
+    (note,) = (each for each in fit(table, "y").notes if each.code == "only_in_positives")
+    assert note.fields["features"] == ["spent"]
+
+
+def test_a_check_refuses_labels_that_are_apart_from_the_experiment():
+    with pytest.raises(CutwiseError, match="Join them"):
+        choose(CURVE, SALES).rule.check(LATER.drop(columns="y"), LATER.y, treated="t")
+
+
+def test_the_study_of_an_experiment_takes_none_for_no_segments():
+    study = Study(choose(CURVE, SALES), by=None, test=LATER)
+    assert study.on_test.money.value == pytest.approx(recounted(LATER, study.rule.decide(LATER).flagged))

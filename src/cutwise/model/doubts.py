@@ -36,8 +36,11 @@ def on_the_terms(whole: Learned) -> Iterator[Note]:
 
 def _varies_only_in_positives(feature: Feature, is_positive: Bools) -> bool:
     """Whether a feature leaves its usual value only in positives, as a sum spent does among a shop's visitors."""
-    is_usual = (feature.values == np.median(thinned(feature.values))) | np.isnan(feature.values)
-    return bool(np.count_nonzero(~is_usual) >= FEWEST_UNUSUAL and is_positive[~is_usual].all())
+    is_known = ~np.isnan(feature.values)
+    if not is_known.any():
+        return False
+    is_unusual = is_known & (feature.values != np.median(thinned(feature.values[is_known])))
+    return bool(np.count_nonzero(is_unusual) >= FEWEST_UNUSUAL and is_positive[is_unusual].all())
 
 
 class Strengths:

@@ -365,7 +365,7 @@ def _comparison_methods(comparison: Comparison) -> Iterator[str]:
     sources = dict.fromkeys(auc.method.source for auc in aucs.values())
     yield f"Each area under the curve (AUC) has {' or '.join(sources)}."
     yield Result(f"The{' highest' if len(aucs) > MOST_NAMED else ''} AUCs were: {areas}.")
-    yield from map(Result, differences_found(comparison))
+    yield from differences_found(comparison)
     if test := comparison.all_equal:
         yield Result(
             f"The test that all AUCs are equal gave a chi-square of {test.chi2:.2f} on {test.df} degrees of "
@@ -419,6 +419,6 @@ def differences_found(comparison: Comparison) -> Iterator[str]:
             difference = _in_a_paper(each.difference, "{:z.3f}".format)
             pair = f"{brief(each.first)} less that of {brief(each.second)}"
             adjusted = "Holm-adjusted " if len(comparison.differences) > 1 else ""
-            yield f"The AUC of {pair} was {difference}, {adjusted}{p_value(each.p_holm)}."
+            yield Result(f"The AUC of {pair} was {difference}, {adjusted}{p_value(each.p_holm)}.")
     if any(each.difference.method == methods.MOVER_FROM_NEWCOMBE for each in comparison.differences):
         yield "Where DeLong's variance was zero or undefined, a difference's interval combines the AUCs' own."

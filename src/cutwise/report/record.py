@@ -151,8 +151,8 @@ def _added_value(fit: Fit | None, base: Choice | None = None) -> dict[str, Any]:
     return {
         "added_value": found
         | {
-            "decision_curve": decision_curve(fit.in_probabilities),
-            "base_decision_curve": decision_curve(added.base.in_probabilities),
+            "decision_curve": decision_curve(fit.in_probabilities, prevalence=fit.prevalence),
+            "base_decision_curve": decision_curve(added.base.in_probabilities, prevalence=fit.prevalence),
         }
     }
 

@@ -24,8 +24,8 @@ class Evidence:
 
     `efficiency` has, for each figure, what a unit of mass is worth in independent rows. With a `prevalence`, the rows
     are a sample that stands for such a population. `segments` has the masses of any that are promised for.
-    `counts` are the masses without their weights. With follow-up times the masses are estimates, and `people` has the
-    real number of rows with each decision.
+    `counts` and `segment_counts` are those masses without their weights. With follow-up times the masses are
+    estimates, and `people` has the real number of rows with each decision.
     """
 
     masses: Floats
@@ -35,6 +35,7 @@ class Evidence:
     rows: int
     segments: dict[str, Floats]
     counts: Floats
+    segment_counts: dict[str, Floats]
     people: Floats | None = None
 
     @classmethod
@@ -59,6 +60,7 @@ class Evidence:
             decided.subject.rows,
             observed.segments,
             masses if observed.counts is None else observed.counts,
+            observed.segment_counts,
             every if decided.followed else None,
         )
 
@@ -72,11 +74,16 @@ class Evidence:
             people=None if self.people is None else np.array([each.people for each in parts]).sum(axis=0),
             rows=sum(each.rows for each in parts),
             segments={name: np.sum([each.segments[name] for each in parts], axis=0) for name in self.segments},
+            segment_counts={
+                name: np.sum([each.segment_counts[name] for each in parts], axis=0) for name in self.segments
+            },
         )
 
     @property
     def unweighted(self) -> "Evidence":
-        return self if self.counts is self.masses else replace(self, masses=self.counts, prevalence=None)
+        if self.counts is self.masses:
+            return self
+        return replace(self, masses=self.counts, segments=self.segment_counts, prevalence=None)
 
     @property
     def of_the_labelled_decisions(self) -> "Evidence":

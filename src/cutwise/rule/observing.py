@@ -1,7 +1,7 @@
 """What a rule did on new rows, gathered for a check."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Protocol
@@ -60,7 +60,8 @@ class Observed:
 
     The masses are those of all rows, of the `decidable`, the `flagged` and the `reviewed`. Where the money does not
     follow from the counts, `takings` has its sums. `segments` has the masses of `Evidence` for any that are promised
-    for, and with weights `counts` has them for all rows unweighted. `ranking` makes the labelled rows' ROC curve.
+    for. With weights, `counts` has the same unweighted for all rows, and `segment_counts` for those segments.
+    `ranking` makes the labelled rows' ROC curve.
     """
 
     scored: Curve
@@ -72,6 +73,7 @@ class Observed:
     takings: Floats | None
     segments: dict[str, Floats]
     counts: Floats | None
+    segment_counts: dict[str, Floats]
     ranking: Callable[[], Curve]
 
     @classmethod
@@ -109,19 +111,24 @@ class Observed:
             if followed:
                 is_positive, masses = _by_the_horizon(followed, len(flags))
             terms |= pricing.takings(rows, filled, is_positive, masses) if pricing else {}
-            parts: dict[str | None, Values] = {name: masses * _is_in(rule, rows, name) for name in segments}
+            members = {name: _is_in(rule, rows, name) for name in segments}
+            parts: dict[Hashable, Values] = {name: masses * each for name, each in members.items()}
             if is_weighted:
                 parts[None] = rows.number(roles.counts, lenient=False) if roles.counts else 1.0
+                parts |= {(name, "unweighted"): parts[None] * each for name, each in members.items()}
             terms |= _by_decision(rows, parts, filled, is_positive)
         _, sums = rows.sums(terms)
         takings = as_takings(sums) if pricing else None
 
-        def table(name: str | None) -> Floats:
+        def table(name: Hashable) -> Floats:
             return np.array([[sums.get((name, zone, kind), 0) for kind in range(3)] for zone in range(3)])
 
         mass, decidable, flagged, reviewed = (sums[name] for name in ("mass", "decidable", "flagged", "reviewed"))
         of_segments, counts = {name: table(name) for name in segments}, table(None) if is_weighted else None
-        return cls(scored, decided, mass, decidable, flagged, reviewed, takings, of_segments, counts, ranking)
+        unweighted = {name: table((name, "unweighted")) for name in segments} if is_weighted else of_segments
+        return cls(
+            scored, decided, mass, decidable, flagged, reviewed, takings, of_segments, counts, unweighted, ranking
+        )
 
     @property
     def flag_rate(self) -> float | None:
@@ -142,7 +149,7 @@ def _is_in(rule: RuleFile, rows: Countable, segment: str) -> Values:
 
 
 def _by_decision(
-    rows: Countable, parts: Mapping[str | None, Values], flags: Values, is_positive: Values
+    rows: Countable, parts: Mapping[Hashable, Values], flags: Values, is_positive: Values
 ) -> dict[Any, Values]:
     """For each part's masses, those that are flagged, reviewed or neither, and positive, negative or unlabelled."""
     flagged, passed = (rows.reaches(flags, each) for each in (FLAG, REVIEW))

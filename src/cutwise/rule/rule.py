@@ -280,7 +280,7 @@ class Rule(Deployable):
         """The check of one of so many `rules`, which share the risk of a false alarm."""
         check_tolerance(tolerance)
         rule, are_apart = self.terms, not isinstance(labels, str | None)
-        if are_apart and (period is not None or by or is_lazy(data)):
+        if are_apart and (period is not None or by or is_lazy(data) or rule.action):
             raise CutwiseError("These rows cannot be matched to labels by their order. Join them, and name the column.")
         source = data if is_lazy(data) else self._columns(data)
         roles = observing.roles_in(rule, source, None if are_apart else labels, counts, weights, cluster, time, horizon)

@@ -43,7 +43,7 @@ class Study(Choice):
         options.pop("data", None)
         if options.keys() - {"by", "test", "period"}:
             raise CutwiseError("The study of an experiment takes only by=, test= and period=.")
-        return choice.studied(**options)
+        return choice.studied(**{name: each for name, each in options.items() if each is not None})
 
     def __init__(
         self,
