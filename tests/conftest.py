@@ -1,4 +1,6 @@
 import os
+import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -17,3 +19,21 @@ def shared():
     folder = ROOT.parent / "shared"
     need(folder.is_dir(), "the folder of reference data, ../shared,")
     return folder
+
+
+@pytest.fixture(scope="module")
+def browser():
+    need(shutil.which("chromium"), "Chromium")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
+
+
+def recalculate(paths, folder):
+    """The paths of copies of these workbooks, in the folder, whose formulas LibreOffice has worked out."""
+    need(shutil.which("soffice"), "LibreOffice")
+    profile = f"-env:UserInstallation={(folder / 'profile').as_uri()}"
+    command = ["soffice", profile, "--headless", "--convert-to", "xlsx", "--outdir", folder]
+    subprocess.run([*command, *paths], check=True, capture_output=True)
+    return [folder / path.name for path in paths]

@@ -46,16 +46,6 @@ def address(cutwise, tmp_path_factory):
         yield address
 
 
-@pytest.fixture(scope="module")
-def browser():
-    need(shutil.which("chromium"), "Chromium")
-    from playwright.sync_api import expect, sync_playwright
-
-    expect.set_options(timeout=60_000)
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
-
-
 @pytest.fixture
 def page(browser, address):
     """The first screen. No script may fail, and nothing may be fetched from elsewhere."""
@@ -73,7 +63,7 @@ def page(browser, address):
 def shows(page, text):
     from playwright.sync_api import expect
 
-    expect(page.locator("#view")).to_contain_text(text)
+    expect(page.locator("#view")).to_contain_text(text, timeout=60_000)
 
 
 def test_from_a_file_to_the_commands_list_and_its_check(page, cutwise, tmp_path):

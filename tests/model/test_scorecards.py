@@ -2,9 +2,7 @@
 
 import json
 import re
-import shutil
 import sqlite3
-import subprocess
 
 import duckdb
 import numpy as np
@@ -12,7 +10,7 @@ import openpyxl
 import pandas as pd
 import polars as pl
 import pytest
-from conftest import ROOT, need
+from conftest import ROOT, recalculate
 from statsmodels.stats.proportion import proportion_confint
 
 from cutwise import Cost, CutwiseError, Rule, Study, Value, choose, compare, fit, roc, strata
@@ -136,10 +134,8 @@ def test_a_card_of_noise_is_not_flattered():
 
 
 def recalculated(path):
-    need(shutil.which("soffice"), "LibreOffice")
-    profile, folder = f"-env:UserInstallation={(path.parent / 'profile').as_uri()}", path.parent / "recalculated"
-    subprocess.run(["soffice", profile, "--headless", "--convert-to", "xlsx", "--outdir", folder, path], check=True)
-    return openpyxl.load_workbook(folder / path.name, data_only=True)
+    (copy,) = recalculate([path], path.parent / "recalculated")
+    return openpyxl.load_workbook(copy, data_only=True)
 
 
 RECIPES = {

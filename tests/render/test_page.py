@@ -31,15 +31,6 @@ COUNTS = rng.integers(1, 9, 5000)
 CELLS = ("tp", "fp", "fn", "tn")
 
 
-@pytest.fixture(scope="module")
-def browser():
-    need(shutil.which("chromium"), "Chromium")
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
-
-
 @pytest.fixture
 def opened(browser, tmp_path):
     """Opens a page, and checks on closing it that it logged nothing and asked for nothing."""

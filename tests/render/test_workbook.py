@@ -2,8 +2,6 @@
 
 import io
 import re
-import shutil
-import subprocess
 import zipfile
 from dataclasses import dataclass, field
 from functools import cache
@@ -13,7 +11,7 @@ from xml.etree import ElementTree
 import numpy as np
 import openpyxl
 import pytest
-from conftest import need
+from conftest import recalculate
 
 import cutwise
 from cutwise.render import workbook
@@ -136,7 +134,6 @@ def written():
 
 @pytest.fixture(scope="module")
 def recalculated(written, tmp_path_factory):
-    need(shutil.which("soffice"), "LibreOffice")
     jobs = {name: typed_into(content, {}) for name, content in written.items()}
     for name, cutoff in EDITS:
         jobs[name, cutoff] = typed_into(written[name], {"Cutoff": cutoff} | CASES[name].inputs)
@@ -145,10 +142,8 @@ def recalculated(written, tmp_path_factory):
     paths = {key: folder / f"{number}.xlsx" for number, key in enumerate(jobs)}
     for key, path in paths.items():
         path.write_bytes(jobs[key])
-    profile = f"-env:UserInstallation={(folder / 'profile').as_uri()}"
-    command = ["soffice", profile, "--headless", "--convert-to", "xlsx", "--outdir", folder / "out"]
-    subprocess.run([*command, *paths.values()], check=True, capture_output=True)
-    return {key: (folder / "out" / path.name).read_bytes() for key, path in paths.items()}
+    copies = recalculate(paths.values(), folder / "out")
+    return {key: copy.read_bytes() for key, copy in zip(paths, copies, strict=True)}
 
 
 @pytest.mark.parametrize("name", [*CASES, "compared"])
